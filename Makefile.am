@@ -12,5 +12,18 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = autogen.sh
 TESTS =
+unit_tests =
+# Definitions that some target needs in order to compile, for scripts/lint.
+LINT_CPPFLAGS =
 
 include scheduler/local.mk
+include tests/local.mk
+
+# For scripts/lint. Libraries' headers count as the system's, so that only our code is judged.
+lint_flags = $(DEFS) -I. $(AM_CPPFLAGS) $(AM_CFLAGS) -Wstrict-prototypes \
+	$(patsubst -I%,-isystem %,$(STARPU_CFLAGS) $(STARPUMPI_CFLAGS) $(HWLOC_CFLAGS) \
+	$(JANSSON_CFLAGS) $(OPENCL_CFLAGS) $(PNG_CFLAGS) $(BLAS_CFLAGS) $(CMOCKA_CFLAGS)) \
+	$(LINT_CPPFLAGS)
+%.lint: %
+	$(CC) $(lint_flags) -O2 -Werror -S -o /dev/null $<
+	clang-tidy --quiet $< -- $(lint_flags) -fno-caret-diagnostics

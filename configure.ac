@@ -5,6 +5,7 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
@@ -26,6 +27,9 @@ AM_CONDITIONAL([BUILD_APPS], [test $have_opencl$have_png$have_csv = yesyesyes])
 AM_CONDITIONAL([BUILD_CHOLESKY], [test $have_opencl$have_png$have_csv$have_blas = yesyesyesyes])
 AM_CONDITIONAL([HAVE_MPI], [test $have_mpi = yes])
 AM_CONDITIONAL([HAVE_CMOCKA], [test $have_cmocka = yes])
+
+# Automake cannot see through the wildcard in tests/local.mk, so hide it in a substitution.
+AC_SUBST([BATS_TESTS], ['$(bats_tests)'])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

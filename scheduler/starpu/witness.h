@@ -1,0 +1,22 @@
+/* Tells a launcher which policy really ran, since StarPU falls back to another without failing.
+ *
+ * The launcher names an existing file in INCR_WITNESS_VARIABLE, and each process appends lines:
+ *   declined                    the library was built for another StarPU
+ *   started POLICY              StarPU initialised the policy
+ *   ran POLICY CPUS DEVICES     the policy got its first task, with that many workers of each sort
+ * This is private to the project, and may change. */
+#ifndef INCR_STARPU_WITNESS_H
+#define INCR_STARPU_WITNESS_H
+
+#define INCR_WITNESS_VARIABLE "INCR_PRIVATE_WITNESS"
+
+struct starpu_sched_policy;
+
+/* Returns the policy to give StarPU in place of `policy`. When a launcher is listening, that is a
+ * copy that reports to it. Only the first policy of a process is followed: StarPU's main one. */
+struct starpu_sched_policy *incr_witness_follow(struct starpu_sched_policy *policy);
+
+/* Touches nothing of StarPU's. */
+void incr_witness_declined(void);
+
+#endif

@@ -1,0 +1,96 @@
+# Shared by the command tests. A file starts with `load helpers`, and then each test
+#   - runs in its own empty folder, with two CPU workers and no device;
+#   - finds the built programs (incr, incr-kmeans, toy, ...) on PATH;
+#   - may use $INCR_SOURCE, $INCR_BUILD and $INCR_LIBRARY (the policy's shared library).
+# A file that defines its own setup() calls common_setup first.
+# To run one file by hand: INCR_BUILD=$PWD/build bats tests/cli/NAME.bats
+
+bats_require_minimum_version 1.5.0
+# shellcheck source=tests/environment.bash
+. "$(dirname "${BASH_SOURCE[0]}")/../environment.bash"
+export INCR_LIBRARY=$INCR_BUILD/.libs/libstarpu-incremental.so
+# shellcheck disable=SC2034 # bats reads it
+BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-300}
+
+setup() {
+    common_setup
+}
+
+common_setup() {
+    local folder
+    for folder in "$INCR_BUILD" "$INCR_BUILD"/apps/*/ "$INCR_BUILD/tests/programs"; do
+        PATH=${folder%/}:$PATH
+    done
+    mkdir "$BATS_TEST_TMPDIR/work"
+    cd "$BATS_TEST_TMPDIR/work" || return
+    # The library notes here which policy was given tasks: see scheduler/starpu/witness.h.
+    export INCR_PRIVATE_WITNESS=$BATS_TEST_TMPDIR/witness
+    : >"$INCR_PRIVATE_WITNESS"
+    cpu_only
+}
+
+# Measures the bus once for the current devices, and prints how many OpenCL workers there are.
+calibrate_once() {
+    local record=$INCR_TEST_CACHE/$STARPU_HOSTNAME.workers
+    (
+        flock 9
+        [ -s "$record" ] || STARPU_NCPU=1 "$INCR_BUILD/tests/programs/toy" >"$record" 2>/dev/null
+    ) 9>"$record.lock"
+    sed -n 's/^opencl workers: //p' "$record"
+}
+
+# cpu_only [WORKERS]
+# shellcheck disable=SC2120
+cpu_only() {
+    use_cpus "$@"
+    calibrate_once >/dev/null
+}
+
+# hybrid [CPU_WORKERS]: one CPU worker and one OpenCL device. Skips the test without a device.
+hybrid() {
+    use_device "${1:-1}"
+    [ "$(calibrate_once)" = 1 ] || skip "no OpenCL device"
+}
+
+opencl_only() {
+    hybrid 0
+}
+
+# need_program NAME: skips the test when configure left the program out, or it is not installed.
+need_program() {
+    command -v "$1" >/dev/null || skip "$1 is not available"
+}
+
+# need_data NAME: skips the test unless "$INCR_TEST_DATA/NAME" exists.
+need_data() {
+    [ -f "${INCR_TEST_DATA:-}/$1" ] || skip "$1 is not in INCR_TEST_DATA"
+}
+
+fail() {
+    printf '%s\n' "$@" >&2
+    return 1
+}
+
+# assert_policy NAME: since the last call, that policy was given tasks and no other was. It sees
+# programs that link or load our library, built-in policies included; `incr run` passes it on.
+assert_policy() {
+    local ran
+    ran=$(awk '$1 == "ran" { print $2 }' "$INCR_PRIVATE_WITNESS" | sort -u)
+    : >"$INCR_PRIVATE_WITNESS"
+    [ "$ran" = "$1" ] || fail "expected the policy '$1' to run, but saw '$ran'"
+}
+
+# assert_contains TEXT PART
+assert_contains() {
+    [[ $1 == *"$2"* ]] || fail "expected to find: $2" "in: $1"
+}
+
+# refute_contains TEXT PART
+refute_contains() {
+    [[ $1 != *"$2"* ]] || fail "did not expect to find: $2" "in: $1"
+}
+
+# assert_json JSON FILTER: the jq filter gives true.
+assert_json() {
+    jq -e "$2" <<<"$1" >/dev/null || fail "expected: $2" "of: $1"
+}

@@ -1,0 +1,27 @@
+# The environment of every test, unit or command: nothing of the user's, and shared caches.
+
+INCR_SOURCE=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export INCR_SOURCE INCR_BUILD=${INCR_BUILD:-$INCR_SOURCE/build}
+export INCR_TEST_CACHE=$INCR_BUILD/tests/cache
+
+unset "${!STARPU_@}" LD_PRELOAD
+export STARPU_HOME=$INCR_TEST_CACHE XDG_CACHE_HOME=$INCR_TEST_CACHE
+export POCL_CACHE_DIR=$INCR_TEST_CACHE/pocl
+# Tests run side by side, so none may claim a core.
+export STARPU_WORKERS_NOBIND=1
+mkdir -p "$INCR_TEST_CACHE"
+
+# StarPU measures the bus again whenever the devices differ from those it recorded for the host,
+# so each set of devices goes by its own host name.
+
+# use_cpus [WORKERS]
+use_cpus() {
+    export STARPU_HOSTNAME=cpus STARPU_NCPU=${1:-2} STARPU_NOPENCL=0 STARPU_NCUDA=0
+    unset STARPU_OPENCL_ON_CPUS
+}
+
+# use_device CPU_WORKERS: one OpenCL device, which may be PoCL.
+use_device() {
+    export STARPU_HOSTNAME=device STARPU_NCPU=$1 STARPU_NOPENCL=1 STARPU_NCUDA=0
+    export STARPU_OPENCL_ON_CPUS=1
+}

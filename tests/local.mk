@@ -1,0 +1,35 @@
+# `make check` runs every tests/cli/*.bats, and every cmocka program that a local.mk adds:
+#
+#   unit_tests += tests/unit/NAME
+#   tests_unit_NAME_SOURCES = tests/unit/NAME.c
+#   tests_unit_NAME_LDADD = libsomething.la $(CMOCKA_LIBS)
+#
+# A program that bats tests run goes in check_PROGRAMS alone. To run some tests only:
+#
+#   make check TESTS='tests/cli/run.bats tests/unit/NAME'
+
+bats_tests = $(patsubst $(srcdir)/%,%,$(sort $(wildcard $(srcdir)/tests/cli/*.bats)))
+EXTRA_DIST += tests/cli tests/environment.bash tests/run-unit
+
+if HAVE_CMOCKA
+check_PROGRAMS += $(unit_tests)
+TESTS += $(unit_tests)
+endif
+TESTS += @BATS_TESTS@
+
+# Both kinds speak TAP, so the totals count test cases, skipped ones included.
+tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+TEST_EXTENSIONS = .bats
+LOG_DRIVER = $(tap_driver)
+LOG_COMPILER = $(top_srcdir)/tests/run-unit
+BATS_LOG_DRIVER = $(tap_driver)
+BATS_LOG_COMPILER = bats --tap --print-output-on-failure
+AM_TESTS_ENVIRONMENT = export INCR_BUILD='$(abs_top_builddir)';
+
+check_PROGRAMS += tests/programs/toy
+tests_programs_toy_SOURCES = tests/programs/toy.c
+tests_programs_toy_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
+tests_programs_toy_LDADD = $(STARPU_LIBS)
+
+clean-local:
+	rm -rf tests/cache
