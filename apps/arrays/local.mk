@@ -1,0 +1,17 @@
+if BUILD_APPS
+noinst_LTLIBRARIES += libincr-arrays.la
+libincr_arrays_la_SOURCES = \
+	apps/arrays/array.c apps/arrays/array.h apps/arrays/reader.h \
+	apps/arrays/columns.c apps/arrays/columns.h \
+	apps/arrays/csv.c \
+	apps/arrays/error.c apps/arrays/error.h \
+	apps/arrays/input.c apps/arrays/input.h \
+	apps/arrays/layout.c apps/arrays/layout.h \
+	apps/arrays/matrix_market.c \
+	apps/arrays/npy.c \
+	apps/arrays/number.c apps/arrays/number.h \
+	apps/arrays/separator.c apps/arrays/separator.h \
+	apps/arrays/table.c apps/arrays/table.h \
+	apps/arrays/write.c
+libincr_arrays_la_LIBADD = $(CSV_LIBS) -lm
+endif

@@ -1,0 +1,249 @@
+/* NumPy's .npy files, versions 1 to 3: a magic string, a Python dictionary, then raw values. */
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "apps/arrays/columns.h"
+#include "apps/arrays/number.h"
+
+enum {
+    MAX_HEADER_BYTES = 65535,
+    /* Read at a time: few system calls, yet it stays in cache. */
+    CHUNK_BYTES = 1 << 18
+};
+
+struct npy {
+    char *header;
+    size_t data_offset_bytes;
+    char kind; /* 'f', 'i', 'u' or 'b' */
+    size_t value_bytes;
+    bool big_endian, fortran_order;
+    unsigned char *chunk;
+    size_t chunk_values; /* in C order, one row at least */
+};
+
+static inline uint64_t load_bits(const unsigned char *bytes, size_t count, bool big_endian)
+{
+    uint64_t bits = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        bits |= (uint64_t)bytes[i] << (8 * i);
+    return big_endian ? __builtin_bswap64(bits) >> (64 - 8 * count) : bits;
+}
+
+static double half_to_double(uint64_t bits)
+{
+    const int exponent = (int)(bits >> 10) & 31, fraction = (int)bits & 1023;
+    double magnitude = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
+    if (exponent == 31)
+        magnitude = fraction ? NAN : INFINITY;
+    return bits >> 15 ? -magnitude : magnitude;
+}
+
+static inline double decode(const struct npy *npy, size_t index)
+{
+    const unsigned char *bytes = npy->chunk + index * npy->value_bytes;
+    if (npy->kind == 'f' && npy->value_bytes == 8) {
+        const uint64_t bits = load_bits(bytes, 8, npy->big_endian);
+        double value;
+        memcpy(&value, &bits, sizeof value);
+        return value;
+    }
+    if (npy->kind == 'f' && npy->value_bytes == 4) {
+        const uint32_t bits = (uint32_t)load_bits(bytes, 4, npy->big_endian);
+        float value;
+        memcpy(&value, &bits, sizeof value);
+        return value;
+    }
+    const uint64_t bits = load_bits(bytes, npy->value_bytes, npy->big_endian);
+    if (npy->kind == 'f')
+        return half_to_double(bits);
+    const uint64_t sign = (uint64_t)1 << (8 * npy->value_bytes - 1);
+    return npy->kind == 'i' ? (double)(int64_t)((bits ^ sign) - sign) : (double)bits;
+}
+
+static int load_header(struct incr_array *array, struct incr_file_error *error)
+{
+    struct npy *npy = array->state;
+    const struct incr_input *input = &array->input;
+    unsigned char start[12]; /* magic, version, and the header's length in 2 or 4 bytes */
+    if (incr_input_read_at(input, 0, start, sizeof start, error) != 0)
+        return -1;
+    if (start[6] < 1 || start[6] > 3)
+        return incr_file_fail(error, input->path, "is .npy version %d; versions 1 to 3 are read",
+                              start[6]);
+    const size_t length_bytes = start[6] == 1 ? 2 : 4;
+    const size_t header_bytes = load_bits(start + 8, length_bytes, false);
+    if (header_bytes > MAX_HEADER_BYTES)
+        return incr_file_fail(error, input->path, "has a header of %zu bytes; the limit is %d",
+                              header_bytes, MAX_HEADER_BYTES);
+    npy->header = calloc(header_bytes + 1, 1);
+    if (!npy->header)
+        return incr_file_fail(error, input->path, "out of memory");
+    npy->data_offset_bytes = 8 + length_bytes + header_bytes;
+    return incr_input_read_at(input, 8 + length_bytes, npy->header, header_bytes, error);
+}
+
+/* The text after `'key':`, or "". */
+static const char *header_value(const struct npy *npy, const char *key)
+{
+    const char *found = strstr(npy->header, key);
+    if (!found)
+        return "";
+    found += strlen(key);
+    return found + strspn(found, "'\": ");
+}
+
+static int parse_type(struct incr_array *array, struct incr_file_error *error)
+{
+    struct npy *npy = array->state;
+    const char *type = header_value(npy, "descr");
+    const char *kind = type + strspn(type, "<>|=");
+    const char *size = *kind ? kind + 1 : kind;
+    size_t bytes = 0;
+    incr_parse_count(&size, &bytes);
+    if (!(bytes == 1 && strchr("iub", *kind)) &&
+        !((bytes == 2 || bytes == 4 || bytes == 8) && strchr("fiu", *kind)))
+        return incr_file_fail(error, array->input.path,
+                              "holds %s values ('%.*s'), not floats or integers of up to 64 bits; "
+                              "save it with .astype(float)",
+                              *type == '[' ? "structured" : "unsupported",
+                              (int)strcspn(type, *type == '[' ? "]" : "'\","), type);
+    npy->kind = *kind;
+    npy->value_bytes = bytes;
+    npy->big_endian = *type == '>';
+
+    const char *order = header_value(npy, "fortran_order");
+    npy->fortran_order = strncmp(order, "True", 4) == 0;
+    if (!npy->fortran_order && strncmp(order, "False", 5) != 0)
+        return incr_file_fail(error, array->input.path, "has no 'fortran_order' in its header");
+    return 0;
+}
+
+static int parse_shape(struct incr_array *array, struct incr_file_error *error)
+{
+    const char *text = header_value(array->state, "shape");
+    size_t extents[3] = {1, 1, 1}, extent;
+    int dimensions = 0;
+    const bool is_tuple = *text == '(';
+    for (text += strspn(text, "( "); incr_parse_count(&text, &extent); text += strspn(text, "L, "))
+        if (dimensions++ < 3)
+            extents[dimensions - 1] = extent;
+    if (!is_tuple || *text != ')')
+        return incr_file_fail(error, array->input.path, "has no valid 'shape' in its header");
+    if (dimensions < 1 || dimensions > 3)
+        return incr_file_fail(error, array->input.path, "has %d dimensions; 1 to 3 are read",
+                              dimensions);
+
+    struct incr_array_shape shape = {extents[0], extents[1], dimensions, .planes = 1};
+    if (dimensions == 3) {
+        shape.planes = extents[0];
+        shape.columns = extents[2];
+        if (__builtin_mul_overflow(extents[0], extents[1], &shape.rows))
+            shape.rows = SIZE_MAX;
+    }
+    return incr_array_set_shape(array, shape, error);
+}
+
+static int open_npy(struct incr_array *array, const char *columns, struct incr_file_error *error)
+{
+    struct npy *npy = array->state;
+    if (load_header(array, error) != 0 || parse_type(array, error) != 0 ||
+        parse_shape(array, error) != 0)
+        return -1;
+    const size_t needed_bytes = array->shape.rows * array->file_columns * npy->value_bytes;
+    const size_t held_bytes = array->input.size_bytes - npy->data_offset_bytes;
+    if (held_bytes < needed_bytes)
+        return incr_file_fail(error, array->input.path,
+                              "is cut short: its shape needs %zu bytes of values, and it has %zu",
+                              needed_bytes, held_bytes);
+    if (incr_pick_columns(array, columns, NULL, error) != 0)
+        return -1;
+
+    const size_t least = npy->fortran_order ? array->shape.planes : array->file_columns;
+    npy->chunk_values = CHUNK_BYTES / npy->value_bytes;
+    if (npy->chunk_values < least)
+        npy->chunk_values = least;
+    npy->chunk = calloc(npy->chunk_values, npy->value_bytes);
+    if (!npy->chunk)
+        return incr_file_fail(error, array->input.path, "out of memory");
+    incr_array_summarise(array, "");
+    return 0;
+}
+
+static int load_chunk(const struct incr_array *array, size_t first_value, size_t values,
+                      struct incr_file_error *error)
+{
+    const struct npy *npy = array->state;
+    const size_t offset_bytes = npy->data_offset_bytes + first_value * npy->value_bytes;
+    return incr_input_read_at(&array->input, offset_bytes, npy->chunk, values * npy->value_bytes,
+                              error);
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static int read_c_order(const struct incr_array *array, const struct incr_rows *rows,
+                        struct incr_file_error *error)
+{
+    const struct npy *npy = array->state;
+    const size_t width = array->file_columns, end = rows->first + rows->count;
+    for (size_t first = rows->first, count; first < end; first += count) {
+        count = smaller(npy->chunk_values / width, end - first);
+        if (load_chunk(array, first * width, count * width, error) != 0)
+            return -1;
+        for (size_t row = 0; row < count; row++)
+            for (size_t i = 0; i < array->shape.columns; i++) {
+                const size_t column = incr_array_file_column(array, i);
+                const double value = decode(npy, row * width + column);
+                if (!incr_rows_store(rows, first + row, i, value))
+                    return incr_array_refuse_value(array, first + row, column, value, error);
+            }
+    }
+    return 0;
+}
+
+/* Element (plane, r, column) is value number plane + planes * r + all rows * column. */
+static int read_fortran_order(const struct incr_array *array, const struct incr_rows *rows,
+                              struct incr_file_error *error)
+{
+    const struct npy *npy = array->state;
+    const size_t planes = array->shape.planes, plane_rows = array->shape.rows / planes;
+    const size_t end = rows->first + rows->count;
+    for (size_t first = rows->first, count; first < end; first += count) {
+        const size_t plane = first / plane_rows, row_in_plane = first % plane_rows;
+        count = smaller(npy->chunk_values / planes, plane_rows - row_in_plane);
+        count = smaller(count, end - first);
+        for (size_t i = 0; i < array->shape.columns; i++) {
+            const size_t column = incr_array_file_column(array, i);
+            const size_t start = planes * row_in_plane + array->shape.rows * column;
+            if (load_chunk(array, start, count * planes, error) != 0)
+                return -1;
+            for (size_t row = 0; row < count; row++) {
+                const double value = decode(npy, plane + planes * row);
+                if (!incr_rows_store(rows, first + row, i, value))
+                    return incr_array_refuse_value(array, first + row, column, value, error);
+            }
+        }
+    }
+    return 0;
+}
+
+static int read_npy(struct incr_array *array, const struct incr_rows *rows,
+                    struct incr_file_error *error)
+{
+    const struct npy *npy = array->state;
+    return npy->fortran_order ? read_fortran_order(array, rows, error)
+                              : read_c_order(array, rows, error);
+}
+
+static void close_npy(void *state)
+{
+    struct npy *npy = state;
+    free(npy->header);
+    free(npy->chunk);
+}
+
+const struct incr_reader incr_npy_reader = {sizeof(struct npy), open_npy, read_npy, close_npy};

@@ -1,0 +1,64 @@
+#include "apps/arrays/number.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define DIGITS "0123456789"
+
+bool incr_parse_number(const char *text, double *value)
+{
+    char *end;
+    *value = strtod(text, &end);
+    if (*end == '\0')
+        return end != text;
+
+    char respelled[128];
+    const size_t length = strlen(text);
+    if (length >= sizeof respelled)
+        return false;
+    memcpy(respelled, text, length + 1);
+    for (char *c = respelled; (c = strpbrk(c, ",dD")); c++)
+        *c = *c == ',' ? '.' : 'e';
+    *value = strtod(respelled, &end);
+    return *end == '\0';
+}
+
+bool incr_parse_count(const char **text, size_t *count)
+{
+    if (!isdigit((unsigned char)**text))
+        return false;
+    char *end;
+    *count = strtoul(*text, &end, 10);
+    *text = end;
+    return true;
+}
+
+bool incr_resembles_number(const char *text)
+{
+    static const char *const missing[] = {"n/a", "na", "null", "none", "?", "-"};
+    for (size_t i = 0; i < sizeof missing / sizeof *missing; i++)
+        if (strcasecmp(text, missing[i]) == 0)
+            return true;
+    if (text[0] == '#' && isupper((unsigned char)text[1]))
+        return true;
+
+    /* Names begin with a letter or are mostly letters; bytes beyond ASCII count as letters. */
+    size_t digits = 0, letters = 0;
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        digits += isdigit(*c) != 0;
+        letters += isalpha(*c) || !isascii(*c);
+    }
+    return !isalpha((unsigned char)text[0]) && digits > 0 && digits >= letters;
+}
+
+bool incr_comma_is_ambiguous(const char *text)
+{
+    text += strspn(text, "+-");
+    const size_t before = strspn(text, DIGITS);
+    if (before < 1 || before > 3 || text[0] == '0' || text[before] != ',')
+        return false;
+    const char *after = text + before + 1;
+    return strspn(after, DIGITS) == 3 && after[3] == '\0';
+}
