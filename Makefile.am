@@ -17,6 +17,7 @@ unit_tests =
 LINT_CPPFLAGS =
 
 include scheduler/local.mk
+include apps/arrays/local.mk
 include tests/local.mk
 
 # For scripts/lint. Libraries' headers count as the system's, so that only our code is judged.
