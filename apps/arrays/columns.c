@@ -12,12 +12,12 @@ struct range {
 
 static bool parse_range(const char *item, size_t columns, struct range *range)
 {
-    if (!incr_parse_count(&item, &range->first))
+    if (!incr_scan_count(&item, &range->first))
         return false;
     range->last = range->first;
     if (*item == '-') {
         item++;
-        if (!incr_parse_count(&item, &range->last))
+        if (!incr_scan_count(&item, &range->last))
             range->last = columns;
     }
     return *item == '\0';

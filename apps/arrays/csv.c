@@ -113,7 +113,7 @@ static int survey_rows(struct incr_array *array, struct incr_file_error *error)
         note_cells(array, &row);
         const char *label = row.cells[0];
         size_t number = 0;
-        const bool is_count = incr_parse_count(&label, &number) && *label == '\0';
+        const bool is_count = incr_scan_count(&label, &number) && *label == '\0';
         counts_from_0 &= is_count && number + 1 == csv->next_row;
         counts_from_1 &= is_count && number == csv->next_row;
     }
@@ -211,7 +211,7 @@ static const char *convert_cell(const struct csv *csv, const char *cell, double 
 {
     if (*cell == '\0')
         return "is empty";
-    if (!incr_parse_number(cell, value))
+    if (!incr_text_to_number(cell, value))
         return csv->next_row == 1 ? "is not a number; if the line is a header or title, start it "
                                     "with #; to leave the column out, use --columns"
                                   : "is not a number";

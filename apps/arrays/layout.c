@@ -25,7 +25,7 @@ static bool is_numbered_header(const struct incr_table_row *row)
     for (size_t i = 1; i < row->width; i++) {
         const char *cell = row->cells[i];
         size_t number;
-        if (!incr_parse_count(&cell, &number) || *cell != '\0' || number != i - 1)
+        if (!incr_scan_count(&cell, &number) || *cell != '\0' || number != i - 1)
             return false;
     }
     return row->cells[0][0] == '\0';
@@ -39,7 +39,7 @@ static struct row_facts examine_row(const struct incr_table_row *row, bool may_b
         if (row->cells[i][0] == '\0')
             continue;
         double value;
-        const bool is_number = !all_names && incr_parse_number(row->cells[i], &value);
+        const bool is_number = !all_names && incr_text_to_number(row->cells[i], &value);
         if (facts.filled++ == 0)
             facts.starts_with_number = is_number;
         facts.numbers += is_number;

@@ -56,7 +56,7 @@ static int next_words(struct incr_input *input, struct words *words, struct incr
 
 static bool is_count(const char *word, size_t *count)
 {
-    return incr_parse_count(&word, count) && *word == '\0';
+    return incr_scan_count(&word, count) && *word == '\0';
 }
 
 static bool is_word(const char *word, const char *expected)
@@ -155,7 +155,7 @@ static int parse_value(struct incr_array *array, const struct words *words, size
                               input->line_number, expected, expected == 1 ? "" : "s");
     double value = 1;
     const char *text = words->word[expected - 1];
-    if (!market->pattern && (strchr(text, ',') || !incr_parse_number(text, &value)))
+    if (!market->pattern && (strchr(text, ',') || !incr_text_to_number(text, &value)))
         return incr_file_fail(error, input->path, "line %zu: \"%.40s\" is not a number",
                               input->line_number, text);
     if (market->coordinate)

@@ -101,7 +101,7 @@ static int parse_type(struct incr_array *array, struct incr_file_error *error)
     const char *kind = type + strspn(type, "<>|=");
     const char *size = *kind ? kind + 1 : kind;
     size_t bytes = 0;
-    incr_parse_count(&size, &bytes);
+    incr_scan_count(&size, &bytes);
     if (!(bytes == 1 && strchr("iub", *kind)) &&
         !((bytes == 2 || bytes == 4 || bytes == 8) && strchr("fiu", *kind)))
         return incr_file_fail(error, array->input.path,
@@ -126,7 +126,7 @@ static int parse_shape(struct incr_array *array, struct incr_file_error *error)
     size_t extents[3] = {1, 1, 1}, extent;
     int dimensions = 0;
     const bool is_tuple = *text == '(';
-    for (text += strspn(text, "( "); incr_parse_count(&text, &extent); text += strspn(text, "L, "))
+    for (text += strspn(text, "( "); incr_scan_count(&text, &extent); text += strspn(text, "L, "))
         if (dimensions++ < 3)
             extents[dimensions - 1] = extent;
     if (!is_tuple || *text != ')')

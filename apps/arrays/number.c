@@ -7,7 +7,7 @@
 
 #define DIGITS "0123456789"
 
-bool incr_parse_number(const char *text, double *value)
+bool incr_text_to_number(const char *text, double *value)
 {
     char *end;
     *value = strtod(text, &end);
@@ -25,7 +25,7 @@ bool incr_parse_number(const char *text, double *value)
     return *end == '\0';
 }
 
-bool incr_parse_count(const char **text, size_t *count)
+bool incr_scan_count(const char **text, size_t *count)
 {
     if (!isdigit((unsigned char)**text))
         return false;

@@ -7,11 +7,11 @@
 
 /* Whether all of `text` is one number. A decimal comma, Fortran's 1.5D+03, NaN and infinity are
  * numbers here: the caller decides whether to allow them. */
-bool incr_parse_number(const char *text, double *value);
+bool incr_text_to_number(const char *text, double *value);
 
 /* Reads the digits at *text and moves past them. False if there are none. A count too large for
  * size_t becomes SIZE_MAX. */
-bool incr_parse_count(const char **text, size_t *count);
+bool incr_scan_count(const char **text, size_t *count);
 
 /* Whether `text`, though no number, stands where one was meant: "1.2x", "$12", "n/a", "#REF!". */
 bool incr_resembles_number(const char *text);
