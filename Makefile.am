@@ -16,8 +16,11 @@ unit_tests =
 # Definitions that some target needs in order to compile, for scripts/lint.
 LINT_CPPFLAGS =
 
+include embed.mk
 include scheduler/local.mk
 include apps/arrays/local.mk
+include codelets/kit/local.mk
+include apps/common/local.mk
 include tests/local.mk
 
 # For scripts/lint. Libraries' headers count as the system's, so that only our code is judged.

@@ -1,0 +1,17 @@
+/* Messages on stderr, in the form "program: what went wrong". */
+#ifndef INCR_COMMON_ERROR_H
+#define INCR_COMMON_ERROR_H
+
+enum {
+    INCR_EXIT_USAGE = 2
+};
+
+void incr_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Removes unfinished output files and exits with status 1. Safe while StarPU is running. */
+_Noreturn void incr_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The same, for a wrong command line: the status is INCR_EXIT_USAGE. */
+_Noreturn void incr_fail_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

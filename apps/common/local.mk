@@ -1,0 +1,27 @@
+# What any of our programs needs. It uses neither StarPU nor OpenCL.
+noinst_LTLIBRARIES += libincr-program.la
+libincr_program_la_SOURCES = \
+	apps/common/clock.h \
+	apps/common/error.c apps/common/error.h \
+	apps/common/memory.c apps/common/memory.h \
+	apps/common/number.c apps/common/number.h \
+	apps/common/output.c apps/common/output.h \
+	apps/common/progress.c apps/common/progress.h
+libincr_program_la_LIBADD = -lm -lpthread
+
+# What the applications share. Each is built with APP_CPPFLAGS and linked with APP_LIBS.
+APP_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS) $(JANSSON_CFLAGS)
+APP_LIBS = libincr-app.la libincr-program.la libstarpu-incremental.la libstarpu-incremental-kit.la \
+	$(STARPU_LIBS) $(OPENCL_LIBS) $(JANSSON_LIBS) $(PNG_LIBS) -ldl
+
+if BUILD_APPS
+noinst_LTLIBRARIES += libincr-app.la
+libincr_app_la_SOURCES = \
+	apps/common/options.c apps/common/options.h \
+	apps/common/parallel.c apps/common/parallel.h \
+	apps/common/picture.c apps/common/picture.h \
+	apps/common/random.h \
+	apps/common/result.c apps/common/result.h \
+	apps/common/runtime.c apps/common/runtime.h
+libincr_app_la_CPPFLAGS = $(APP_CPPFLAGS) $(PNG_CFLAGS)
+endif

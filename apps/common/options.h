@@ -1,0 +1,33 @@
+/* The options that every application has. */
+#ifndef INCR_COMMON_OPTIONS_H
+#define INCR_COMMON_OPTIONS_H
+
+#include <argp.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct incr_options {
+    bool json;
+    bool check;
+    bool single_precision;
+    size_t tile;        /* 0: the application chooses */
+    const char *output; /* NULL: none */
+};
+
+/* An application's own part of the command line. */
+struct incr_command {
+    const struct argp *argp; /* its options, arguments and description */
+    const char *tile_help;   /* what --tile counts */
+    const char *output_help; /* what -o writes */
+};
+
+/* Parses the command line, or exits. The application's parser gets `settings` as state->input. */
+struct incr_options incr_parse_options(int argc, char **argv, const struct incr_command *command,
+                                       void *settings);
+
+static inline size_t incr_real_bytes(const struct incr_options *options)
+{
+    return options->single_precision ? sizeof(float) : sizeof(double);
+}
+
+#endif

@@ -1,0 +1,124 @@
+#include "apps/common/runtime.h"
+
+#include "apps/common/clock.h"
+#include "apps/common/error.h"
+#include "apps/common/output.h"
+#include "apps/common/progress.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Each step of the progress bar wakes the main thread, which takes a core from a worker. */
+enum {
+    PROGRESS_STEPS = 50
+};
+
+/* In the policy's library. Naming it here also keeps the linker from dropping that library. */
+extern struct starpu_sched_policy *starpu_get_sched_lib_policy(const char *name);
+
+static bool is_paused;
+static double start_s;
+
+/* The user's own values come first. */
+static void set_default_environment(void)
+{
+    Dl_info library;
+    if (dladdr((void *)starpu_get_sched_lib_policy, &library))
+        setenv("STARPU_SCHED_LIB", library.dli_fname, 0);
+    setenv("STARPU_SCHED", "incremental", 0);
+    /* StarPU's cleaner would copy tiles home from a device that is about to write them again. */
+    setenv("STARPU_MINIMUM_CLEAN_BUFFERS", "0", 0);
+}
+
+void incr_runtime_start(void)
+{
+    set_default_environment();
+    incr_output_catch_signals();
+    const int status = starpu_init(NULL);
+    if (status == -ENODEV)
+        incr_fail("StarPU has no worker: check STARPU_NCPU and STARPU_NOPENCL");
+    if (status != 0)
+        incr_fail("cannot start StarPU: %s", strerror(-status));
+    starpu_pause();
+    is_paused = true;
+}
+
+static void wake_workers(void)
+{
+    if (is_paused)
+        starpu_resume();
+    is_paused = false;
+}
+
+void incr_runtime_stop(void)
+{
+    wake_workers();
+    starpu_shutdown();
+}
+
+void incr_run_begin(void)
+{
+    wake_workers();
+    start_s = incr_now_s();
+}
+
+struct incr_run incr_run_end(void)
+{
+    struct incr_run run = {
+        .seconds = incr_now_s() - start_s,
+        .cpu_workers = starpu_cpu_worker_get_count(),
+        .opencl_workers = starpu_opencl_worker_get_count(),
+    };
+    const char *policy = starpu_sched_ctx_get_sched_policy(0)->policy_name;
+    snprintf(run.policy, sizeof run.policy, "%s", policy ? policy : "unnamed");
+    incr_progress_clear();
+    return run;
+}
+
+struct starpu_codelet *incr_require_codelet(const struct incr_codelet_spec *spec)
+{
+    struct starpu_codelet *codelet = NULL;
+    const int status = incr_codelet_create(spec, &codelet);
+    if (status != 0)
+        incr_fail("cannot run %s: %s", spec->name, strerror(-status));
+    return codelet;
+}
+
+void *incr_require_pinned(size_t count, size_t item_bytes)
+{
+    size_t size_bytes = 0;
+    void *memory = NULL;
+    if (!__builtin_mul_overflow(count, item_bytes, &size_bytes))
+        memory = incr_pinned_alloc(size_bytes);
+    if (!memory)
+        incr_fail("out of memory for %zu items of %zu bytes", count, item_bytes);
+    return memory;
+}
+
+void incr_submit(struct starpu_task *task)
+{
+    const int status = starpu_task_submit(task);
+    if (status != 0)
+        incr_fail("cannot submit a task: %s", strerror(-status));
+}
+
+void incr_wait_for_tasks(size_t task_count, const char *label)
+{
+    for (size_t step = 0; step < PROGRESS_STEPS; step++) {
+        incr_progress((double)step / PROGRESS_STEPS, "%s", label);
+        const size_t tasks_left = task_count * (PROGRESS_STEPS - 1 - step) / PROGRESS_STEPS;
+        starpu_task_wait_for_n_submitted((unsigned)tasks_left);
+    }
+    starpu_task_wait_for_all();
+}
+
+void incr_bring_home(const starpu_data_handle_t *handles, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        starpu_data_prefetch_on_node(handles[i], STARPU_MAIN_RAM, 1);
+    for (size_t i = 0; i < count; i++)
+        starpu_data_unregister(handles[i]);
+}
