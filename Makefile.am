@@ -10,6 +10,7 @@ lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
+DISTCLEANFILES = config.summary
 EXTRA_DIST = autogen.sh
 TESTS =
 unit_tests =

@@ -1,35 +1,59 @@
 AC_INIT([starpu-incremental], [0.1.0])
+AC_CONFIG_SRCDIR([scheduler/starpu/load.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
-AC_REQUIRE_AUX_FILE([tap-driver.sh])
+# Libtool's current:revision:age, for all of our libraries.
+AC_SUBST([LIBRARY_VERSION], [0:0:0])
+
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
 
-PKG_CHECK_MODULES([STARPU], [starpu-1.4])
+AC_ARG_ENABLE([apps],
+    [AS_HELP_STRING([--disable-apps], [leave out the applications and the libraries they need])])
+
+INCR_STARPU
 PKG_CHECK_MODULES([HWLOC], [hwloc])
 PKG_CHECK_MODULES([JANSSON], [jansson])
-PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_opencl=yes], [have_opencl=no])
-PKG_CHECK_MODULES([STARPUMPI], [starpumpi-1.4 mpi-c], [have_mpi=yes], [have_mpi=no])
-PKG_CHECK_MODULES([PNG], [libpng], [have_png=yes], [have_png=no])
-PKG_CHECK_MODULES([BLAS], [openblas lapacke clblast], [have_blas=yes], [have_blas=no])
-PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
-AC_CHECK_LIB([csv], [csv_parse], [have_csv=yes], [have_csv=no])
-AC_SUBST([CSV_LIBS], [-lcsv])
+INCR_SUMMARY_LINE([StarPU], [$STARPU_VERSION in $STARPU_LIBDIR])
+INCR_SUMMARY_LINE([the policy and incr], [yes])
 
-AS_IF([test $have_mpi = yes], [AC_DEFINE([INCR_HAVE_MPI], [1], [StarPU-MPI is available.])])
-AM_CONDITIONAL([BUILD_KIT], [test $have_opencl = yes])
-AM_CONDITIONAL([BUILD_APPS], [test $have_opencl$have_png$have_csv = yesyesyes])
-AM_CONDITIONAL([BUILD_CHOLESKY], [test $have_opencl$have_png$have_csv$have_blas = yesyesyesyes])
-AM_CONDITIONAL([HAVE_MPI], [test $have_mpi = yes])
-AM_CONDITIONAL([HAVE_CMOCKA], [test $have_cmocka = yes])
+INCR_PART([BUILD_KIT], [the codelet kit], [
+    INCR_NEED([test $starpu_has_simgrid = no], [this StarPU only simulates])
+    INCR_NEED([test $starpu_has_opencl = yes], [this StarPU has no OpenCL])
+    INCR_NEED_MODULES([OPENCL], [OpenCL], [ocl-icd-opencl-dev])])
+INCR_PART([BUILD_APPS], [applications], [
+    INCR_NEED([test "$enable_apps" != no], [--disable-apps])
+    INCR_NEED_PART([BUILD_KIT])
+    INCR_NEED_MODULES([PNG], [libpng], [libpng-dev])
+    INCR_NEED_LIBRARY([CSV], [csv], [csv_parse], [libcsv-dev])])
+INCR_PART([BUILD_CHOLESKY], [incr-cholesky], [
+    INCR_NEED_PART([BUILD_APPS])
+    INCR_NEED_MODULES([BLAS], [openblas lapacke clblast],
+        [libopenblas-dev, liblapacke-dev and libclblast-dev])])
+INCR_PART([HAVE_MPI], [several machines (MPI)], [
+    INCR_NEED_PART([BUILD_KIT])
+    INCR_NEED([test -f "$starpu_pc_dir/starpumpi-$STARPU_SERIES.pc"], [this StarPU has no MPI])
+    INCR_NEED_MODULES([STARPUMPI], [starpumpi-$STARPU_SERIES mpi-c], [libopenmpi-dev])])
+AM_COND_IF([HAVE_MPI], [AC_DEFINE([INCR_HAVE_MPI], [1], [StarPU-MPI is available.])])
+INCR_PART([HAVE_FXT], [traces (FxT)], [
+    INCR_NEED([test $starpu_has_fxt = yes], [this StarPU has no FxT])])
+INCR_PART([BUILD_MAN], [man pages], [INCR_NEED_PROGRAM([HELP2MAN], [help2man])])
+INCR_PART([HAVE_CMOCKA], [unit tests], [INCR_NEED_MODULES([CMOCKA], [cmocka], [libcmocka-dev])])
+INCR_PART([HAVE_BATS], [command tests], [
+    INCR_NEED_PROGRAM([BATS], [bats])
+    INCR_NEED_PROGRAM([JQ], [jq])])
 
 # Automake cannot see through the wildcard in tests/local.mk, so hide it in a substitution.
 AC_SUBST([BATS_TESTS], ['$(bats_tests)'])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+INCR_PRINT_SUMMARY

@@ -15,7 +15,9 @@ if HAVE_CMOCKA
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
 endif
+if HAVE_BATS
 TESTS += @BATS_TESTS@
+endif
 
 # Both kinds speak TAP, so the totals count test cases, skipped ones included.
 tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
@@ -23,7 +25,7 @@ TEST_EXTENSIONS = .bats
 LOG_DRIVER = $(tap_driver)
 LOG_COMPILER = $(top_srcdir)/tests/run-unit
 BATS_LOG_DRIVER = $(tap_driver)
-BATS_LOG_COMPILER = bats --tap --print-output-on-failure
+BATS_LOG_COMPILER = $(BATS) --tap --print-output-on-failure
 AM_TESTS_ENVIRONMENT = export INCR_BUILD='$(abs_top_builddir)';
 
 check_PROGRAMS += tests/programs/toy

@@ -71,8 +71,14 @@ fail() {
     return 1
 }
 
-# assert_policy NAME: since the last call, that policy was given tasks and no other was. It sees
-# programs that link or load our library, built-in policies included; `incr run` passes it on.
+# use_policy NAME: later programs run under that policy, ours or StarPU's, where assert_policy
+# can see it. Ours is also seen when a program links it, or runs under `incr run`.
+use_policy() {
+    export STARPU_SCHED=$1 STARPU_SCHED_LIB=$INCR_BUILD/.libs/peers.so
+    [ "$1" != incremental ] || STARPU_SCHED_LIB=$INCR_LIBRARY
+}
+
+# assert_policy NAME: since the last call, that policy was given tasks and no other was.
 assert_policy() {
     local ran
     ran=$(awk '$1 == "ran" { print $2 }' "$INCR_PRIVATE_WITNESS" | sort -u)

@@ -9,6 +9,7 @@ load helpers
 
 @test "a built-in policy still runs" {
     hybrid
-    STARPU_SCHED=dmdas STARPU_SCHED_LIB=$INCR_LIBRARY run -0 toy
+    use_policy dmdas
+    run -0 toy
     assert_policy dmdas
 }
