@@ -22,6 +22,7 @@ include scheduler/local.mk
 include apps/arrays/local.mk
 include codelets/kit/local.mk
 include apps/common/local.mk
+include apps/cholesky/local.mk
 include tests/local.mk
 
 # For scripts/lint. Libraries' headers count as the system's, so that only our code is judged.

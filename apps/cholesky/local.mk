@@ -1,0 +1,19 @@
+if BUILD_CHOLESKY
+bin_PROGRAMS += incr-cholesky
+EMBEDDED_FILES += codelets/kernels/cholesky/triangular.cl
+incr_cholesky_SOURCES = \
+	apps/cholesky/check.c apps/cholesky/check.h \
+	apps/cholesky/factorise.c apps/cholesky/factorise.h \
+	apps/cholesky/files.c apps/cholesky/files.h \
+	apps/cholesky/generate.c apps/cholesky/generate.h \
+	apps/cholesky/main.c \
+	apps/cholesky/matrix.c apps/cholesky/matrix.h \
+	apps/cholesky/solve.c apps/cholesky/solve.h \
+	codelets/kernels/cholesky/cholesky.c codelets/kernels/cholesky/cholesky.h \
+	codelets/kernels/cholesky/clblast_gemm.c codelets/kernels/cholesky/clblast_gemm.h \
+	codelets/kernels/cholesky/cpu.c codelets/kernels/cholesky/cpu.h \
+	codelets/kernels/cholesky/tile.h \
+	codelets/kernels/cholesky/triangular.c codelets/kernels/cholesky/triangular.h
+incr_cholesky_CPPFLAGS = $(APP_CPPFLAGS) $(BLAS_CFLAGS)
+incr_cholesky_LDADD = $(APP_LIBS) $(BLAS_LIBS)
+endif

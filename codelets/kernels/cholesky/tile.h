@@ -1,0 +1,29 @@
+/* A task's buffer, as the implementations of the Cholesky codelets see it. */
+#ifndef INCR_KERNELS_CHOLESKY_TILE_H
+#define INCR_KERNELS_CHOLESKY_TILE_H
+
+#include <starpu_incremental.h>
+
+struct incr_tile {
+    void *values;  /* on a CPU */
+    cl_mem memory; /* on an OpenCL device, with `offset` */
+    size_t offset; /* in values, like `stride` */
+    int rows, columns, stride;
+    bool single_precision;
+};
+
+static inline struct incr_tile incr_tile_of(const void *buffer)
+{
+    const struct starpu_matrix_interface *matrix = buffer;
+    return (struct incr_tile){
+        .values = (void *)matrix->ptr,
+        .memory = (cl_mem)matrix->dev_handle,
+        .offset = matrix->offset / matrix->elemsize,
+        .rows = (int)matrix->nx,
+        .columns = (int)matrix->ny,
+        .stride = (int)matrix->ld,
+        .single_precision = matrix->elemsize == sizeof(float),
+    };
+}
+
+#endif
