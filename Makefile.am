@@ -13,6 +13,7 @@ CLEANFILES =
 DISTCLEANFILES = config.summary
 EXTRA_DIST = autogen.sh
 TESTS =
+pkgconfig_DATA =
 unit_tests =
 # Definitions that some target needs in order to compile, for scripts/lint.
 LINT_CPPFLAGS =
@@ -23,6 +24,8 @@ include apps/arrays/local.mk
 include codelets/kit/local.mk
 include apps/common/local.mk
 include apps/cholesky/local.mk
+include apps/incr/local.mk
+include packaging/local.mk
 include tests/local.mk
 
 # For scripts/lint. Libraries' headers count as the system's, so that only our code is judged.

@@ -54,6 +54,7 @@ INCR_PART([HAVE_BATS], [command tests], [
 # Automake cannot see through the wildcard in tests/local.mk, so hide it in a substitution.
 AC_SUBST([BATS_TESTS], ['$(bats_tests)'])
 
-AC_CONFIG_FILES([Makefile])
+INCR_USER_FLAGS
+AC_CONFIG_FILES([Makefile starpu-incremental.pc:packaging/starpu-incremental.pc.in])
 AC_OUTPUT
 INCR_PRINT_SUMMARY

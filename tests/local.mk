@@ -33,5 +33,8 @@ tests_programs_toy_SOURCES = tests/programs/toy.c
 tests_programs_toy_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
 tests_programs_toy_LDADD = $(STARPU_LIBS)
 
+check_PROGRAMS += tests/programs/interpreter
+tests_programs_interpreter_LDADD = -ldl
+
 clean-local:
 	rm -rf tests/cache

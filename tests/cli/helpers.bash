@@ -66,6 +66,39 @@ need_data() {
     [ -f "${INCR_TEST_DATA:-}/$1" ] || skip "$1 is not in INCR_TEST_DATA"
 }
 
+# build_variable NAME: a value that configure chose.
+build_variable() {
+    sed -n "s/^$1 = //p" "$INCR_BUILD/Makefile"
+}
+
+starpu_series() {
+    build_variable STARPU_SERIES
+}
+
+need_starpu_series() {
+    [ "$(starpu_series)" = "$1" ] || skip "needs a build for StarPU $1"
+}
+
+# starpu_flags OPTION...: asks pkg-config about the StarPU of this build.
+starpu_flags() {
+    PKG_CONFIG_PATH=$(build_variable STARPU_LIBDIR)/pkgconfig:${PKG_CONFIG_PATH:-} \
+        pkg-config "$@" "starpu-$(starpu_series)"
+}
+
+# wait_for COMMAND...: until the command succeeds, for 20 s at most.
+wait_for() {
+    local deadline=$((SECONDS + 20))
+    until "$@"; do
+        ((SECONDS < deadline)) || fail "still not true after 20 s: $*" || return
+        sleep 0.02
+    done
+}
+
+# has_ended PID: a zombie counts, since nothing may reap orphans in a container.
+has_ended() {
+    ! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
 fail() {
     printf '%s\n' "$@" >&2
     return 1
@@ -76,6 +109,7 @@ fail() {
 use_policy() {
     export STARPU_SCHED=$1 STARPU_SCHED_LIB=$INCR_BUILD/.libs/peers.so
     [ "$1" != incremental ] || STARPU_SCHED_LIB=$INCR_LIBRARY
+    [ "$(starpu_series)" != 1.3 ] || export LD_PRELOAD=$INCR_LIBRARY
 }
 
 # assert_policy NAME: since the last call, that policy was given tasks and no other was.

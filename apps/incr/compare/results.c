@@ -1,0 +1,193 @@
+#include "apps/incr/compare/results.h"
+
+#include "apps/common/memory.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const status_names[] = {
+    [INCR_STATUS_OK] = "ok",
+    [INCR_STATUS_SKIPPED] = "skipped",
+    [INCR_STATUS_STOPPED] = "stopped",
+    [INCR_STATUS_HUNG] = "hung",
+    [INCR_STATUS_FAILED] = "failed",
+    [INCR_STATUS_DID_NOT_RUN] = "did not run",
+    [INCR_STATUS_NO_FIGURE] = "no figure",
+};
+
+/* A column beside ours. */
+struct margin {
+    double ratio; /* its time over ours, or our rate over its; NAN if either has no result */
+    enum incr_difference difference;
+};
+
+static struct margin margin_of(const struct incr_contest *contest, const struct incr_column *column)
+{
+    const struct incr_column *ours = incr_contest_ours(contest);
+    if (!ours || !column || !incr_column_has_result(ours) || !incr_column_has_result(column))
+        return (struct margin){NAN, INCR_DIFFERENCE_UNKNOWN};
+    struct margin margin = {
+        .ratio = incr_contest_cost(contest, column) / incr_contest_cost(contest, ours),
+        .difference = incr_samples_differ(&column->figures, &ours->figures),
+    };
+    if (column == ours)
+        margin.difference = INCR_DIFFERENCE_UNKNOWN;
+    else if (column->outclassed && margin.ratio > contest->cutoff)
+        margin.difference = INCR_DIFFERENCE_REAL;
+    return margin;
+}
+
+bool incr_results_usable(const struct incr_contest *contest)
+{
+    const struct incr_column *ours = incr_contest_ours(contest);
+    return incr_contest_best(contest, false) &&
+           (!ours || ours->status == INCR_STATUS_OK || ours->status == INCR_STATUS_STOPPED);
+}
+
+static void print_figures(const struct incr_contest *contest, const struct incr_column *column)
+{
+    const struct incr_spread spread = incr_samples_spread(&column->figures);
+    const struct margin margin = margin_of(contest, column);
+    char *workers = incr_format("%u+%u", column->cpu_workers, column->device_workers);
+    printf("%8s %5zu %10.4g %10.4g %10.4g", workers, column->figures.count, spread.median,
+           spread.min, spread.max);
+    free(workers);
+    if (isnan(margin.ratio))
+        printf(" %7s", "-");
+    else
+        printf(" %7.2f", margin.ratio);
+    if (margin.difference == INCR_DIFFERENCE_NOISE)
+        printf("  within the noise");
+    if (column->outclassed)
+        printf("  far behind, not repeated");
+    if (column->note)
+        printf("  (%s)", column->note);
+    putchar('\n');
+}
+
+static void print_verdict(const struct incr_contest *contest)
+{
+    const struct incr_column *rival = incr_contest_best(contest, true);
+    const struct margin margin = margin_of(contest, rival);
+    if (isnan(margin.ratio))
+        return;
+    printf("A ratio above 1 means that incremental did better.\n\n");
+    if (margin.difference == INCR_DIFFERENCE_NOISE) {
+        printf("incremental and the best other column, %s, are within the noise of each other.\n",
+               rival->name);
+        return;
+    }
+    const bool faster = margin.ratio >= 1;
+    printf("incremental is %.2f x %s than the best other column, %s.\n",
+           faster ? margin.ratio : 1 / margin.ratio, faster ? "faster" : "slower", rival->name);
+    if (margin.difference == INCR_DIFFERENCE_UNKNOWN)
+        printf("That may be noise: it takes --repeats 3 or more to tell.\n");
+}
+
+static bool fared_alike(const struct incr_column *a, const struct incr_column *b)
+{
+    return a->status == b->status && a->note && b->note && strcmp(a->note, b->note) == 0;
+}
+
+void incr_results_print_table(const struct incr_contest *contest)
+{
+    int width = (int)strlen("column");
+    for (size_t i = 0; i < contest->column_count; i++)
+        width = (int)fmax(width, (double)strlen(contest->columns[i].name));
+
+    printf("%-*s %8s %5s %10s %10s %10s %7s\n", width, "column", "CPU+dev", "runs", "median", "min",
+           "max", "ratio");
+    for (size_t i = 0; i < contest->column_count; i++) {
+        const struct incr_column *column = &contest->columns[i];
+        printf("%-*s ", width, column->name);
+        if (incr_column_has_result(column))
+            print_figures(contest, column);
+        else
+            printf(" %s: %s\n", status_names[column->status],
+                   i > 0 && fared_alike(column, column - 1) ? "as above" : column->note);
+    }
+    if (!incr_contest_best(contest, false))
+        return;
+    if (contest->figure)
+        printf("\nFigures are the program's own, and %s is better.\n",
+               contest->higher_is_better ? "higher" : "lower");
+    else
+        printf("\nFigures are seconds, for the whole process.\n");
+    print_verdict(contest);
+}
+
+/* Arguments and messages are bytes, and JSON is UTF-8. */
+static json_t *json_text(const char *text)
+{
+    json_t *string = text ? json_string(text) : json_null();
+    if (string)
+        return string;
+    char *ascii = incr_format("%s", text);
+    for (char *byte = ascii; *byte; byte++) {
+        if ((unsigned char)*byte > 0x7F)
+            *byte = '?';
+    }
+    string = json_string(ascii);
+    free(ascii);
+    return string;
+}
+
+static json_t *json_samples(const struct incr_samples *samples)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < samples->count; i++)
+        json_array_append_new(list, json_real(samples->values[i]));
+    return list;
+}
+
+static json_t *json_column(const struct incr_contest *contest, const struct incr_column *column)
+{
+    const struct incr_spread spread = incr_column_has_result(column)
+                                          ? incr_samples_spread(&column->figures)
+                                          : (struct incr_spread){NAN, NAN, NAN};
+    const struct margin margin = margin_of(contest, column);
+    json_t *within_noise = margin.difference == INCR_DIFFERENCE_UNKNOWN
+                               ? json_null()
+                               : json_boolean(margin.difference == INCR_DIFFERENCE_NOISE);
+    /* json_real gives NULL for NAN, which "o?" turns into null. */
+    return json_pack("{s:o, s:o, s:s, s:o, s:i, s:i, s:o?, s:o?, s:o?, s:o?, s:o, s:o, s:o}", //
+                     "name", json_text(column->name),                                         //
+                     "policy", json_text(column->policy),                                     //
+                     "status", status_names[column->status],                                  //
+                     "note", json_text(column->note),                                         //
+                     "cpu_workers", (int)column->cpu_workers,                                 //
+                     "device_workers", (int)column->device_workers,                           //
+                     "median", json_real(spread.median),                                      //
+                     "min", json_real(spread.min),                                            //
+                     "max", json_real(spread.max),                                            //
+                     "ratio", json_real(margin.ratio),                                        //
+                     "within_noise", within_noise,                                            //
+                     "figures", json_samples(&column->figures),                               //
+                     "process_seconds", json_samples(&column->process_s));
+}
+
+void incr_results_print_json(const struct incr_contest *contest)
+{
+    json_t *command = json_array();
+    for (char **word = contest->program; *word; word++)
+        json_array_append_new(command, json_text(*word));
+    json_t *columns = json_array();
+    for (size_t i = 0; i < contest->column_count; i++)
+        json_array_append_new(columns, json_column(contest, &contest->columns[i]));
+
+    const struct incr_column *rival = incr_contest_best(contest, true);
+    const char *pattern = contest->figure ? incr_figure_pattern(contest->figure) : NULL;
+    json_t *results = json_pack("{s:i, s:o, s:o, s:b, s:o, s:o}",                    //
+                                "format_version", 1,                                 //
+                                "command", command,                                  //
+                                "figure", json_text(pattern),                        //
+                                "higher_is_better", contest->higher_is_better,       //
+                                "best_other", json_text(rival ? rival->name : NULL), //
+                                "columns", columns);
+    json_dumpf(results, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+    putchar('\n');
+    json_decref(results);
+}

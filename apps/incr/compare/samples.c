@@ -1,0 +1,42 @@
+#include "apps/incr/compare/samples.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int compare_values(const void *left, const void *right)
+{
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+struct incr_spread incr_samples_spread(const struct incr_samples *samples)
+{
+    struct incr_samples sorted = *samples;
+    const size_t count = sorted.count;
+    qsort(sorted.values, count, sizeof *sorted.values, compare_values);
+    return (struct incr_spread){
+        .median = (sorted.values[(count - 1) / 2] + sorted.values[count / 2]) / 2,
+        .min = sorted.values[0],
+        .max = sorted.values[count - 1],
+    };
+}
+
+/* The Mann-Whitney test, which looks only at ranks, so that one disturbed run cannot sway it. Of
+ * the n m pairs of runs, each side would win half by chance, with a variance of n m (n + m + 1)
+ * / 12. A difference is real beyond 1.96 deviations: the 5% level, or 10% with three runs a side.
+ */
+enum incr_difference incr_samples_differ(const struct incr_samples *a, const struct incr_samples *b)
+{
+    const double pairs = (double)(a->count * b->count);
+    const double chance_lead = 1.96 * sqrt(pairs * (double)(a->count + b->count + 1) / 12);
+    if (pairs / 2 <= chance_lead)
+        return INCR_DIFFERENCE_UNKNOWN;
+
+    double lead = 0;
+    for (size_t i = 0; i < a->count; i++) {
+        for (size_t j = 0; j < b->count; j++)
+            lead += 0.5 * compare_values(&a->values[i], &b->values[j]);
+    }
+    return fabs(lead) > chance_lead ? INCR_DIFFERENCE_REAL : INCR_DIFFERENCE_NOISE;
+}

@@ -1,0 +1,36 @@
+/* Changes to the environment of a program that `incr` starts. */
+#ifndef INCR_ENVIRONMENT_H
+#define INCR_ENVIRONMENT_H
+
+#include <stddef.h>
+
+struct incr_variable {
+    char *name;
+    char *value; /* NULL removes the variable */
+};
+
+/* Starts as {0}. It owns copies of the strings. */
+struct incr_environment {
+    struct incr_variable *changes;
+    size_t count;
+};
+
+/* A later change replaces an earlier one. A NULL value removes the variable. */
+void incr_environment_set(struct incr_environment *environment, const char *name,
+                          const char *value);
+
+/* The value that the program will see, or NULL. */
+const char *incr_environment_get(const struct incr_environment *environment, const char *name);
+
+void incr_environment_free(struct incr_environment *environment);
+
+/* Makes STARPU_SCHED=incremental work, without selecting it. */
+void incr_environment_offer_policy(struct incr_environment *environment);
+
+/* Selects a policy, ours or one of StarPU's, so that the launcher can tell whether it ran. Also
+ * turns StarPU's background cleaner off, unless the user has a setting for it. */
+void incr_environment_select_policy(struct incr_environment *environment, const char *policy);
+
+#define INCR_OUR_POLICY "incremental"
+
+#endif

@@ -1,0 +1,29 @@
+# incr links no StarPU: it starts programs that do.
+bin_PROGRAMS += incr
+incr_SOURCES = \
+	apps/incr/main.c apps/incr/commands.h \
+	apps/incr/environment.c apps/incr/environment.h \
+	apps/incr/launch.c apps/incr/launch.h \
+	apps/incr/places.c apps/incr/places.h \
+	apps/incr/testimony.c apps/incr/testimony.h \
+	apps/incr/run.c \
+	apps/incr/env.c \
+	apps/incr/compare.c \
+	apps/incr/compare/columns.c apps/incr/compare/columns.h \
+	apps/incr/compare/contest.c apps/incr/compare/contest.h \
+	apps/incr/compare/figure.c apps/incr/compare/figure.h \
+	apps/incr/compare/results.c apps/incr/compare/results.h \
+	apps/incr/compare/samples.c apps/incr/compare/samples.h \
+	apps/incr/compare/trial.c apps/incr/compare/trial.h \
+	apps/incr/compare/workspace.c apps/incr/compare/workspace.h
+incr_places = -DINCR_BIN_TO_LIB='"$(shell realpath -m --relative-to='$(bindir)' '$(libdir)')"'
+incr_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(incr_places)
+incr_LDADD = libincr-program.la $(JANSSON_LIBS) -lm
+LINT_CPPFLAGS += $(incr_places)
+
+# Each gets a man page.
+incr_commands = run env compare
+
+unit_tests += tests/unit/samples
+tests_unit_samples_SOURCES = tests/unit/samples.c apps/incr/compare/samples.c
+tests_unit_samples_LDADD = $(CMOCKA_LIBS) -lm

@@ -1,0 +1,51 @@
+/* incr run: one program under the policy. */
+#include "apps/incr/commands.h"
+#include "apps/incr/launch.h"
+
+enum {
+    OPTION_SUMMARY = 0x1000,
+    OPTION_REPORT,
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct incr_environment *environment = state->input;
+    switch (key) {
+    case OPTION_SUMMARY:
+        incr_environment_set(environment, "STARPU_INCREMENTAL_SUMMARY", "1");
+        return 0;
+    case OPTION_REPORT:
+        incr_environment_set(environment, "STARPU_INCREMENTAL_REPORT", text);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option options[] = {
+    {"summary", OPTION_SUMMARY, NULL, 0, "Print what the policy learned, on stderr", 0},
+    {"report", OPTION_REPORT, "FILE", 0, "Write that and more as JSON", 0},
+    {0},
+};
+
+static const struct argp argp = {
+    .options = options,
+    .parser = parse_option,
+    .args_doc = "-- PROGRAM [ARG...]",
+    .doc = "Run an unmodified StarPU program under the incremental policy.\v"
+           "Signals and the exit status are passed on, and a warning says if the policy never "
+           "ran. StarPU's background cleaner is turned off, unless STARPU_MINIMUM_CLEAN_BUFFERS "
+           "is set.",
+};
+
+int incr_command_run(int argc, char **argv)
+{
+    struct incr_environment environment = {0};
+    char **program = incr_parse_command_and_program(&argp, argc, argv, &environment);
+    incr_environment_select_policy(&environment, INCR_OUR_POLICY);
+    const struct incr_outcome outcome =
+        incr_launch(&(struct incr_launch){.program = program, .environment = &environment});
+    incr_environment_free(&environment);
+    incr_outcome_warn(&outcome, program[0]);
+    return incr_outcome_pass_on(&outcome);
+}

@@ -1,0 +1,57 @@
+# What is installed beside the programs and libraries. This comes after every program's local.mk.
+
+pkgconfig_DATA += starpu-incremental.pc
+
+# With the build folder in PKG_CONFIG_PATH, pkg-config prefers these: nothing need be installed.
+uninstalled_pc_files = $(pkgconfig_DATA:.pc=-uninstalled.pc)
+noinst_DATA = $(uninstalled_pc_files)
+CLEANFILES += $(uninstalled_pc_files)
+$(uninstalled_pc_files): %-uninstalled.pc: %.pc
+	$(AM_V_GEN)$(SED) -e 's|^libdir=.*|libdir=$(abs_builddir)/.libs|' \
+		-e 's|^includedir=.*|includedir=$(abspath $(srcdir))/codelets/include|' \
+		-e 's|^runpath=.*|runpath=-Wl,-rpath,$${libdir}|' $< >$@
+
+modulefiledir = $(datadir)/modulefiles
+modulefile_DATA = packaging/starpu-incremental
+EXTRA_DIST += packaging/modulefile.in
+CLEANFILES += $(modulefile_DATA)
+modulefile_variables = bindir libdir pkgconfigdir STARPU_LIBDIR STARPU_SERIES STARPU_VERSION
+packaging/starpu-incremental: packaging/modulefile.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	$(SED) $(foreach name,$(modulefile_variables),-e 's|@$(name)@|$($(name))|g') $< >$@
+
+# Each man page is its program's --help, whose second line says what the program does.
+program_pages = $(bin_PROGRAMS:=.1)
+command_pages = $(patsubst %,incr-%.1,$(incr_commands))
+CLEANFILES += $(program_pages) $(command_pages)
+if BUILD_MAN
+man1_MANS = $(program_pages) $(command_pages)
+endif
+make_page = $(AM_V_GEN)$(srcdir)/packaging/make-man-page '$(HELP2MAN)' '$(PACKAGE_STRING)'
+EXTRA_DIST += packaging/make-man-page
+$(program_pages): %.1: %
+	$(make_page) $@ ./$<
+$(command_pages): incr-%.1: incr$(EXEEXT)
+	$(make_page) $@ ./$< $*
+
+dist_doc_DATA = $(wildcard $(srcdir)/README.md)
+manualdir = $(docdir)/docs
+dist_manual_DATA = $(wildcard $(srcdir)/docs/*.*)
+
+# The loader finds /usr/local/lib through its cache alone, and libtool leaves that stale.
+install-exec-hook:
+	@if test -z '$(DESTDIR)' && test '$(libdir)' = /usr/local/lib; then \
+		PATH="$$PATH:/sbin" ldconfig || echo 'warning: run ldconfig as root' >&2; fi
+
+install-data-hook:
+	@case '$(realpath $(STARPU_LIBDIR))/' in '$(realpath $(srcdir))'/*) \
+		echo 'warning: these programs need the StarPU in $(STARPU_LIBDIR),' >&2; \
+		echo 'which is inside the source folder: they stop working if it is deleted.' >&2; \
+		echo 'To install StarPU beside them: scripts/setup --prefix $(prefix)' >&2;; esac
+
+uninstall-hook:
+	-rmdir '$(DESTDIR)$(pkglibdir)' '$(DESTDIR)$(manualdir)' '$(DESTDIR)$(docdir)' 2>/dev/null
+
+# So that `make distcheck` builds against the same StarPU.
+AM_DISTCHECK_CONFIGURE_FLAGS = --with-starpu=$(STARPU_SERIES) \
+	PKG_CONFIG_PATH='$(STARPU_LIBDIR)/pkgconfig:$(PKG_CONFIG_PATH)'
