@@ -1,8 +1,55 @@
+# estimate/ and place/ are plain C, which the tests and `incr predict` link without StarPU.
+noinst_LTLIBRARIES += libincr-estimate.la libincr-place.la
+
+libincr_estimate_la_SOURCES = \
+	scheduler/estimate/average.c scheduler/estimate/average.h \
+	scheduler/estimate/constants.h \
+	scheduler/estimate/fit.c scheduler/estimate/fit.h \
+	scheduler/estimate/forecast.c scheduler/estimate/forecast.h \
+	scheduler/estimate/journal.c scheduler/estimate/journal.h \
+	scheduler/estimate/knowledge.c scheduler/estimate/knowledge.h \
+	scheduler/estimate/machine.c scheduler/estimate/machine.h \
+	scheduler/estimate/sample.c scheduler/estimate/sample.h
+libincr_estimate_la_LIBADD = -lm
+
+libincr_place_la_SOURCES = \
+	scheduler/place/accept.c scheduler/place/accept.h \
+	scheduler/place/choose.c scheduler/place/choose.h \
+	scheduler/place/constants.h \
+	scheduler/place/dispatch.c \
+	scheduler/place/graph.c scheduler/place/graph.h \
+	scheduler/place/group.c scheduler/place/group.h \
+	scheduler/place/move.c scheduler/place/move.h \
+	scheduler/place/observe.c scheduler/place/observe.h \
+	scheduler/place/offer.h \
+	scheduler/place/planner.c scheduler/place/planner.h \
+	scheduler/place/pool.c scheduler/place/pool.h \
+	scheduler/place/queue.c scheduler/place/queue.h \
+	scheduler/place/rank.c scheduler/place/rank.h \
+	scheduler/place/seat.c scheduler/place/seat.h \
+	scheduler/place/state.h \
+	scheduler/place/survey.c scheduler/place/survey.h \
+	scheduler/place/task.h
+libincr_place_la_LIBADD = libincr-estimate.la
+
 lib_LTLIBRARIES += libstarpu-incremental.la
 libstarpu_incremental_la_SOURCES = \
-	scheduler/starpu/load.c \
-	scheduler/starpu/policy.c scheduler/starpu/policy.h
+	scheduler/report/json.c scheduler/report/json.h \
+	scheduler/report/run.c scheduler/report/run.h \
+	scheduler/report/summary.c scheduler/report/summary.h \
+	scheduler/starpu/context.c scheduler/starpu/context.h \
+	scheduler/starpu/data.c scheduler/starpu/data.h \
+	scheduler/starpu/describe.c scheduler/starpu/describe.h \
+	scheduler/starpu/hand.c scheduler/starpu/hand.h \
+	scheduler/starpu/hardware.c scheduler/starpu/hardware.h \
+	scheduler/starpu/output.c scheduler/starpu/output.h \
+	scheduler/starpu/policy.c scheduler/starpu/policy.h \
+	scheduler/starpu/settings.c scheduler/starpu/settings.h \
+	scheduler/starpu/speed.c scheduler/starpu/speed.h \
+	scheduler/starpu/spill.c scheduler/starpu/spill.h \
+	scheduler/starpu/load.c
 libstarpu_incremental_la_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS)
-libstarpu_incremental_la_LIBADD = libincr-witness.la $(STARPU_LIBS) $(HWLOC_LIBS) $(JANSSON_LIBS) -lm
+libstarpu_incremental_la_LIBADD = libincr-place.la libincr-witness.la \
+	$(STARPU_LIBS) $(HWLOC_LIBS) $(JANSSON_LIBS)
 
 include scheduler/starpu/load.mk

@@ -1,44 +1,272 @@
-/* First step of the policy: one shared queue, served in order. */
+/* StarPU's hooks, each turned into calls on the context's planner. */
 #include "scheduler/starpu/policy.h"
 
-static struct starpu_task_list queue;
-static starpu_pthread_mutex_t lock = STARPU_PTHREAD_MUTEX_INITIALIZER;
+#include "scheduler/starpu/context.h"
+#include "scheduler/starpu/data.h"
+#include "scheduler/starpu/describe.h"
 
-static void init_sched(unsigned context)
+#include <limits.h>
+
+/* Its address in a task's `sched_data` marks one of StarPU's own. */
+static char internal_mark;
+
+static void init_sched(unsigned id)
 {
-    (void)context;
+    incr_context_open(id);
+    if (!starpu_sched_ctx_min_priority_is_set(id))
+        starpu_sched_ctx_set_min_priority(id, INT_MIN);
+    if (!starpu_sched_ctx_max_priority_is_set(id))
+        starpu_sched_ctx_set_max_priority(id, INT_MAX);
+}
+
+static void add_workers(unsigned id, int *workers, unsigned count)
+{
+    (void)workers, (void)count;
+    incr_context(id)->worker_count = UINT_MAX; /* even if as many have left, look again */
+}
+
+/* Only tasks with data shape the graph, so the others are recorded when they are ready. */
+static void submit_hook(struct starpu_task *task)
+{
+    if (!task->cl || task->where == STARPU_NOWHERE)
+        return;
+    if (incr_task_is_internal(task)) {
+        task->sched_data = &internal_mark;
+        return;
+    }
+#ifdef STARPU_TRANSACTION
+    if (task->transaction) /* if it is cancelled, we never hear of it again */
+        return;
+#endif
+    if (!STARPU_TASK_GET_NBUFFERS(task))
+        return;
+
+    struct incr_request request;
+    incr_describe_task(task, &request);
+    incr_describe_name(task, &request);
+    incr_lock();
+    struct incr_planner *planner = incr_context_planner(incr_context(task->sched_ctx));
+    const struct incr_task *record =
+        planner ? incr_describe_submit(planner, &incr_knowledge()->machine, &request) : NULL;
+    if (record)
+        task->sched_data = (void *)incr_task_ticket(record);
+    incr_unlock(NULL);
+}
+
+/* Under the lock. The record made at submission, or else a new one; NULL without memory. */
+static struct incr_task *record_of(struct incr_planner *planner, struct starpu_task *task)
+{
+    struct incr_task *record = incr_planner_find(planner, (uintptr_t)task->sched_data, task);
+    if (record) {
+        task->sched_data = incr_task_note(record); /* whatever the program had put there */
+        return record;
+    }
+    struct incr_request request;
+    incr_describe_task(task, &request);
+    return incr_describe_submit(planner, &incr_knowledge()->machine, &request);
+}
+
+/* Under the lock. Without `eligibility`, the types of worker decide. */
+static bool enqueue(struct incr_context *context, struct starpu_task *task,
+                    const struct incr_eligibility *eligibility, double now_us)
+{
+    struct incr_planner *planner = incr_context_planner(context);
+    struct incr_task *record = planner ? record_of(planner, task) : NULL;
+    if (!record)
+        return false;
+    struct incr_eligibility by_type;
+    if (!eligibility)
+        incr_eligibility_by_type(task, &incr_knowledge()->machine, &by_type);
+    return incr_planner_ready(planner, record, task->priority, eligibility ? eligibility : &by_type,
+                              now_us);
+}
+
+static void spill(struct incr_context *context, struct starpu_task *task)
+{
+    incr_spill_push(&context->spill, task);
+    incr_context_wake_all(context);
+}
+
+static bool push_to_planner(struct incr_context *context, struct starpu_task *task)
+{
+    struct incr_eligibility eligibility;
+    const bool choosy = incr_task_is_choosy(task);
+    if (choosy) {
+        incr_lock();
+        const struct incr_knowledge *knowledge = incr_knowledge();
+        incr_unlock(NULL);
+        if (!knowledge)
+            return false;
+        incr_eligibility_by_worker(task, &knowledge->machine, &eligibility);
+    }
+    incr_lock();
+    const bool queued = enqueue(context, task, choosy ? &eligibility : NULL, starpu_timing_now());
+    incr_unlock(context);
+    return queued;
 }
 
 static int push_task(struct starpu_task *task)
 {
-    starpu_pthread_mutex_lock(&lock);
-    starpu_task_list_push_back(&queue, task);
+    struct incr_context *context = incr_context(task->sched_ctx);
     starpu_push_task_end(task);
-    starpu_pthread_mutex_unlock(&lock);
+    /* The submitting thread sets the pace of small tasks, so it leaves the work to the workers. */
+    if (!INCR_WORKERS_SLEEP && context->planner && task->sched_data != &internal_mark &&
+        !STARPU_TASK_GET_NBUFFERS(task) && !incr_task_is_choosy(task)) {
+        struct starpu_task *newest = atomic_load_explicit(&context->inbox, memory_order_relaxed);
+        do
+            task->next = newest;
+        while (!atomic_compare_exchange_weak(&context->inbox, &newest, task));
+    } else if (task->sched_data == &internal_mark || !push_to_planner(context, task)) {
+        spill(context, task);
+    }
     return 0;
 }
 
-static struct starpu_task *pop_task(unsigned context)
+/* Under the lock. */
+static void empty_inbox(struct incr_context *context, double now_us)
 {
-    unsigned implementation = 0;
-    (void)context;
-    starpu_pthread_mutex_lock(&lock);
-    struct starpu_task *task = starpu_task_list_begin(&queue);
-    while (task && !starpu_worker_can_execute_task_first_impl(starpu_worker_get_id(), task,
-                                                              &implementation))
-        task = starpu_task_list_next(task);
-    if (task) {
-        starpu_task_list_erase(&queue, task);
-        starpu_task_set_implementation(task, implementation);
+    if (!atomic_load_explicit(&context->inbox, memory_order_relaxed))
+        return;
+    struct starpu_task *oldest = NULL;
+    for (struct starpu_task *task = atomic_exchange(&context->inbox, NULL), *next; task;
+         task = next) {
+        next = task->next;
+        task->next = oldest;
+        oldest = task;
     }
-    starpu_pthread_mutex_unlock(&lock);
-    return task;
+    for (struct starpu_task *task = oldest, *next; task; task = next) {
+        next = task->next;
+        task->next = NULL;
+        if (!enqueue(context, task, NULL, now_us))
+            incr_spill_push(&context->spill, task);
+    }
+}
+
+/* Reports the worker's ended tasks and takes more. An idle worker takes the lock only when there
+ * is news for it, and even then it would rather poll again than queue. */
+static void refill(struct incr_context *context, struct incr_hand *hand, int worker)
+{
+    const bool urgent = hand->reported != hand->ended || incr_context_resized(context);
+    if (!urgent && !atomic_load_explicit(&context->inbox, memory_order_relaxed) &&
+        !incr_planner_has_news(context->planner, worker, starpu_timing_now))
+        return;
+    if (urgent || INCR_WORKERS_SLEEP)
+        incr_lock();
+    else if (!incr_try_lock())
+        return;
+
+    struct incr_planner *planner = incr_context_planner(context);
+    const double now_us = starpu_timing_now();
+    struct incr_assignment taken[INCR_HAND_BATCH];
+    incr_hand_report(hand, planner);
+    empty_inbox(context, now_us);
+    const int count = incr_planner_take(planner, worker, now_us, taken, INCR_HAND_BATCH);
+    incr_unlock(context);
+    for (int i = 0; i < count; i++)
+        incr_hand_add(hand, taken[i]);
+}
+
+static struct starpu_task *pop_task(unsigned id)
+{
+    struct incr_context *context = incr_context(id);
+    const int worker = starpu_worker_get_id_check();
+    struct starpu_task *task = incr_spill_pop(&context->spill, worker);
+    if (task || !context->planner)
+        return task;
+
+    struct incr_hand *hand = &context->hands[worker];
+    /* A core asks only when it is free, so what it was given has ended, reported or not. */
+    if (starpu_worker_get_type(worker) == STARPU_CPU_WORKER ||
+        hand->given - hand->ended >= INCR_HAND_BATCH / 2)
+        incr_hand_abandon(hand);
+    for (;;) {
+        if (hand->given == hand->taken)
+            refill(context, hand, worker);
+        const struct incr_assignment *next = incr_hand_give(hand);
+        if (!next)
+            return NULL;
+        task = next->user;
+        if (starpu_worker_can_execute_task(worker, task, next->implementation)) {
+            starpu_task_set_implementation(task, next->implementation);
+            return task;
+        }
+        incr_hand_withdraw(hand);
+        spill(context, task);
+    }
+}
+
+/* A task that was pinned, or spilled, still occupies its worker and teaches us its time. */
+static struct incr_task *claim(struct incr_context *context, struct starpu_task *task, int worker)
+{
+    incr_lock();
+    struct incr_planner *planner = incr_context_planner(context);
+    struct incr_task *record = planner ? record_of(planner, task) : NULL;
+    if (record) {
+        struct incr_hand *hand = &context->hands[worker];
+        const int implementation = starpu_task_get_implementation(task);
+        if (hand->given - hand->ended >= INCR_HAND_BATCH / 2)
+            incr_hand_abandon(hand);
+        incr_hand_report(hand, planner);
+        incr_planner_claim(planner, record, worker, implementation, starpu_timing_now());
+        incr_hand_insert(hand, (struct incr_assignment){record, task, implementation});
+    }
+    incr_unlock(context);
+    return record;
+}
+
+static void pre_exec_hook(struct starpu_task *task, unsigned id)
+{
+    struct incr_context *context = incr_context(id);
+    const int worker = starpu_worker_get_id();
+    if (worker < 0 || task->sched_data == &internal_mark)
+        return;
+    struct incr_task *record =
+        context->planner ? incr_hand_start(&context->hands[worker], task) : NULL;
+    if (!record && (task->sched_ctx != id || !(record = claim(context, task, worker))))
+        return;
+    struct incr_hand *hand = &context->hands[worker];
+    if (task->nb_termination_call_required) { /* its end is reported late, and from anywhere */
+        incr_hand_end(hand, task);
+        return;
+    }
+    hand->fenced = starpu_worker_get_type(worker) != STARPU_CPU_WORKER && incr_data_is_fenced(task);
+    incr_task_start(record, starpu_timing_now());
+}
+
+static void post_exec_hook(struct starpu_task *task, unsigned id)
+{
+    struct incr_context *context = incr_context(id);
+    const int worker = starpu_worker_get_id();
+    struct incr_hand *hand = worker >= 0 && context->planner ? &context->hands[worker] : NULL;
+    struct incr_task *record = hand ? incr_hand_end(hand, task) : NULL;
+    const bool timed = record && !task->failed;
+    const bool brief = timed && incr_task_stop(record, starpu_timing_now());
+    if ((brief && starpu_worker_get_type(worker) == STARPU_CPU_WORKER) ||
+        (!record && task->sched_ctx != id))
+        return;
+
+    incr_lock();
+    if (!timed && incr_knowledge())
+        incr_knowledge()->untimed++;
+    if (timed && hand->fenced)
+        incr_planner_send_home(context->planner, record);
+    if (record)
+        incr_hand_report(hand, context->planner);
+    incr_unlock(NULL); /* this worker's next poll wakes the others, once its successors are in */
 }
 
 struct starpu_sched_policy incr_policy = {
     .init_sched = init_sched,
+    .deinit_sched = incr_context_close,
+    .add_workers = add_workers,
+    .submit_hook = submit_hook,
     .push_task = push_task,
     .pop_task = pop_task,
+    .pre_exec_hook = pre_exec_hook,
+    .post_exec_hook = post_exec_hook,
+#if STARPU_MAJOR_VERSION > 1 || STARPU_MINOR_VERSION >= 4
+    .prefetches = 1,
+#endif
     .policy_name = INCR_POLICY_NAME,
     .policy_description = "learns each device's speed while the program runs",
     .worker_type = STARPU_WORKER_LIST,

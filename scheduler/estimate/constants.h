@@ -1,0 +1,30 @@
+/* Every tuning constant of the estimates. docs/policy.md gives the rules that use them. */
+#ifndef INCR_ESTIMATE_CONSTANTS_H
+#define INCR_ESTIMATE_CONSTANTS_H
+
+/* A sample is an outlier beyond this many spreads, and never within a factor of e^0.4 = 1.5. */
+static const double OUTLIER_SPREADS = 3;
+static const double OUTLIER_MIN_LOG = 0.4;
+/* Caches, clocks and lazy compilers slow the first few tasks, so a faster one replaces them. */
+static const double WARM_UP_SAMPLES = 3;
+/* Samples in a mean: few, to follow drift, unless they scatter by more than this spread. */
+static const double SHORT_MEMORY = 8;
+static const double LONG_MEMORY = 32;
+static const double SCATTERED_SPREAD = 0.2;
+
+/* With nothing to go on: a task's time on an accelerator, and how many cores that device equals. */
+static const double GUESS_TASK_US = 1000;
+static const double GUESS_SPEEDUP = 10;
+/* A core on tuned code, 20 GFlop/s. It keeps a task that would last the whole run off a core. */
+static const double GUESS_CORE_FLOPS_PER_US = 20e3;
+/* How many times longer than its guess a task may well take on a core that never ran it. */
+static const double GUESS_DOUBT = 5;
+/* The same for a figure borrowed from another size, device or codelet that was measured. */
+static const double BORROWED_DOUBT = 1.3;
+/* And for a measured figure, in spreads: about one task in ten takes longer. */
+static const double MEASURED_DOUBT_SPREADS = 1.5;
+
+/* A core stops sharing the others' figures once it is steadily this many times slower. */
+static const double SLOW_CORE_RATIO = 1.4;
+
+#endif

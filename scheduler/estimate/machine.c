@@ -1,0 +1,57 @@
+#include "scheduler/estimate/machine.h"
+
+#include "scheduler/estimate/constants.h"
+
+#include <math.h>
+
+int incr_machine_add_device(struct incr_machine *machine, int kind, int node, bool accelerator)
+{
+    machine->devices[machine->device_count] =
+        (struct incr_device){.kind = kind, .node = node, .accelerator = accelerator};
+    if (node >= machine->node_count)
+        machine->node_count = node + 1;
+    machine->nodes[node].remote = accelerator && node != 0;
+    return machine->device_count++;
+}
+
+int incr_machine_add_worker(struct incr_machine *machine, int device)
+{
+    machine->devices[device].workers++;
+    machine->workers[machine->worker_count] = (struct incr_worker){.device = device, .pace = 1};
+    return machine->worker_count++;
+}
+
+/* Most copies out of a device happen where no task waits for them, so until some have been timed
+ * they borrow the correction of the copies in. One sample may be a warm-up, and is not used. */
+static double correction(const struct incr_machine *machine, int from, int to)
+{
+    const bool inward = machine->nodes[to].remote;
+    const struct incr_node *node = &machine->nodes[inward ? to : from];
+    const struct incr_average *seen = inward || node->out.samples < 2 ? &node->in : &node->out;
+    return seen->samples < 2 ? 1 : seen->mean;
+}
+
+double incr_transfer_us(const struct incr_machine *machine, int from, int to, double bytes)
+{
+    const struct incr_link *link = &machine->links[from][to];
+    return (link->latency_us + bytes * link->us_per_byte) * correction(machine, from, to);
+}
+
+void incr_transfer_observe(struct incr_machine *machine, int from, int to, double predicted_us,
+                           double observed_us)
+{
+    if (predicted_us <= 0 || observed_us <= 0)
+        return;
+    const double ratio = correction(machine, from, to) * observed_us / predicted_us;
+    incr_average_add(machine->nodes[to].remote ? &machine->nodes[to].in : &machine->nodes[from].out,
+                     ratio);
+}
+
+void incr_worker_observe(struct incr_worker *worker, double ratio, double spread)
+{
+    /* One spike must not set a core apart, so a sample pulls no harder than a doubling. */
+    const double pull = fmax(-M_LN2, fmin(log(ratio) - worker->lag, M_LN2));
+    worker->samples += worker->samples < SHORT_MEMORY;
+    worker->lag += pull / fmax(worker->samples, 3);
+    worker->pace = worker->lag > fmax(log(SLOW_CORE_RATIO), spread) ? exp(worker->lag) : 1;
+}

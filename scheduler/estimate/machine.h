@@ -1,0 +1,69 @@
+/* The devices, their workers and the links between their memories, with what each has shown. */
+#ifndef INCR_ESTIMATE_MACHINE_H
+#define INCR_ESTIMATE_MACHINE_H
+
+#include "scheduler/estimate/average.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Sets of devices and of memory nodes are bit masks. */
+enum {
+    INCR_MAX_DEVICES = 32,
+    INCR_MAX_NODES = 32,
+    INCR_MAX_WORKERS = 1024
+};
+
+#define INCR_BIT(index) (UINT32_C(1) << (index))
+
+/* An accelerator, or all the cores of one kind on one memory node. */
+struct incr_device {
+    int kind; /* any number: devices of one kind serve as each other's prior */
+    int node;
+    int workers;
+    bool accelerator;             /* it overlaps a task's transfers with the task before */
+    struct incr_average overhead; /* the driver's time between two tasks, in microseconds */
+    double compute_us;            /* summed over its workers */
+    double transfer_us;           /* spent waiting for data, likewise */
+};
+
+struct incr_worker {
+    int device;
+    float lag;   /* running mean of log(its samples / its device's figure) */
+    float pace;  /* its time over its device's: 1 until it is seen to differ */
+    int samples; /* behind `lag`, up to a cap */
+};
+
+/* The bus's own figures, which are only a prior. */
+struct incr_link {
+    double latency_us, us_per_byte;
+};
+
+struct incr_node {
+    bool remote;                 /* an accelerator's own memory */
+    struct incr_average in, out; /* observed transfer time over the link's figure */
+};
+
+struct incr_machine {
+    int device_count, node_count, worker_count;
+    struct incr_device devices[INCR_MAX_DEVICES];
+    struct incr_node nodes[INCR_MAX_NODES];
+    struct incr_link links[INCR_MAX_NODES][INCR_MAX_NODES]; /* [from][to] */
+    struct incr_worker workers[INCR_MAX_WORKERS];
+};
+
+/* Both return the new index. The caller keeps within the limits above. */
+int incr_machine_add_device(struct incr_machine *machine, int kind, int node, bool accelerator);
+int incr_machine_add_worker(struct incr_machine *machine, int device);
+
+/* The time to copy `bytes`, corrected by the transfers observed so far. */
+double incr_transfer_us(const struct incr_machine *machine, int from, int to, double bytes);
+
+/* A fetch that incr_transfer_us() put at `predicted_us` took `observed_us`. */
+void incr_transfer_observe(struct incr_machine *machine, int from, int to, double predicted_us,
+                           double observed_us);
+
+/* A task took `ratio` times its device's figure on `worker`; such ratios scatter by `spread`. */
+void incr_worker_observe(struct incr_worker *worker, double ratio, double spread);
+
+#endif

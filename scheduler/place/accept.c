@@ -1,0 +1,163 @@
+#include "scheduler/place/accept.h"
+
+#include "scheduler/estimate/forecast.h"
+#include "scheduler/place/constants.h"
+#include "scheduler/place/graph.h"
+#include "scheduler/place/group.h"
+
+#include <math.h>
+
+static const struct incr_forecast *forecast_of(const struct incr_task *task, int device)
+{
+    return &task->group->class->forecasts[device];
+}
+
+/* From now until the task would end, at worst, on a worker with that backlog. */
+static double end_us(const struct incr_planner *planner, const struct incr_survey *survey,
+                     const struct incr_offer *offer)
+{
+    const struct incr_site *site = &planner->sites[offer->device];
+    const double free_us = X_BUS ? planner->bus_free_us : site->link_free_us;
+    const double link_us = fmax(0, free_us - survey->now_us);
+    const double arrival_us = offer->move.fetch_us ? link_us + offer->move.due_us : 0;
+    /* A wrong guess about a task that nothing waits for is the price of learning. */
+    const struct incr_forecast *forecast = forecast_of(offer->task, offer->device);
+    const bool free_probe = forecast->basis == INCR_BASIS_GUESS && offer->task->chain;
+    return fmax(planner->seats[offer->worker].backlog_us, arrival_us) +
+           offer->time_us * (free_probe ? 1 : forecast->doubt);
+}
+
+/* The same, with what the placement still costs afterwards. A private chain stays where it is. */
+static double done_us(const struct incr_planner *planner, const struct incr_survey *survey,
+                      const struct incr_offer *offer)
+{
+    const struct incr_task *task = offer->task;
+    const double rest_us =
+        task->chain && task->after_us
+            ? task->after_us * offer->time_us / offer->best_us + offer->move.out_us
+            : offer->move.home_us;
+    return end_us(planner, survey, offer) + rest_us;
+}
+
+/* How far past the horizon the run would end if this worker took the task. */
+static double delay_us(const struct incr_planner *planner, const struct incr_survey *survey,
+                       const struct incr_offer *offer)
+{
+    const struct incr_task *task = offer->task;
+    const double behind_us =
+        task->after_us ? offer->move.fetch_us + task->after_us * (task->chain ? 1 : survey->stretch)
+                       : 0;
+    const double coming_us =
+        task->chain ? survey->coming_us * (1 - incr_graph_reuse(&planner->graph)) : 0;
+    return end_us(planner, survey, offer) * (1 + X_MARGIN) + offer->move.home_us + behind_us -
+           survey->horizon_us - coming_us;
+}
+
+/* The devices that the worker could leave the task to. When nothing is running, one that has just
+ * declined is not among them, or all might wait for each other. */
+static uint32_t rivals_of(const struct incr_planner *planner, const struct incr_offer *offer)
+{
+    uint32_t rivals = offer->task->group->devices & ~INCR_BIT(offer->device);
+    INCR_EACH_BIT (d, planner->held ? 0 : rivals)
+        if (planner->sites[d].declined == planner->generation)
+            rivals &= ~INCR_BIT(d);
+    if (planner->held && planner->machine->workers[offer->worker].pace > 1 &&
+        !offer->task->group->eligibility.partial)
+        rivals |= INCR_BIT(offer->device);
+    return rivals;
+}
+
+/* The soonest that any rival would be done with the task, after those before it in its queue. */
+static double rival_done_us(const struct incr_planner *planner, const struct incr_survey *survey,
+                            const struct incr_offer *offer, uint32_t rivals)
+{
+    const struct incr_task *task = offer->task;
+    double soonest_us = INFINITY;
+    INCR_EACH_BIT (d, rivals) {
+        struct incr_offer rival = *offer;
+        rival.device = d;
+        rival.worker = planner->sites[d].soonest;
+        rival.time_us = incr_group_time_us(planner, task->group, d, incr_effort(task)) *
+                        planner->machine->workers[rival.worker].pace;
+        rival.move = incr_move_cost(planner, task, d);
+        soonest_us = fmin(soonest_us, done_us(planner, survey, &rival));
+    }
+    return soonest_us + offer->ahead * task->group->fluid_us_per_work * incr_effort(task);
+}
+
+/* Reasons for a core to leave a task alone, however much time there seems to be. */
+static enum incr_refusal core_veto(const struct incr_planner *planner,
+                                   const struct incr_survey *survey, const struct incr_offer *offer)
+{
+    const struct incr_task *task = offer->task;
+    const struct incr_site *site = &planner->sites[offer->device];
+    const uint32_t accelerators = task->group->devices & planner->accelerators;
+    if (!accelerators || offer->time_us <= SLOW_RATIO * offer->best_us)
+        return INCR_REFUSAL_NONE;
+
+    /* While the accelerators warm up the horizon means nothing, so tasks that others wait for
+     * stay off an untried core, until it has waited as long as the task might take. */
+    const struct incr_forecast *forecast = forecast_of(task, offer->device);
+    if (!task->chain && task->group->guessed && forecast->basis != INCR_BASIS_MEASURED &&
+        survey->quiet_us < offer->time_us * forecast->doubt)
+        return INCR_REFUSAL_UNTRIED;
+
+    /* The last free core is kept for the work that cores do best. */
+    if (X_RESERVE && !task->chain && survey->core_work_pending && site->idle == 1 &&
+        site->members > 1)
+        return INCR_REFUSAL_SLOW;
+
+    /* The trip to the core and back would take more of the bus than the task takes of the GPUs. */
+    const double trip_us = offer->move.fetch_us + offer->move.back_us;
+    if ((task->after_us || offer->move.comes_again) &&
+        VETO_PRICE * trip_us * __builtin_popcount(accelerators) > offer->best_us)
+        return INCR_REFUSAL_TRANSFERS;
+    return INCR_REFUSAL_NONE;
+}
+
+enum incr_refusal incr_refusal_of(const struct incr_planner *planner,
+                                  const struct incr_survey *survey, const struct incr_offer *offer)
+{
+    const uint32_t rivals = rivals_of(planner, offer);
+    /* Tasks may wait for each other in ways that we cannot see, so no refusal lasts for ever. */
+    if (!rivals || survey->quiet_us > STALL_US + offer->time_us)
+        return INCR_REFUSAL_NONE;
+    if (planner->held && !planner->machine->devices[offer->device].accelerator) {
+        const enum incr_refusal veto = core_veto(planner, survey, offer);
+        if (veto)
+            return veto;
+    }
+    if (delay_us(planner, survey, offer) <= 0 ||
+        done_us(planner, survey, offer) <= rival_done_us(planner, survey, offer, rivals))
+        return INCR_REFUSAL_NONE;
+    if (offer->move.fetch_us + offer->move.home_us > offer->time_us)
+        return INCR_REFUSAL_TRANSFERS;
+    return forecast_of(offer->task, offer->device)->basis == INCR_BASIS_MEASURED
+               ? INCR_REFUSAL_SLOW
+               : INCR_REFUSAL_UNTRIED;
+}
+
+/* An idle device earns a budget for mistakes: a small share of the time since it last ran the
+ * class, and more if it, or one of its kind, has been much faster. It tries again once the budget
+ * covers the delay that the task would cause. */
+bool incr_retry_is_due(const struct incr_planner *planner, const struct incr_survey *survey,
+                       const struct incr_offer *offer)
+{
+    const struct incr_group *group = offer->task->group;
+    const struct incr_forecast *forecast = forecast_of(offer->task, offer->device);
+    const struct incr_cell *cell =
+        incr_cell_of(group->class, offer->device, forecast->implementation);
+    const double delay = delay_us(planner, survey, offer);
+    if (cell->running || planner->seats[offer->worker].held || delay <= 0)
+        return false;
+
+    const double hope = incr_forecast_hope(planner->knowledge, group->class, offer->device);
+    double budget_share = RETRY_BUDGET;
+    if (hope && SLOW_RATIO * hope < forecast->us_per_work) {
+        const double gain = planner->sites[offer->device].members * group->fluid_us_per_work / hope;
+        budget_share +=
+            RETRY_GAIN_SHARE * fmin(gain, 1) / (1 + group->standings[offer->device].failed_retries);
+    }
+    const double since_us = fmax(cell->sampled_us, group->first_ready_us);
+    return budget_share * (survey->now_us - since_us) >= fmax(delay, offer->best_us);
+}

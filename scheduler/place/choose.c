@@ -1,0 +1,177 @@
+#include "scheduler/place/choose.h"
+
+#include "scheduler/estimate/sample.h"
+#include "scheduler/place/accept.h"
+#include "scheduler/place/constants.h"
+#include "scheduler/place/group.h"
+
+#include <math.h>
+
+/* Above any other score. */
+static const double STARVED_BONUS = 1000;
+
+bool incr_choice_matters(const struct incr_planner *planner, int worker)
+{
+    const struct incr_worker *self = &planner->machine->workers[worker];
+    const uint32_t others = planner->devices & ~INCR_BIT(self->device);
+    for (const struct incr_group *group = planner->active; group; group = group->next_active) {
+        if (!group->ready || !incr_group_admits(planner, group, worker))
+            continue;
+        const bool brief =
+            group->class->forecasts[self->device].us_per_work * group->class->work < BRIEF_US;
+        if (group->eligibility.devices & others || (self->pace > 1 && !brief))
+            return true;
+    }
+    return false;
+}
+
+struct incr_task *incr_choose_first(const struct incr_planner *planner, int worker)
+{
+    struct incr_task *first = NULL;
+    for (const struct incr_group *group = planner->active; group; group = group->next_active) {
+        if (!group->ready || !incr_group_admits(planner, group, worker))
+            continue;
+        INCR_EACH_BIT (node, group->filled_queues) {
+            struct incr_task *task = group->queues[node].ends[INCR_FRONT];
+            if (!first || incr_task_precedes(task, first))
+                first = task;
+        }
+    }
+    return first;
+}
+
+/* Higher is better. The first term is the share of the machine's speed that this worker would
+ * deliver on the task, transfers included, so each device takes what it is relatively best at. */
+static double score_of(const struct incr_survey *survey, const struct incr_offer *offer)
+{
+    const struct incr_task *task = offer->task;
+    const struct incr_group *group = task->group;
+    double score = log(group->fluid_us_per_work * incr_effort(task) /
+                       (offer->time_us + TRANSFER_WEIGHT * offer->move.share_us));
+
+    const double rank_us = task->after_us + offer->best_us;
+    if (X_CHAIN && task->chain && rank_us < survey->horizon_us / 2) {
+        /* A private chain with time to spare runs to its end, and its result leaves early. */
+        score -= task->after_us / survey->horizon_us;
+        score += X_LPT * offer->best_us / survey->horizon_us;
+    } else if (task->after_us) {
+        const double slack_us = fmax(0, survey->horizon_us - rank_us * survey->stretch);
+        score -= URGENCY_WEIGHT * log((slack_us + offer->best_us) / survey->horizon_us);
+    }
+    if (survey->mixed_priorities && task->priority == survey->top_priority)
+        score += PRIORITY_BONUS;
+    const struct incr_cell *cell = incr_cell_of(group->class, offer->device, 0);
+    if (!cell->tasks && !cell->running)
+        score += PROBE_BONUS;
+    return score + (task->starved ? STARVED_BONUS : 0);
+}
+
+struct search {
+    const struct incr_planner *planner;
+    const struct incr_survey *survey;
+    int worker, device;
+    struct incr_offer best;
+    double best_score;
+    struct incr_offer retry;
+};
+
+static void consider(struct search *search, struct incr_task *task, uint32_t ahead)
+{
+    const struct incr_planner *planner = search->planner;
+    const double effort = incr_effort(task);
+    const struct incr_offer offer = {
+        .task = task,
+        .worker = search->worker,
+        .device = search->device,
+        .ahead = ahead,
+        .time_us = incr_group_time_us(planner, task->group, search->device, effort) *
+                   planner->machine->workers[search->worker].pace,
+        .best_us = task->group->best_us_per_work * effort,
+        .move = incr_move_cost(planner, task, search->device),
+    };
+    const double score = score_of(search->survey, &offer);
+    if (search->best.task && score <= search->best_score)
+        return;
+    const enum incr_refusal refusal = incr_refusal_of(planner, search->survey, &offer);
+    if (!refusal) {
+        search->best = offer;
+        search->best_score = score;
+    } else if (!search->best.task && ahead + 1 == task->group->queues[task->queue].count) {
+        /* Declining even the least urgent task is worth telling, and that task suits a retry. */
+        incr_refusal_note(planner->knowledge, task->group->class, search->device, refusal,
+                          search->survey->now_us);
+        if (!search->retry.task && incr_retry_is_due(planner, search->survey, &offer))
+            search->retry = offer;
+    }
+}
+
+/* The front of a queue holds what is urgent, and the back what a slow worker has time for. */
+static void search_queue(struct search *search, const struct incr_queue *queue, bool brief)
+{
+    const uint32_t from_front = brief ? 1 : URGENT_CANDIDATES;
+    const uint32_t from_back = brief ? 1 : RELAXED_CANDIDATES;
+    struct incr_task *task = queue->ends[INCR_FRONT];
+    uint32_t front = 0;
+    for (; task && front < from_front; task = incr_queue_step(task, INCR_BACK))
+        consider(search, task, front++);
+    task = queue->ends[INCR_BACK];
+    for (uint32_t back = 1; back <= from_back && front + back <= queue->count; back++) {
+        consider(search, task, queue->count - back);
+        task = incr_queue_step(task, INCR_FRONT);
+    }
+}
+
+/* An accelerator that may be far slower than guessed gets one task of a class at a time. */
+static bool is_probing(const struct incr_planner *planner, const struct incr_group *group,
+                       int device)
+{
+    const struct incr_cell *cell = incr_cell_of(group->class, device, 0);
+    return planner->machine->devices[device].accelerator && !cell->tasks && cell->running &&
+           group->devices != INCR_BIT(device);
+}
+
+struct incr_offer incr_choose(const struct incr_planner *planner, const struct incr_survey *survey,
+                              int worker)
+{
+    struct search search = {.planner = planner,
+                            .survey = survey,
+                            .worker = worker,
+                            .device = planner->machine->workers[worker].device};
+    for (const struct incr_group *group = planner->active; group; group = group->next_active) {
+        if (!group->ready || !incr_group_admits(planner, group, worker) ||
+            is_probing(planner, group, search.device))
+            continue;
+        const bool brief = group->best_us_per_work * group->class->work < BRIEF_US;
+        INCR_EACH_BIT (node, group->filled_queues)
+            search_queue(&search, &group->queues[node], brief);
+    }
+    search.retry.retry = true;
+    return search.best.task ? search.best : search.retry;
+}
+
+/* Two tries each, since the first may be a warm-up. A loser is tried again once that costs no more
+ * than the retry budget of the time since its last try. */
+int incr_choose_implementation(const struct incr_group *group, int device, double now_us)
+{
+    const uint32_t usable = group->eligibility.implementations[device];
+    if (!(usable & (usable - 1)))
+        return usable ? __builtin_ctz(usable) : 0;
+
+    int fastest = __builtin_ctz(usable), least_tried = fastest, overdue = -1;
+    INCR_EACH_BIT (i, usable) {
+        const struct incr_cell *cell = incr_cell_of(group->class, device, i);
+        const struct incr_cell *best = incr_cell_of(group->class, device, fastest);
+        const struct incr_cell *least = incr_cell_of(group->class, device, least_tried);
+        if (cell->tasks + cell->running < least->tasks + least->running)
+            least_tried = i;
+        if (cell->tasks && (!best->tasks || cell->rate.mean < best->rate.mean))
+            fastest = i;
+        if (cell->tasks && !cell->running &&
+            RETRY_BUDGET * (now_us - cell->sampled_us) > cell->rate.mean * group->class->work)
+            overdue = i;
+    }
+    const struct incr_cell *least = incr_cell_of(group->class, device, least_tried);
+    if (least->tasks + least->running < 2)
+        return least_tried;
+    return overdue >= 0 ? overdue : fastest;
+}

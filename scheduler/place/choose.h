@@ -1,0 +1,20 @@
+/* Which ready task suits a worker best. */
+#ifndef INCR_PLACE_CHOOSE_H
+#define INCR_PLACE_CHOOSE_H
+
+#include "scheduler/place/offer.h"
+
+/* Whether any ready task that `worker` can run might be better left to another worker. */
+bool incr_choice_matters(const struct incr_planner *planner, int worker);
+
+/* When it does not: simply the most urgent task that the worker can run, or NULL. */
+struct incr_task *incr_choose_first(const struct incr_planner *planner, int worker);
+
+/* Otherwise: the best task that it accepts. The offer's task is NULL if there is none. */
+struct incr_offer incr_choose(const struct incr_planner *planner, const struct incr_survey *survey,
+                              int worker);
+
+/* The implementation to run: the fastest known, unless another is worth a try. */
+int incr_choose_implementation(const struct incr_group *group, int device, double now_us);
+
+#endif

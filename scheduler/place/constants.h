@@ -1,0 +1,34 @@
+/* Every tuning constant of placement. docs/policy.md gives the rules that use them. */
+#ifndef INCR_PLACE_CONSTANTS_H
+#define INCR_PLACE_CONSTANTS_H
+
+static const double PLAN_DEPTH = 2;
+static const double BRIEF_US = 50;
+static const double URGENT_CANDIDATES = 8;
+static const double RELAXED_CANDIDATES = 2;
+static const double TRANSFER_WEIGHT = 1.5;
+static const double URGENCY_WEIGHT = 0.8;
+static const double PRIORITY_BONUS = 0.1;
+static const double PROBE_BONUS = 0.3;
+static const double STRETCH = 0.5;
+static const double SLOW_RATIO = 2;
+static const double GUESSED_AREA_SHARE = 0.5;
+static const double STREAM_FORECAST = 0.25;
+static const double RETRY_BUDGET = 0.01;
+static const double RETRY_GAIN_SHARE = 0.5;
+static const double PATIENCE_US = 2000;
+static const double STALL_US = 1e6;
+static const double EDGE_TRANSFERS = 1;
+static const double VETO_PRICE = 1;
+static const double X_RESERVE = 1;
+static const double X_PRIO = 1;
+static const double X_BUS = 1;
+static const double X_LEARN = 1;
+static const double X_TILE = 1;
+static const double X_HOME = 1;
+static const double X_LPT = 0;
+static const double X_MARGIN = 0;
+static const double X_CHAIN = 1;
+static const double X_TRACE = 0;
+
+#endif

@@ -1,0 +1,22 @@
+/* The state of the run at one moment: each worker's backlog, and the time that is left. */
+#ifndef INCR_PLACE_SURVEY_H
+#define INCR_PLACE_SURVEY_H
+
+#include "scheduler/place/state.h"
+
+struct incr_survey {
+    double now_us;
+    double quiet_us;   /* since anything last happened */
+    double horizon_us; /* a lower bound on the time that the submitted tasks still take */
+    double coming_us;  /* work that is not submitted yet, but likely to be */
+    double stretch;    /* a path takes this many times its tasks' best times, since they queue */
+    int top_priority;  /* among the ready tasks */
+    bool mixed_priorities;
+    bool core_work_pending; /* some unplaced task runs best on a core */
+};
+
+/* Also refreshes the active groups, each seat's `backlog_us` and each site's `soonest` and `idle`.
+ */
+struct incr_survey incr_survey(struct incr_planner *planner, double now_us);
+
+#endif

@@ -1,0 +1,95 @@
+#include "scheduler/report/run.h"
+
+#include "scheduler/estimate/forecast.h"
+
+#include <math.h>
+
+static int cell_count(const struct incr_run *run, const struct incr_class *class)
+{
+    return run->knowledge->machine.device_count * class->codelet->implementations;
+}
+
+const struct incr_class *incr_commonest_class(const struct incr_run *run,
+                                              const struct incr_codelet *codelet)
+{
+    const struct incr_class *commonest = codelet->classes;
+    uint64_t most = 0;
+    for (const struct incr_class *class = codelet->classes; class; class = class->next) {
+        uint64_t tasks = 0;
+        for (int i = 0; i < cell_count(run, class); i++)
+            tasks += class->cells[i].tasks;
+        if (tasks > most) {
+            most = tasks;
+            commonest = class;
+        }
+    }
+    return commonest;
+}
+
+static const char *reason_left_out(const struct incr_usage *usage)
+{
+    if (usage->tasks > usage->probes)
+        return NULL;
+    if (!usage->eligible)
+        return usage->tasks ? NULL : "the codelet cannot run there";
+    switch (usage->refusal) {
+    case INCR_REFUSAL_SLOW:
+        return "other devices finish its tasks sooner";
+    case INCR_REFUSAL_TRANSFERS:
+        return "transfers cost more than it gains";
+    case INCR_REFUSAL_UNTRIED:
+        return "a probe could cost more than it gains";
+    default:
+        return usage->tasks ? NULL : "too few tasks were ready at once";
+    }
+}
+
+struct incr_row incr_row_of(const struct incr_run *run, const struct incr_codelet *codelet,
+                            int device)
+{
+    struct incr_row row = {.usage = &codelet->usage[device], .uncertainty = 1};
+    double work = 0;
+    for (int d = 0; d < run->knowledge->machine.device_count; d++)
+        work += codelet->usage[d].work;
+    row.share = work ? row.usage->work / work : 0;
+    row.left_out = reason_left_out(row.usage);
+
+    const struct incr_class *class = incr_commonest_class(run, codelet);
+    const struct incr_cell *cell =
+        incr_cell_of(class, device, class->forecasts[device].implementation);
+    if (cell->tasks) {
+        row.learned_us = cell->rate.mean * class->work;
+        row.uncertainty = incr_average_uncertainty(&cell->rate);
+    } else {
+        row.learned_us =
+            incr_codelet_time_us(run->knowledge, codelet, device, class->unit, class->work);
+    }
+    return row;
+}
+
+uint64_t incr_codelet_tasks(const struct incr_run *run, const struct incr_codelet *codelet)
+{
+    uint64_t tasks = 0;
+    for (int d = 0; d < run->knowledge->machine.device_count; d++)
+        tasks += codelet->usage[d].tasks;
+    return tasks;
+}
+
+uint64_t incr_run_tasks(const struct incr_run *run)
+{
+    uint64_t tasks = run->knowledge->untimed;
+    for (int i = 0; i < run->knowledge->codelet_count; i++)
+        tasks += incr_codelet_tasks(run, run->knowledge->codelets[i]);
+    return tasks;
+}
+
+double incr_run_elapsed_us(const struct incr_run *run)
+{
+    return fmax(0, run->knowledge->latest_us - run->started_us);
+}
+
+double incr_device_idle_us(const struct incr_run *run, int device)
+{
+    const struct incr_device *self = &run->knowledge->machine.devices[device];
+    return fmax(0, self->workers * incr_run_elapsed_us(run) - self->compute_us - self->transfer_us);
+}

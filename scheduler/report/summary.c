@@ -1,0 +1,101 @@
+#include "scheduler/report/summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    NAME_COLUMNS = 40
+};
+
+struct text {
+    char letters[NAME_COLUMNS + 1];
+};
+
+static struct text duration(double time_us)
+{
+    struct text text = {"-"};
+    if (time_us >= 1e6)
+        snprintf(text.letters, sizeof text.letters, "%.2f s", time_us / 1e6);
+    else if (time_us >= 999.5)
+        snprintf(text.letters, sizeof text.letters, "%.3g ms", fmin(time_us, 999e3) / 1e3);
+    else if (time_us >= 0.005)
+        snprintf(text.letters, sizeof text.letters, "%.3g us", time_us);
+    return text;
+}
+
+/* A codelet's name is the program's text: it must not break the table or steer the terminal. */
+static struct text printable(const char *name)
+{
+    struct text text;
+    snprintf(text.letters, sizeof text.letters, "%s", name);
+    for (char *letter = text.letters; *letter; letter++)
+        if ((unsigned char)*letter < ' ' || *letter == '\x7f')
+            *letter = '?';
+    return text;
+}
+
+static void write_row(const struct incr_run *run, const struct incr_codelet *codelet, int device,
+                      int name_width, FILE *file)
+{
+    const struct incr_row row = incr_row_of(run, codelet, device);
+    const struct incr_usage *usage = row.usage;
+    char uncertainty[16] = "";
+    if (row.learned_us)
+        snprintf(uncertainty, sizeof uncertainty, "+-%.0f%%", ceil(100 * row.uncertainty));
+    fprintf(file, "  %-*s  %-8s %9" PRIu64 " %5.1f%% %10s %-6s %10s %7" PRIu64 "%s%s\n", name_width,
+            device ? "" : printable(codelet->name).letters, run->labels[device].name, usage->tasks,
+            100 * row.share, duration(row.learned_us).letters, uncertainty,
+            duration(usage->tasks ? usage->transfer_us / usage->tasks : 0).letters, usage->probes,
+            row.left_out ? "  left out: " : "", row.left_out ? row.left_out : "");
+}
+
+static void write_codelets(const struct incr_run *run, FILE *file)
+{
+    const struct incr_knowledge *knowledge = run->knowledge;
+    int width = strlen("codelet");
+    for (int i = 0; i < knowledge->codelet_count; i++)
+        width = fmax(width, strnlen(knowledge->codelets[i]->name, NAME_COLUMNS));
+    fprintf(file, "  %-*s  %-8s %9s %6s %-17s %10s %7s\n", width, "codelet", "device", "tasks",
+            "share", "  learned time", "transfer", "probes");
+    for (int i = 0; i < knowledge->codelet_count; i++)
+        if (incr_codelet_tasks(run, knowledge->codelets[i]))
+            for (int d = 0; d < knowledge->machine.device_count; d++)
+                write_row(run, knowledge->codelets[i], d, width, file);
+}
+
+static void write_devices(const struct incr_run *run, FILE *file)
+{
+    const struct incr_machine *machine = &run->knowledge->machine;
+    for (int d = 0; d < machine->device_count; d++) {
+        const struct incr_device *device = &machine->devices[d];
+        const double idle_us = incr_device_idle_us(run, d);
+        const double percent = 100 / fmax(device->compute_us + device->transfer_us + idle_us, 1e-9);
+        fprintf(file, "  %s: %.0f%% computing, %.0f%% waiting for data, %.0f%% idle; %s\n",
+                run->labels[d].name, percent * device->compute_us, percent * device->transfer_us,
+                percent * idle_us, run->labels[d].model);
+    }
+}
+
+void incr_report_write_summary(const struct incr_run *run, FILE *file)
+{
+    flockfile(file);
+    fprintf(file, "starpu-incremental: the incremental policy ran %" PRIu64 " tasks",
+            incr_run_tasks(run));
+    if (incr_run_elapsed_us(run))
+        fprintf(file, " in %s", duration(incr_run_elapsed_us(run)).letters);
+    if (run->rank >= 0)
+        fprintf(file, " on rank %d (%s)", run->rank, run->host);
+    fputc('\n', file);
+    if (incr_run_elapsed_us(run)) {
+        write_codelets(run, file);
+        write_devices(run, file);
+    }
+    if (run->knowledge->machine.node_count > 1)
+        fputs(run->cleaner_off
+                  ? "  StarPU's background cleaner is off (STARPU_MINIMUM_CLEAN_BUFFERS=0)\n"
+                  : "  StarPU's background cleaner is on: STARPU_MINIMUM_CLEAN_BUFFERS=0 saves its "
+                    "transfers\n",
+              file);
+    funlockfile(file);
+}

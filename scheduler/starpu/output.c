@@ -1,0 +1,74 @@
+#include "scheduler/starpu/output.h"
+
+#include "scheduler/report/json.h"
+#include "scheduler/report/summary.h"
+#include "scheduler/starpu/hardware.h"
+#include "scheduler/starpu/settings.h"
+
+#include <errno.h>
+#include <starpu.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Set when StarPU starts, and read when it shuts down. */
+static struct incr_settings settings;
+
+void incr_output_configure(void)
+{
+    incr_settings_read(&settings);
+}
+
+/* Returns 0, or an errno value. */
+static int write_to(const char *path, const char *mode, const struct incr_run *run)
+{
+    FILE *file = fopen(path, mode);
+    if (!file)
+        return errno;
+    errno = ENOMEM;
+    const int error = incr_report_write_json(run, file) ? 0 : errno;
+    return fclose(file) && !error ? errno : error;
+}
+
+/* An earlier report is replaced only by a whole one. A pipe or a terminal is written in place. */
+static int save_report(const char *path, const struct incr_run *run)
+{
+    struct stat status;
+    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return write_to(path, "we", run);
+    char temporary[PATH_MAX + 32];
+    snprintf(temporary, sizeof temporary, "%s.%ld.tmp", path, (long)getpid());
+    int error = write_to(temporary, "wxe", run);
+    if (!error && rename(temporary, path))
+        error = errno;
+    if (error)
+        unlink(temporary);
+    return error;
+}
+
+void incr_output_write(const struct incr_knowledge *knowledge, double started_us)
+{
+    if (!knowledge) {
+        fputs("starpu-incremental: out of memory: tasks ran in order of arrival, with no report\n",
+              stderr);
+        return;
+    }
+    if (!settings.summary && !settings.report[0])
+        return;
+    struct incr_run run = {.knowledge = knowledge,
+                           .started_us = started_us,
+                           .host = settings.host,
+                           .rank = settings.rank,
+                           .cleaner_off = settings.cleaner_off};
+    starpu_get_version(&run.starpu_version[0], &run.starpu_version[1], &run.starpu_version[2]);
+    for (int d = 0; d < knowledge->machine.device_count; d++)
+        incr_hardware_label(&knowledge->machine, d, &run.labels[d]);
+
+    if (settings.summary)
+        incr_report_write_summary(&run, stderr);
+    const int error = settings.report[0] ? save_report(settings.report, &run) : 0;
+    if (error)
+        fprintf(stderr, "starpu-incremental: cannot write STARPU_INCREMENTAL_REPORT=%s: %s\n",
+                settings.report, strerror(error));
+}

@@ -1,0 +1,13 @@
+/* The summary and the report, as the STARPU_INCREMENTAL_* variables ask for them. */
+#ifndef INCR_STARPU_OUTPUT_H
+#define INCR_STARPU_OUTPUT_H
+
+#include "scheduler/estimate/knowledge.h"
+
+/* Reads the variables, and names on stderr any that is malformed or unknown. */
+void incr_output_configure(void);
+
+/* `knowledge` is NULL if there was no memory for it. A failure is told on stderr, never fatal. */
+void incr_output_write(const struct incr_knowledge *knowledge, double started_us);
+
+#endif
