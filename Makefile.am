@@ -22,7 +22,12 @@ include embed.mk
 include scheduler/local.mk
 include apps/arrays/local.mk
 include codelets/kit/local.mk
+include codelets/kernels/simd.mk
+include codelets/kernels/kmeans/local.mk
+include codelets/kernels/mandelbrot/local.mk
 include apps/common/local.mk
+include apps/kmeans/local.mk
+include apps/mandelbrot/local.mk
 include apps/cholesky/local.mk
 include apps/incr/local.mk
 include packaging/local.mk

@@ -115,10 +115,19 @@ void incr_wait_for_tasks(size_t task_count, const char *label)
     starpu_task_wait_for_all();
 }
 
-void incr_bring_home(const starpu_data_handle_t *handles, size_t count)
+void incr_fetch_home(const starpu_data_handle_t *handles, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         starpu_data_prefetch_on_node(handles[i], STARPU_MAIN_RAM, 1);
+    for (size_t i = 0; i < count; i++) {
+        starpu_data_acquire(handles[i], STARPU_R);
+        starpu_data_release(handles[i]);
+    }
+}
+
+void incr_bring_home(const starpu_data_handle_t *handles, size_t count)
+{
+    incr_fetch_home(handles, count);
     for (size_t i = 0; i < count; i++)
         starpu_data_unregister(handles[i]);
 }

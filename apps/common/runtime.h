@@ -43,7 +43,10 @@ void incr_submit(struct starpu_task *task);
 /* Waits for every task, showing how many of `task_count` are done. */
 void incr_wait_for_tasks(size_t task_count, const char *label);
 
-/* Unregisters handles, with all their transfers to main memory under way at once. */
+/* Waits until the data is in main memory, with all the transfers under way at once. */
+void incr_fetch_home(const starpu_data_handle_t *handles, size_t count);
+
+/* The same, and unregisters the handles. */
 void incr_bring_home(const starpu_data_handle_t *handles, size_t count);
 
 #endif

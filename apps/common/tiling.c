@@ -1,0 +1,35 @@
+#include "apps/common/tiling.h"
+
+#include "apps/common/memory.h"
+
+#include <math.h>
+#include <starpu_incremental.h>
+
+/* Keeps a tile's indices within 32 bits, as StarPU's vectors and the kernels need. */
+static const double MAX_TILE_BYTES = 1 << 30;
+/* A device holds the tiles in its pipeline, those being fetched and those going home. */
+static const double MAX_TILE_SHARE_OF_DEVICE = 1.0 / 8;
+/* About what StarPU takes for a tile's handles and tasks. */
+static const double BOOKKEEPING_BYTES_PER_TILE = 16 << 10;
+
+static double max_tile_bytes(void)
+{
+    double bytes = MAX_TILE_BYTES;
+    for (int i = 0; i < (int)starpu_opencl_worker_get_count(); i++) {
+        const int worker = starpu_worker_get_by_type(STARPU_OPENCL_WORKER, i);
+        const starpu_ssize_t total = starpu_memory_get_total(starpu_worker_get_memory_node(worker));
+        if (total > 0)
+            bytes = fmin(bytes, MAX_TILE_SHARE_OF_DEVICE * (double)total);
+    }
+    return bytes;
+}
+
+struct incr_tiling incr_tiling(size_t items, size_t item_bytes, size_t wanted_items)
+{
+    const double most_items = fmin((double)items, max_tile_bytes() / (double)item_bytes);
+    const size_t tile_items = (size_t)fmax(1, fmin((double)wanted_items, most_items));
+    const size_t tiles = (items + tile_items - 1) / tile_items;
+    incr_require_memory((double)tiles * BOOKKEEPING_BYTES_PER_TILE, "%zu tiles (raise --tile)",
+                        tiles);
+    return (struct incr_tiling){items, tile_items, tiles};
+}

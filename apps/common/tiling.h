@@ -1,0 +1,23 @@
+/* Cuts a range of items into equal tiles. Call these after incr_runtime_start(). */
+#ifndef INCR_COMMON_TILING_H
+#define INCR_COMMON_TILING_H
+
+#include <stddef.h>
+
+struct incr_tiling {
+    size_t items;
+    size_t tile_items; /* the last tile may have fewer */
+    size_t tiles;
+};
+
+/* Tiles of `wanted_items`, or the largest that the range and every device's memory allow. Ends the
+ * program if there are too many tiles to keep track of. */
+struct incr_tiling incr_tiling(size_t items, size_t item_bytes, size_t wanted_items);
+
+static inline size_t incr_tile_length(const struct incr_tiling *tiling, size_t tile)
+{
+    const size_t left = tiling->items - tile * tiling->tile_items;
+    return left < tiling->tile_items ? left : tiling->tile_items;
+}
+
+#endif

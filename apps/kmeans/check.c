@@ -1,0 +1,146 @@
+/* One point that rounding sends to another cluster can steer a whole run elsewhere, so comparing
+ * two runs' ends would need a tolerance that hides real errors. Instead each serial step starts
+ * from the centres that the run had, and must arrive at the centres that the run had next. */
+#include "apps/kmeans/check.h"
+
+#include "apps/common/error.h"
+#include "apps/common/memory.h"
+#include "apps/common/progress.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+struct serial_step {
+    const struct incr_clustering *clustering;
+    size_t index;
+    const double *centres;
+    const double *next_centres;
+    double epsilon;
+
+    double *centre_norms;
+    double *lowest;  /* for one point: the least that rounding can make of each squared distance */
+    bool *is_joined; /* whether any point may belong to the cluster */
+    /* For each cluster and dimension: the sum of its points' offsets from the next centre, which
+     * is 0 at their mean, and how far from 0 rounding and ties allow it to be. */
+    long double *offsets;
+    double *allowances;
+};
+
+static double point_norm(const struct incr_points *points, size_t point)
+{
+    double sum = 0;
+    for (size_t j = 0; j < points->dimensions; j++)
+        sum += incr_coordinate(points, point, j) * incr_coordinate(points, point, j);
+    return sqrt(sum);
+}
+
+/* Fills `lowest`. A centre may be the nearest if its entry does not exceed the value returned. */
+static double bound_distances(const struct serial_step *step, size_t point)
+{
+    const struct incr_points *points = step->clustering->points;
+    const double norm = point_norm(points, point);
+    double limit = INFINITY;
+    for (size_t c = 0; c < step->clustering->shape.clusters; c++) {
+        const double distance =
+            incr_distance_squared(points, point, step->centres + c * points->dimensions);
+        const double scale = norm + step->centre_norms[c];
+        const double error = (double)(points->dimensions + 2) * step->epsilon * scale * scale;
+        step->lowest[c] = distance - error;
+        limit = fmin(limit, distance + error);
+    }
+    return limit;
+}
+
+static void join(const struct serial_step *step, size_t point, size_t cluster, bool is_tie)
+{
+    const struct incr_points *points = step->clustering->points;
+    const double quantum = ldexp(1, -2 * (int)step->clustering->shape.limb_bits);
+    step->is_joined[cluster] = true;
+    for (size_t j = 0; j < points->dimensions; j++) {
+        const size_t index = cluster * points->dimensions + j;
+        const double x = incr_coordinate(points, point, j);
+        const double centre = step->next_centres[index];
+        step->allowances[index] += 4 * step->epsilon * (fabs(x) + fabs(centre)) + quantum;
+        if (is_tie)
+            step->allowances[index] += fabs(x - centre);
+        else
+            step->offsets[index] += x - centre;
+    }
+}
+
+static void assign_point(const struct serial_step *step, size_t point)
+{
+    const size_t clusters = step->clustering->shape.clusters;
+    const double limit = bound_distances(step, point);
+    size_t nearest_count = 0;
+    for (size_t c = 0; c < clusters; c++)
+        nearest_count += step->lowest[c] <= limit;
+    for (size_t c = 0; c < clusters; c++)
+        if (step->lowest[c] <= limit)
+            join(step, point, c, nearest_count > 1);
+
+    const int32_t label = step->clustering->labels[point];
+    const bool is_last_step = step->index + 1 == step->clustering->steps;
+    if (is_last_step && (label < 0 || (size_t)label >= clusters || step->lowest[label] > limit))
+        incr_fail("check failed: point %zu has label %d, which is not its nearest centre",
+                  point + 1, label);
+}
+
+static void check_next_centres(const struct serial_step *step)
+{
+    const struct incr_kmeans_shape *shape = &step->clustering->shape;
+    for (size_t i = 0; i < (size_t)shape->clusters * shape->dimensions; i++) {
+        const size_t cluster = i / shape->dimensions;
+        const bool is_right = step->is_joined[cluster]
+                                  ? fabsl(step->offsets[i]) <= step->allowances[i]
+                                  : step->next_centres[i] == step->centres[i];
+        if (!is_right)
+            incr_fail("check failed: after iteration %zu, centre %zu is not the mean of its points",
+                      step->index + 1, cluster);
+    }
+}
+
+static void check_step(const struct incr_clustering *clustering, size_t index)
+{
+    const size_t clusters = clustering->shape.clusters;
+    const size_t dimensions = clustering->shape.dimensions;
+    const size_t length = clusters * dimensions;
+    const bool is_last = index + 1 == clustering->steps;
+    const struct serial_step step = {
+        .clustering = clustering,
+        .index = index,
+        .centres = clustering->history + index * length,
+        .next_centres = is_last ? clustering->centres : clustering->history + (index + 1) * length,
+        .epsilon = clustering->shape.real_bytes == sizeof(float) ? FLT_EPSILON : DBL_EPSILON,
+        .centre_norms = incr_allocate(clusters, sizeof(double)),
+        .lowest = incr_allocate(clusters, sizeof(double)),
+        .is_joined = incr_allocate(clusters, sizeof(bool)),
+        .offsets = incr_allocate(length, sizeof(long double)),
+        .allowances = incr_allocate(length, sizeof(double)),
+    };
+    for (size_t i = 0; i < length; i++)
+        step.centre_norms[i / dimensions] =
+            hypot(step.centre_norms[i / dimensions], step.centres[i]);
+
+    for (size_t point = 0; point < clustering->points->count; point++)
+        assign_point(&step, point);
+    /* A run that stopped at the limit did not move its centres after the last step. */
+    if (!is_last || clustering->last_moves == 0)
+        check_next_centres(&step);
+
+    free(step.centre_norms);
+    free(step.lowest);
+    free(step.is_joined);
+    free(step.offsets);
+    free(step.allowances);
+}
+
+void incr_clustering_check(const struct incr_clustering *clustering)
+{
+    for (size_t index = 0; index < clustering->steps; index++) {
+        incr_progress((double)index / (double)clustering->steps, "checking");
+        check_step(clustering, index);
+    }
+    incr_progress_clear();
+}

@@ -1,0 +1,107 @@
+#include "apps/kmeans/clustering.h"
+
+#include "apps/common/error.h"
+#include "apps/common/memory.h"
+#include "apps/common/parallel.h"
+#include "apps/common/runtime.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The inertia is added up in fixed blocks, so that it does not depend on the number of cores. */
+enum {
+    INERTIA_BLOCK_POINTS = 4096
+};
+
+static void record_centres(struct incr_clustering *clustering)
+{
+    const size_t length = (size_t)clustering->shape.clusters * clustering->shape.dimensions;
+    clustering->history =
+        reallocarray(clustering->history, clustering->steps + 1, length * sizeof(double));
+    if (!clustering->history)
+        incr_fail("out of memory for the centres that --check needs");
+    memcpy(clustering->history + clustering->steps * length, clustering->centres,
+           length * sizeof(double));
+}
+
+struct incr_clustering incr_clustering_start(const struct incr_points *points, size_t clusters,
+                                             double *centres, size_t max_iterations,
+                                             bool keep_history)
+{
+    const struct incr_kmeans_shape shape =
+        incr_kmeans_shape(points->count, points->dimensions, clusters, points->real_bytes);
+    struct incr_clustering clustering = {
+        .points = points,
+        .shape = shape,
+        .max_iterations = max_iterations,
+        .labels = incr_require_pinned(points->count, sizeof(int32_t)),
+        .model = incr_require_pinned(incr_kmeans_model_reals(&shape), points->real_bytes),
+        .totals = incr_require_pinned(incr_kmeans_totals_length(&shape), sizeof(int64_t)),
+        .centres = centres,
+    };
+    for (size_t i = 0; i < points->count; i++)
+        clustering.labels[i] = INCR_KMEANS_NO_LABEL;
+    memset(clustering.totals, 0, incr_kmeans_totals_length(&shape) * sizeof(int64_t));
+    incr_kmeans_pack_model(&shape, centres, clustering.model);
+    if (keep_history)
+        record_centres(&clustering);
+    return clustering;
+}
+
+void incr_clustering_fold_step(struct incr_clustering *clustering)
+{
+    const struct incr_kmeans_shape *shape = &clustering->shape;
+    if (clustering->has_ended)
+        return;
+    clustering->last_moves = incr_kmeans_moves(shape, clustering->totals) - clustering->moves;
+    clustering->moves += clustering->last_moves;
+    clustering->steps++;
+    if (clustering->last_moves == 0 || clustering->steps > clustering->max_iterations) {
+        clustering->has_ended = true;
+        incr_kmeans_end_model(shape, clustering->model);
+        return;
+    }
+    incr_kmeans_move_centres(shape, clustering->totals, clustering->centres);
+    incr_kmeans_pack_model(shape, clustering->centres, clustering->model);
+    if (clustering->history)
+        record_centres(clustering);
+}
+
+struct inertia_sum {
+    const struct incr_clustering *clustering;
+    double *blocks;
+};
+
+static void sum_blocks(size_t begin, size_t end, void *context)
+{
+    const struct inertia_sum *sum = context;
+    const struct incr_clustering *clustering = sum->clustering;
+    const struct incr_points *points = clustering->points;
+    for (size_t i = begin * INERTIA_BLOCK_POINTS;
+         i < end * INERTIA_BLOCK_POINTS && i < points->count; i++) {
+        const double *centre =
+            clustering->centres + (size_t)clustering->labels[i] * points->dimensions;
+        sum->blocks[i / INERTIA_BLOCK_POINTS] += incr_distance_squared(points, i, centre);
+    }
+}
+
+double incr_clustering_inertia(const struct incr_clustering *clustering)
+{
+    const size_t block_count = clustering->points->count / INERTIA_BLOCK_POINTS + 1;
+    struct inertia_sum sum = {clustering, incr_allocate(block_count, sizeof(double))};
+    incr_parallel_for(block_count, sum_blocks, &sum);
+    double inertia = 0;
+    for (size_t block = 0; block < block_count; block++)
+        inertia += sum.blocks[block];
+    free(sum.blocks);
+    return inertia;
+}
+
+void incr_clustering_free(struct incr_clustering *clustering)
+{
+    incr_pinned_free(clustering->labels);
+    incr_pinned_free(clustering->model);
+    incr_pinned_free(clustering->totals);
+    free(clustering->centres);
+    free(clustering->history);
+}

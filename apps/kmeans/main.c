@@ -1,0 +1,103 @@
+/* incr-kmeans, from its command line to its result. */
+#include "apps/common/error.h"
+#include "apps/common/memory.h"
+#include "apps/common/result.h"
+#include "apps/kmeans/check.h"
+#include "apps/kmeans/results.h"
+#include "apps/kmeans/seeding.h"
+#include "apps/kmeans/settings.h"
+#include "apps/kmeans/tiled.h"
+
+#include <stdlib.h>
+
+/* The kernels' 32-bit indices must reach across a work-group's points, and across the centres. */
+static const size_t MAX_DIMENSIONS = 1 << 24;
+static const double MAX_CENTRE_VALUES = 1 << 30;
+
+static struct incr_array *open_file(const struct incr_kmeans_settings *settings)
+{
+    struct incr_file_error error;
+    struct incr_array *array = incr_array_open(settings->path, settings->columns, &error);
+    if (!array)
+        incr_fail("%s", error.message);
+    if (incr_array_shape(array)->dimensions > 2)
+        incr_fail("%s has 3 dimensions: reshape it to one row for each point", settings->path);
+    return array;
+}
+
+static void require_sensible_sizes(const struct incr_points *points, size_t clusters)
+{
+    const double centre_values = (double)clusters * (double)points->dimensions;
+    const double point_bytes = (double)points->dimensions * (double)points->real_bytes;
+    if (clusters > points->count)
+        incr_fail("-k %zu is more than the number of points, %zu", clusters, points->count);
+    incr_require_memory((double)points->count * (point_bytes + sizeof(int32_t)),
+                        "%zu points of %zu dimensions", points->count, points->dimensions);
+    if (points->dimensions > MAX_DIMENSIONS || centre_values > MAX_CENTRE_VALUES)
+        incr_fail("%zu centres of %zu dimensions are beyond the limits: %zu dimensions, and %.0f "
+                  "values in all",
+                  clusters, points->dimensions, MAX_DIMENSIONS, MAX_CENTRE_VALUES);
+}
+
+/* Starts StarPU, which pinned memory needs, once the input is known to be worth it. */
+static struct incr_points start_and_load(const struct incr_kmeans_settings *settings)
+{
+    struct incr_array *array = settings->path ? open_file(settings) : NULL;
+    struct incr_points points = {
+        .count = array ? incr_array_shape(array)->rows : settings->generated_points,
+        .dimensions = array ? incr_array_shape(array)->columns : settings->generated_dimensions,
+        .real_bytes = incr_real_bytes(&settings->common),
+    };
+    require_sensible_sizes(&points, settings->clusters);
+    incr_runtime_start();
+    if (!array) {
+        incr_points_generate(&points);
+        return points;
+    }
+    incr_points_read(&points, array);
+    incr_warn("%s", incr_array_summary(array));
+    incr_array_close(array);
+    return points;
+}
+
+/* Every worker has its own totals, of two integers for each value of the centres. */
+static void require_memory_for_centres(const struct incr_points *points, size_t clusters)
+{
+    const double copies = 2.0 * (starpu_cpu_worker_get_count() + 2);
+    incr_require_memory(copies * (double)clusters * (double)points->dimensions * sizeof(int64_t),
+                        "%zu centres of %zu dimensions", clusters, points->dimensions);
+}
+
+static double *seed(const struct incr_points *points, const struct incr_kmeans_settings *settings)
+{
+    if (settings->seeding == INCR_SEEDING_FIRST)
+        return incr_seed_first(points, settings->clusters);
+    return incr_seed_plus_plus(points, settings->clusters, settings->seed);
+}
+
+int main(int argc, char **argv)
+{
+    const struct incr_kmeans_settings settings = incr_kmeans_parse_settings(argc, argv);
+    struct incr_output *labels_output = incr_output_open(settings.common.output);
+    struct incr_output *centres_output = incr_output_open(settings.centres_path);
+
+    struct incr_points points = start_and_load(&settings);
+    require_memory_for_centres(&points, settings.clusters);
+    struct incr_clustering clustering =
+        incr_clustering_start(&points, settings.clusters, seed(&points, &settings),
+                              settings.max_iterations, settings.common.check);
+    size_t tile_points = settings.common.tile;
+    const struct incr_run run = incr_run_tiled(&clustering, &tile_points);
+    incr_runtime_stop();
+
+    if (settings.common.check)
+        incr_clustering_check(&clustering);
+    incr_write_labels(&clustering, labels_output);
+    incr_write_centres(&clustering, centres_output);
+    incr_output_commit(labels_output);
+    incr_output_commit(centres_output);
+    incr_result_print(incr_summarise_clustering(&clustering, tile_points), &settings.common, &run);
+    incr_clustering_free(&clustering);
+    incr_points_free(&points);
+    return EXIT_SUCCESS;
+}

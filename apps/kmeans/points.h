@@ -1,0 +1,35 @@
+/* The points to cluster. Errors end the program with a message. */
+#ifndef INCR_KMEANS_POINTS_H
+#define INCR_KMEANS_POINTS_H
+
+#include "apps/arrays/array.h"
+
+#include <stdint.h>
+
+/* Points are held normalised: a coordinate is (original - origin) * 2^-exponent, within [-1, 1].
+ * Distances computed from dot products lose digits far from the origin, and squares overflow. */
+struct incr_points {
+    size_t count;
+    size_t dimensions;
+    size_t real_bytes;
+    void *values; /* `count` rows of floats or doubles, in pinned memory */
+    double *origin;
+    int exponent;
+};
+
+/* These fill in a `points` whose sizes are set, and need StarPU to be running. */
+void incr_points_read(struct incr_points *points, struct incr_array *array);
+void incr_points_generate(struct incr_points *points);
+
+void incr_points_free(struct incr_points *points);
+
+static inline double incr_coordinate(const struct incr_points *points, size_t point, size_t j)
+{
+    const size_t index = point * points->dimensions + j;
+    return points->real_bytes == sizeof(float) ? ((const float *)points->values)[index]
+                                               : ((const double *)points->values)[index];
+}
+
+double incr_distance_squared(const struct incr_points *points, size_t point, const double *centre);
+
+#endif

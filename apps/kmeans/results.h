@@ -1,0 +1,17 @@
+/* A finished clustering, in the units of the input. */
+#ifndef INCR_KMEANS_RESULTS_H
+#define INCR_KMEANS_RESULTS_H
+
+#include "apps/common/output.h"
+#include "apps/kmeans/clustering.h"
+
+#include <jansson.h>
+
+/* These accept a NULL output, and leave it to the caller to commit. */
+void incr_write_labels(const struct incr_clustering *clustering, struct incr_output *output);
+void incr_write_centres(const struct incr_clustering *clustering, struct incr_output *output);
+
+/* The application's own fields of the result. Warns of empty clusters. */
+json_t *incr_summarise_clustering(const struct incr_clustering *clustering, size_t tile_points);
+
+#endif

@@ -1,0 +1,145 @@
+#include "apps/kmeans/seeding.h"
+
+#include "apps/common/memory.h"
+#include "apps/common/parallel.h"
+#include "apps/common/progress.h"
+#include "apps/common/random.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    /* A draw finds its block by bisection, and its point by a scan. */
+    BLOCK_POINTS = 256,
+    /* Candidates are compared on this many points, which spares a pass over all for each. */
+    JURY_POINTS = 1024,
+};
+
+/* A point's weight is its squared distance to the nearest centre so far. */
+struct seeding {
+    const struct incr_points *points;
+    const double *newest_centre;
+    float *weights;
+    double *block_ends; /* the weight of all points up to the end of each block */
+    size_t blocks;
+    uint64_t seed;
+    uint64_t draws;
+};
+
+static void copy_point(const struct incr_points *points, size_t point, double *centre)
+{
+    for (size_t j = 0; j < points->dimensions; j++)
+        centre[j] = incr_coordinate(points, point, j);
+}
+
+double *incr_seed_first(const struct incr_points *points, size_t clusters)
+{
+    double *centres = incr_allocate(clusters, points->dimensions * sizeof *centres);
+    for (size_t c = 0; c < clusters; c++)
+        copy_point(points, c, centres + c * points->dimensions);
+    return centres;
+}
+
+static size_t block_end(const struct seeding *seeding, size_t block)
+{
+    return block + 1 < seeding->blocks ? (block + 1) * BLOCK_POINTS : seeding->points->count;
+}
+
+static void weigh_blocks(size_t begin, size_t end, void *context)
+{
+    struct seeding *seeding = context;
+    for (size_t block = begin; block < end; block++) {
+        double sum = 0;
+        for (size_t i = block * BLOCK_POINTS; i < block_end(seeding, block); i++) {
+            const float weight =
+                (float)incr_distance_squared(seeding->points, i, seeding->newest_centre);
+            seeding->weights[i] = weight < seeding->weights[i] ? weight : seeding->weights[i];
+            sum += seeding->weights[i];
+        }
+        seeding->block_ends[block] = sum;
+    }
+}
+
+static void account_for_centre(struct seeding *seeding, const double *centre)
+{
+    seeding->newest_centre = centre;
+    incr_parallel_for(seeding->blocks, weigh_blocks, seeding);
+    for (size_t block = 1; block < seeding->blocks; block++)
+        seeding->block_ends[block] += seeding->block_ends[block - 1];
+}
+
+/* A point, with probability proportional to its weight. */
+static size_t draw_point(struct seeding *seeding)
+{
+    const double *ends = seeding->block_ends;
+    double target = incr_random_unit(seeding->seed, seeding->draws++) * ends[seeding->blocks - 1];
+    size_t block = 0;
+    for (size_t last = seeding->blocks - 1; block < last;) {
+        const size_t middle = (block + last) / 2;
+        if (ends[middle] > target)
+            last = middle;
+        else
+            block = middle + 1;
+    }
+    target -= block > 0 ? ends[block - 1] : 0;
+    size_t point = block * BLOCK_POINTS;
+    for (; point + 1 < block_end(seeding, block) && target >= seeding->weights[point]; point++)
+        target -= seeding->weights[point];
+    return point;
+}
+
+/* The jury is drawn by weight, so this is proportional to the inertia that `centre` would save. */
+static double estimate_gain(const struct seeding *seeding, const size_t jury[JURY_POINTS],
+                            const double *centre)
+{
+    double gain = 0;
+    for (size_t i = 0; i < JURY_POINTS; i++) {
+        const double weight = seeding->weights[jury[i]];
+        const double new_weight = incr_distance_squared(seeding->points, jury[i], centre);
+        if (new_weight < weight)
+            gain += 1 - new_weight / weight;
+    }
+    return gain;
+}
+
+static void choose_centre(struct seeding *seeding, size_t candidates, double *centre)
+{
+    size_t jury[JURY_POINTS];
+    for (size_t i = 0; i < JURY_POINTS; i++)
+        jury[i] = draw_point(seeding);
+    size_t best = 0;
+    double best_gain = -1;
+    for (size_t i = 0; i < candidates; i++) {
+        const size_t candidate = draw_point(seeding);
+        copy_point(seeding->points, candidate, centre);
+        const double gain = estimate_gain(seeding, jury, centre);
+        if (gain > best_gain) {
+            best = candidate;
+            best_gain = gain;
+        }
+    }
+    copy_point(seeding->points, best, centre);
+}
+
+double *incr_seed_plus_plus(const struct incr_points *points, size_t clusters, uint64_t seed)
+{
+    const size_t dimensions = points->dimensions;
+    const size_t candidates = 2 + (size_t)log((double)clusters);
+    double *centres = incr_allocate(clusters, dimensions * sizeof *centres);
+    struct seeding seeding = {.points = points, .seed = seed};
+    seeding.blocks = (points->count + BLOCK_POINTS - 1) / BLOCK_POINTS;
+    seeding.block_ends = incr_allocate(seeding.blocks, sizeof *seeding.block_ends);
+    seeding.weights = incr_allocate(points->count, sizeof *seeding.weights);
+    for (size_t i = 0; i < points->count; i++)
+        seeding.weights[i] = INFINITY;
+
+    copy_point(points, incr_random_bits(seed, seeding.draws++) % points->count, centres);
+    for (size_t c = 1; c < clusters; c++) {
+        incr_progress((double)c / (double)clusters, "choosing the first centres");
+        account_for_centre(&seeding, centres + (c - 1) * dimensions);
+        choose_centre(&seeding, candidates, centres + c * dimensions);
+    }
+    free(seeding.weights);
+    free(seeding.block_ends);
+    return centres;
+}
