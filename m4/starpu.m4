@@ -41,19 +41,20 @@ _INCR_STARPU_HAS([fxt], [STARPU_USE_FXT])
 _INCR_STARPU_HAS([simgrid], [STARPU_SIMGRID])
 ])
 
-# Looks in PKG_CONFIG_PATH, the prefix, what scripts/setup built, then the system's folders.
+# Looks in PKG_CONFIG_PATH, the prefix, what scripts/setup chose or built, then the system's folders.
 # StarPU 1.4 also installs a starpu-1.3.pc, so a file's name does not settle its series.
 AC_DEFUN([_INCR_FIND_STARPU], [
 STARPU_SERIES=
-own_dirs=$prefix/lib/pkgconfig:$(cd "$srcdir" && pwd)/.deps/starpu/lib/pkgconfig
+deps=$(cd "$srcdir" && pwd)/.deps
 system_dirs=${PKG_CONFIG_LIBDIR-$($PKG_CONFIG --variable=pc_path pkg-config)}
-for dirs in "$PKG_CONFIG_PATH" "$own_dirs:$system_dirs"; do
+for dirs in "$PKG_CONFIG_PATH" "$prefix/lib/pkgconfig" "$deps/pkgconfig" \
+    "$deps/starpu/lib/pkgconfig:$system_dirs"; do
     for series in $wanted_series; do
         saved_IFS=$IFS IFS=:
         for dir in $dirs; do
             IFS=$saved_IFS
             AS_CASE([$($PKG_CONFIG --modversion "$dir/starpu-$series.pc" 2>&AS_MESSAGE_LOG_FD)],
-                [$series.*], [STARPU_SERIES=$series starpu_pc_dir=$dir; break 3])
+                [$series.*], [STARPU_SERIES=$series starpu_pc_dir=$(cd "$dir" && pwd -P); break 3])
         done
         IFS=$saved_IFS
     done

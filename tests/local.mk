@@ -9,7 +9,7 @@
 #   make check TESTS='tests/cli/run.bats tests/unit/NAME'
 
 bats_tests = $(patsubst $(srcdir)/%,%,$(sort $(wildcard $(srcdir)/tests/cli/*.bats)))
-EXTRA_DIST += tests/cli tests/environment.bash tests/run-unit
+EXTRA_DIST += tests/cli tests/packaging tests/environment.bash tests/run-unit
 
 if HAVE_CMOCKA
 check_PROGRAMS += $(unit_tests)
