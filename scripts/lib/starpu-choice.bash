@@ -42,10 +42,11 @@ take_for_program() {
     if [ ! -e "$folder/pkgconfig/starpu-$series.pc" ] && dpkg-query -S "$library" &>/dev/null; then
         install_packages libstarpu-dev
     fi
-    take_from "the one that ${program##*/} links" "$series" "$folder/pkgconfig" &&
-        [ "$(pkg-config --variable=libdir "$starpu_pc")" -ef "$folder" ] ||
+    if ! take_from "the one that ${program##*/} links" "$series" "$folder/pkgconfig" ||
+        ! [ "$(pkg-config --variable=libdir "$starpu_pc")" -ef "$folder" ]; then
         die "--for: '$program' uses $library, but no $folder/pkgconfig/starpu-$series.pc" \
             "describes it. Install that StarPU's development files there."
+    fi
 }
 
 # take_built ORIGIN TARBALL

@@ -108,7 +108,8 @@ build_starpu() {
     stamp=$prefix/share/starpu/tarball.sha256
     checksum="$(sha256sum <"$tarball") $kind"
     [ "$(cat "$stamp" 2>/dev/null)" != "$checksum" ] || return 0
-    mkdir -p "$prefix" && [ -w "$prefix" ] || die "cannot write in $prefix"
+    mkdir -p "$prefix" || true
+    [ -w "$prefix" ] || die "cannot write in $prefix"
 
     if [ "$kind" = simulating ]; then
         name=starpu-sim options=(--enable-simgrid --disable-mpi)
