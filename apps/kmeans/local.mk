@@ -11,5 +11,5 @@ incr_kmeans_SOURCES = \
 	apps/kmeans/tiled.c apps/kmeans/tiled.h
 incr_kmeans_CPPFLAGS = $(APP_CPPFLAGS)
 incr_kmeans_CFLAGS = $(SIMD_CFLAGS)
-incr_kmeans_LDADD = libincr-kmeans-kernels.la libincr-arrays.la $(APP_LIBS)
+incr_kmeans_LDADD = libincr-kmeans-kernels.la $(APP_LIBS)
 endif

@@ -1,4 +1,5 @@
 /* incr-kmeans, from its command line to its result. */
+#include "apps/common/array_files.h"
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/common/result.h"
@@ -16,10 +17,7 @@ static const double MAX_CENTRE_VALUES = 1 << 30;
 
 static struct incr_array *open_file(const struct incr_kmeans_settings *settings)
 {
-    struct incr_file_error error;
-    struct incr_array *array = incr_array_open(settings->path, settings->columns, &error);
-    if (!array)
-        incr_fail("%s", error.message);
+    struct incr_array *array = incr_require_array(settings->path, settings->columns);
     if (incr_array_shape(array)->dimensions > 2)
         incr_fail("%s has 3 dimensions: reshape it to one row for each point", settings->path);
     return array;
@@ -55,7 +53,6 @@ static struct incr_points start_and_load(const struct incr_kmeans_settings *sett
         return points;
     }
     incr_points_read(&points, array);
-    incr_warn("%s", incr_array_summary(array));
     incr_array_close(array);
     return points;
 }

@@ -1,5 +1,6 @@
 #include "apps/kmeans/points.h"
 
+#include "apps/common/array_files.h"
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/common/parallel.h"
@@ -27,11 +28,8 @@ static const double MAX_SPREAD_RATIO = 1e15;
 
 static void set_coordinate(const struct incr_points *points, size_t point, size_t j, double value)
 {
-    const size_t index = point * points->dimensions + j;
-    if (points->real_bytes == sizeof(float))
-        ((float *)points->values)[index] = (float)value;
-    else
-        ((double *)points->values)[index] = value;
+    incr_real_set(points->values, points->real_bytes == sizeof(float),
+                  point * points->dimensions + j, value);
 }
 
 double incr_distance_squared(const struct incr_points *points, size_t point, const double *centre)
@@ -136,14 +134,12 @@ void incr_points_read(struct incr_points *points, struct incr_array *array)
         const size_t left = points->count - first;
         const struct incr_rows rows = {
             .values = (char *)points->values + first * row_bytes,
-            .type = points->real_bytes == sizeof(float) ? INCR_ARRAY_FLOAT : INCR_ARRAY_DOUBLE,
+            .type = incr_real_type(points->real_bytes == sizeof(float)),
             .first = first,
             .count = left < rows_per_read ? left : rows_per_read,
             .stride = points->dimensions,
         };
-        struct incr_file_error error;
-        if (incr_array_read(array, &rows, &error) != 0)
-            incr_fail("%s", error.message);
+        incr_require_rows(array, &rows);
     }
     normalise(points);
 }

@@ -3,6 +3,7 @@
 #define INCR_KMEANS_POINTS_H
 
 #include "apps/arrays/array.h"
+#include "apps/common/real.h"
 
 #include <stdint.h>
 
@@ -25,9 +26,8 @@ void incr_points_free(struct incr_points *points);
 
 static inline double incr_coordinate(const struct incr_points *points, size_t point, size_t j)
 {
-    const size_t index = point * points->dimensions + j;
-    return points->real_bytes == sizeof(float) ? ((const float *)points->values)[index]
-                                               : ((const double *)points->values)[index];
+    return incr_real_get(points->values, points->real_bytes == sizeof(float),
+                         point * points->dimensions + j);
 }
 
 double incr_distance_squared(const struct incr_points *points, size_t point, const double *centre);

@@ -1,20 +1,17 @@
 #include "apps/kmeans/results.h"
 
+#include "apps/common/array_files.h"
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static void write_array(struct incr_output *output, const struct incr_array_shape *shape,
                         void *values, enum incr_array_type type)
 {
     const struct incr_rows rows = {values, type, 0, shape->rows, shape->columns};
-    if (incr_array_write(output->stream, incr_array_format_of(output->path), shape, &rows) != 0 ||
-        fflush(output->stream) != 0)
-        incr_fail("cannot write %s: %s", output->path, strerror(errno));
+    incr_write_rows(output, shape, &rows);
 }
 
 void incr_write_labels(const struct incr_clustering *clustering, struct incr_output *output)
