@@ -30,7 +30,7 @@ setup() {
 @test "an installed application runs, its OpenCL kernels included" {
     [ -e "$INCR_BUILD/incr-mandelbrot" ] || skip "the applications are not built"
     opencl_only
-    run -0 "$PREFIX/bin/incr-mandelbrot" --size 64x64 --check
+    run -0 "$PREFIX/bin/incr-mandelbrot" --width 64 --check
     assert_policy incremental
 }
 

@@ -43,7 +43,6 @@ setup() {
 }
 
 @test "loading, incr run and incr compare pass their tests on StarPU 1.3" {
-    # A bats inside a bats must not inherit the outer one's state.
-    env -i PATH="${PATH//$BATS_LIBEXEC:/}" HOME="$HOME" make -C "$OLD/build" -j "$(nproc)" check VERBOSE=1 \
+    make -C "$OLD/build" -j "$(nproc)" check VERBOSE=1 \
         TESTS="tests/cli/loading.bats tests/cli/run.bats tests/cli/compare.bats"
 }
