@@ -29,6 +29,7 @@ include apps/common/local.mk
 include apps/kmeans/local.mk
 include apps/mandelbrot/local.mk
 include apps/cholesky/local.mk
+include apps/tridiag/local.mk
 include apps/incr/local.mk
 include packaging/local.mk
 include tests/local.mk

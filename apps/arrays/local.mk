@@ -14,4 +14,15 @@ libincr_arrays_la_SOURCES = \
 	apps/arrays/table.c apps/arrays/table.h \
 	apps/arrays/write.c
 libincr_arrays_la_LIBADD = $(CSV_LIBS) -lm
+
+unit_tests += tests/unit/arrays_csv tests/unit/arrays_fuzz tests/unit/arrays_market \
+	tests/unit/arrays_npy
+tests_unit_arrays_csv_SOURCES = tests/unit/arrays_csv.c tests/unit/arrays.h
+tests_unit_arrays_csv_LDADD = libincr-arrays.la $(CMOCKA_LIBS)
+tests_unit_arrays_fuzz_SOURCES = tests/unit/arrays_fuzz.c tests/unit/arrays.h
+tests_unit_arrays_fuzz_LDADD = libincr-arrays.la $(CMOCKA_LIBS)
+tests_unit_arrays_market_SOURCES = tests/unit/arrays_market.c tests/unit/arrays.h
+tests_unit_arrays_market_LDADD = libincr-arrays.la $(CMOCKA_LIBS)
+tests_unit_arrays_npy_SOURCES = tests/unit/arrays_npy.c tests/unit/arrays.h
+tests_unit_arrays_npy_LDADD = libincr-arrays.la $(CMOCKA_LIBS)
 endif

@@ -16,4 +16,10 @@ incr_cholesky_SOURCES = \
 	codelets/kernels/cholesky/triangular.c codelets/kernels/cholesky/triangular.h
 incr_cholesky_CPPFLAGS = $(APP_CPPFLAGS) $(BLAS_CFLAGS)
 incr_cholesky_LDADD = $(APP_LIBS) $(BLAS_LIBS)
+
+unit_tests += tests/unit/cholesky_check
+tests_unit_cholesky_check_SOURCES = tests/unit/cholesky_check.c \
+	apps/cholesky/check.c apps/cholesky/generate.c apps/cholesky/matrix.c apps/cholesky/solve.c
+tests_unit_cholesky_check_CPPFLAGS = $(incr_cholesky_CPPFLAGS)
+tests_unit_cholesky_check_LDADD = $(incr_cholesky_LDADD) $(CMOCKA_LIBS)
 endif

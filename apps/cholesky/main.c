@@ -6,6 +6,7 @@
 #include "apps/common/error.h"
 #include "apps/common/number.h"
 #include "apps/common/result.h"
+#include "apps/common/tiling.h"
 
 #include <cblas.h>
 #include <math.h>
@@ -95,10 +96,12 @@ static void warn_of_slow_blas(void)
 
 static struct matrix allocate_matrix(size_t order, const struct incr_options *options)
 {
-    size_t tile = options->tile ? options->tile : default_tile(order);
-    tile = tile < order ? tile : order;
+    const size_t wanted = options->tile ? options->tile : default_tile(order);
+    const size_t side = wanted < order ? wanted : order;
+    /* As much of that square as the devices can take. */
+    const size_t area = incr_tiling(side * side, incr_real_bytes(options), SIZE_MAX).tile_items;
     const struct matrix matrix =
-        matrix_allocate(order, tile < MAX_TILE ? tile : MAX_TILE, options->single_precision);
+        matrix_allocate(order, (size_t)sqrt((double)area), options->single_precision);
     if (count_tasks(&matrix) > MANY_TASKS)
         incr_warn("tiles of %zu make %zu tasks, which will take long; a larger --tile is faster",
                   matrix.tile, count_tasks(&matrix));

@@ -5,11 +5,6 @@
 
 #include "apps/common/real.h"
 
-/* The OpenCL kernels index a tile with 32 bits. */
-enum {
-    MAX_TILE = 32768
-};
-
 struct matrix {
     size_t order;
     size_t tile;       /* a tile's side; those of the last row and column may be smaller */

@@ -162,7 +162,7 @@ INLINE void multiply_slices(__local const struct update_memory *shared,
 {
     __local const real *a = shared->a + get_local_id(0) % ROW_LANES;
     __local const real *b = shared->b + get_local_id(0) / ROW_LANES * ITEM_COLUMNS;
-#pragma unroll
+#pragma unroll 4
     for (int k = 0; k < SLICE; k++)
 #pragma unroll
         for (int j = 0; j < ITEM_COLUMNS; j++)

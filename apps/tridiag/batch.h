@@ -1,0 +1,34 @@
+/* A batch of systems and their solutions in main memory. Errors end the program with a message. */
+#ifndef INCR_TRIDIAG_BATCH_H
+#define INCR_TRIDIAG_BATCH_H
+
+#include "apps/arrays/array.h"
+#include "apps/common/output.h"
+#include "codelets/kernels/tridiag/tridiag.h"
+
+struct batch {
+    struct incr_tridiag_shape shape;
+    void *arrays[INCR_TRIDIAG_ARRAYS]; /* one pinned allocation, in this order */
+};
+
+/* Sets `count` and `n` from a file of shape (4, systems, n), or of one system: (4, n) or (n, 4). */
+void batch_measure_file(const struct incr_array *array, const char *path,
+                        struct incr_tridiag_shape *shape);
+
+struct batch batch_allocate(struct incr_tridiag_shape shape);
+void batch_free(struct batch *batch);
+
+void batch_read(const struct batch *batch, struct incr_array *array);
+
+/* Diagonally dominant systems that depend only on the shape. */
+void batch_generate(const struct batch *batch);
+
+void batch_write_solutions(const struct batch *batch, const struct incr_output *output);
+
+/* `count` systems from `first` on, sharing the batch's memory. */
+struct batch batch_part(const struct batch *batch, size_t first, size_t count);
+
+size_t batch_value_bytes(const struct batch *batch);
+double batch_get(const struct batch *batch, enum incr_tridiag_array array, size_t index);
+
+#endif

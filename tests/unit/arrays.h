@@ -1,0 +1,88 @@
+/* Shared by the tests of apps/arrays: files in memory, and what they read as. */
+#ifndef INCR_TESTS_ARRAYS_H
+#define INCR_TESTS_ARRAYS_H
+
+#include "apps/arrays/array.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* The path of a file that holds these bytes until the next call. */
+static inline const char *file_of(const void *bytes, size_t size)
+{
+    static int descriptor = -1;
+    static char path[32];
+    if (descriptor < 0)
+        descriptor = memfd_create("array", 0);
+    assert_int_equal(ftruncate(descriptor, 0), 0);
+    assert_int_equal(pwrite(descriptor, bytes, size, 0), size);
+    snprintf(path, sizeof path, "/dev/fd/%d", descriptor);
+    return path;
+}
+
+/* The values as "1 2|3 4", or else the error message. Valid until the next call. Each row is read
+ * by itself, and from the bottom up, so every test also tests ranges. */
+static inline const char *read_as_text(const char *path, const char *columns)
+{
+    static struct incr_file_error error;
+    static char text[4096];
+    struct incr_array *array = incr_array_open(path, columns, &error);
+    if (!array)
+        return error.message;
+    const struct incr_array_shape shape = *incr_array_shape(array);
+    double values[128] = {0};
+    assert_in_range(shape.rows * shape.columns, 1, COUNT(values));
+    int status = 0;
+    for (size_t row = shape.rows; row-- > 0;) {
+        const struct incr_rows rows = {&values[row * shape.columns], INCR_ARRAY_DOUBLE, row, 1,
+                                       shape.columns};
+        status |= incr_array_read(array, &rows, &error);
+    }
+    incr_array_close(array);
+
+    char *end = text;
+    for (size_t i = 0; i < shape.rows * shape.columns; i++)
+        end += sprintf(end, "%s%g", i == 0 ? "" : i % shape.columns ? " " : "|", values[i]);
+    return status == 0 ? text : error.message;
+}
+
+static inline void assert_contains(const char *text, const char *part)
+{
+    if (!strstr(text, part))
+        fail_msg("expected \"%s\" in \"%s\"", part, text);
+}
+
+struct text_case {
+    const char *file, *expected, *columns;
+};
+
+static inline const char *read_case(const struct text_case *text_case)
+{
+    return read_as_text(file_of(text_case->file, strlen(text_case->file)), text_case->columns);
+}
+
+static inline void assert_values(const struct text_case *cases, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(read_case(&cases[i]), cases[i].expected) != 0)
+            fail_msg("\"%s\" gave \"%s\", not \"%s\"", cases[i].file, read_case(&cases[i]),
+                     cases[i].expected);
+}
+
+static inline void assert_refusals(const struct text_case *cases, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        assert_contains(read_case(&cases[i]), cases[i].expected);
+}
+
+#endif
