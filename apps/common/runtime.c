@@ -42,6 +42,8 @@ void incr_runtime_start(void)
         incr_fail("StarPU has no worker: check STARPU_NCPU and STARPU_NOPENCL");
     if (status != 0)
         incr_fail("cannot start StarPU: %s", strerror(-status));
+    if (starpu_opencl_worker_get_count() == 0 && starpu_get_env_number("STARPU_NOPENCL") != 0)
+        incr_warn("StarPU found no OpenCL device, so this runs on the CPUs");
     starpu_pause();
     is_paused = true;
 }

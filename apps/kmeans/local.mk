@@ -13,3 +13,19 @@ incr_kmeans_CPPFLAGS = $(APP_CPPFLAGS)
 incr_kmeans_CFLAGS = $(SIMD_CFLAGS)
 incr_kmeans_LDADD = libincr-kmeans-kernels.la $(APP_LIBS)
 endif
+
+EXTRA_DIST += tests/bench/kmeans_sklearn.py
+
+if BUILD_APPS
+unit_tests += tests/unit/kernels
+tests_unit_kernels_SOURCES = tests/unit/kernels.c \
+	apps/kmeans/check.c \
+	apps/kmeans/clustering.c \
+	apps/kmeans/points.c \
+	apps/kmeans/seeding.c \
+	apps/mandelbrot/check.c
+tests_unit_kernels_CPPFLAGS = $(APP_CPPFLAGS)
+tests_unit_kernels_CFLAGS = $(SIMD_CFLAGS)
+tests_unit_kernels_LDADD = libincr-kmeans-kernels.la libincr-mandelbrot-kernels.la $(APP_LIBS) \
+	$(CMOCKA_LIBS)
+endif

@@ -16,7 +16,7 @@ enum {
 };
 
 enum {
-    DEFAULT_POINTS = 100000,
+    DEFAULT_POINTS = 20000,
     DEFAULT_DIMENSIONS = 32,
     DEFAULT_CLUSTERS = 16,
     DEFAULT_MAX_ITERATIONS = 10000,
@@ -34,7 +34,7 @@ static const struct argp_option OPTIONS[] = {
      "Stop after N iterations even if labels still change (default: 10000)", 0},
     {NULL, 0, NULL, 0, "Input:", 2},
     {"columns", OPTION_COLUMNS, "LIST", 0, "Columns of FILE to use, such as 1-4,7 or x,y", 0},
-    {"points", OPTION_POINTS, "N", 0, "Points to generate (default: 100000)", 0},
+    {"points", OPTION_POINTS, "N", 0, "Points to generate (default: 20000)", 0},
     {"dimensions", OPTION_DIMENSIONS, "N", 0, "Dimensions to generate (default: 32)", 0},
     {"centres", OPTION_CENTRES, "FILE", 0, "Write the centres, as CSV or .npy", 100},
     {"centers", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN, NULL, 0},

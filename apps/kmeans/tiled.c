@@ -117,13 +117,14 @@ static void on_acquired(void *context)
     struct tiled_run *run = context;
     pthread_mutex_lock(&run->lock);
     const bool has_both = ++run->acquisitions % 2 == 0;
-    if (has_both)
+    if (has_both) {
         incr_clustering_fold_step(run->clustering);
+        pthread_cond_signal(&run->step_done);
+    }
     pthread_mutex_unlock(&run->lock);
     if (has_both) {
         starpu_data_release(run->totals);
         starpu_data_release(run->model);
-        pthread_cond_signal(&run->step_done);
     }
 }
 

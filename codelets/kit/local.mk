@@ -14,3 +14,15 @@ libstarpu_incremental_kit_la_SOURCES = \
 libstarpu_incremental_kit_la_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
 libstarpu_incremental_kit_la_LIBADD = $(STARPU_LIBS) $(OPENCL_LIBS)
 endif
+
+if BUILD_KIT
+unit_tests += tests/unit/kit
+tests_unit_kit_SOURCES = tests/unit/kit.c
+tests_unit_kit_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
+tests_unit_kit_LDADD = libstarpu-incremental-kit.la $(STARPU_LIBS) $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/programs/kit-scale
+tests_programs_kit_scale_SOURCES = tests/programs/kit_scale.c
+tests_programs_kit_scale_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
+tests_programs_kit_scale_LDADD = libstarpu-incremental-kit.la $(STARPU_LIBS)
+endif

@@ -17,6 +17,9 @@ typedef float real;
 #define PANEL_WIDTH (64 / REAL_BYTES)
 #define NO_LABEL (-1)
 
+/* A real call would move the scores from registers to memory. */
+#define INLINE __attribute__((always_inline))
+
 /* A work-item's points and centres come in runs of 16 bytes, which it reads in one instruction. */
 #define RUN (16 / REAL_BYTES)
 #define NTH(n, lane, lanes) ((n) / RUN * RUN * (lanes) + (lane)*RUN + (n) % RUN)
@@ -72,8 +75,9 @@ real model_at(__global const real *model, uint dimensions, uint centre, uint row
 }
 
 /* Neighbouring work-items read neighbouring addresses. What lies beyond the data reads as 0. */
-void load_slices(__local struct slices *slices, __global const real *points, uint count,
-                 __global const real *model, uint dimensions, uint first_centre, uint first_j)
+INLINE void load_slices(__local struct slices *slices, __global const real *points, uint count,
+                        __global const real *model, uint dimensions, uint first_centre,
+                        uint first_j)
 {
     const uint item = get_local_id(0);
 #pragma unroll
@@ -95,7 +99,8 @@ void load_slices(__local struct slices *slices, __global const real *points, uin
 }
 
 /* The order of the operations is the CPU kernel's, so that the scores are the same. */
-void multiply_slices(__local const struct slices *slices, real scores[ITEM_POINTS][ITEM_CENTRES])
+INLINE void multiply_slices(__local const struct slices *slices,
+                            real scores[ITEM_POINTS][ITEM_CENTRES])
 {
     const uint centre_lane = get_local_id(0) % CENTRE_LANES;
     const uint point_lane = get_local_id(0) / CENTRE_LANES;
@@ -116,7 +121,8 @@ void multiply_slices(__local const struct slices *slices, real scores[ITEM_POINT
 }
 
 /* Each work-item offers the best of its centres for each of its points. */
-void offer_candidates(__local struct candidates *candidates, real scores[ITEM_POINTS][ITEM_CENTRES])
+INLINE void offer_candidates(__local struct candidates *candidates,
+                             real scores[ITEM_POINTS][ITEM_CENTRES])
 {
     const uint centre_lane = get_local_id(0) % CENTRE_LANES;
     const uint point_lane = get_local_id(0) / CENTRE_LANES;
@@ -138,8 +144,8 @@ void offer_candidates(__local struct candidates *candidates, real scores[ITEM_PO
 }
 
 /* Returns the nearest centre of the work-item's own point: the first of equally near ones. */
-int find_nearest(__local union scratch *scratch, __global const real *points, uint count,
-                 __global const real *model, struct shape shape)
+INLINE int find_nearest(__local union scratch *scratch, __global const real *points, uint count,
+                        __global const real *model, struct shape shape)
 {
     const uint item = get_local_id(0);
     real best_score = INFINITY;

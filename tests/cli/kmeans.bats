@@ -1,0 +1,134 @@
+#!/usr/bin/env bats
+# incr-kmeans.
+# shellcheck disable=SC2154 # `run --separate-stderr` sets $stderr
+
+load helpers
+
+setup() {
+    common_setup
+    need_program incr-kmeans
+}
+
+kmeans() {
+    run -0 --separate-stderr incr-kmeans --json --check "$@"
+    assert_json "$output" '.policy == "incremental" and .check == "passed"'
+    assert_policy incremental
+}
+
+# Two squares of side 2, so each point is sqrt(2) from its centre. The first two are in one square.
+write_squares() {
+    local shift=${1:-0} point
+    echo x,y >squares.csv
+    for point in 0,0 2,0 2,2 10,0 10,2 12,0 12,2 0,2; do
+        echo "$((${point%,*} + shift)),${point#*,}"
+    done >>squares.csv
+}
+
+# fails_with STATUS MESSAGE ARGUMENTS...
+fails_with() {
+    run "-$1" --separate-stderr incr-kmeans -o labels.csv --centres centres.csv "${@:3}"
+    assert_contains "${stderr_lines[-1]}" "$2"
+    [ -z "$output" ]
+    [ -z "$(compgen -G 'labels*' || compgen -G 'centres*')" ]
+}
+
+@test "digits give scikit-learn's answer on CPUs, a device and both" {
+    need_data digits.csv
+    for workers in cpu_only opencl_only hybrid; do
+        $workers
+        kmeans "$INCR_TEST_DATA/digits.csv" -k 10 --init first --tile 500
+        assert_json "$output" '.inertia - 1167859.384 | fabs < 0.001'
+        assert_json "$output" '.sizes == [179, 120, 89, 178, 163, 370, 181, 199, 164, 154]'
+        assert_json "$output" '.converged and .iterations == 14'
+    done
+}
+
+@test "labels and centres are written in the input's units" {
+    write_squares
+    kmeans squares.csv -k 2 --init first -o labels.csv --centres centres.csv
+    assert_json "$output" '.inertia == 16 and .sizes == [4, 4] and .converged'
+    [ "$(xargs <labels.csv)" = "0 0 0 1 1 1 1 0" ]
+    [ "$(xargs <centres.csv)" = "1,1 11,1" ]
+}
+
+@test "single precision keeps its digits far from the origin" {
+    write_squares 1000000
+    kmeans squares.csv -k 2 --init first --precision single
+    assert_json "$output" '.inertia == 16 and .sizes == [4, 4]'
+}
+
+@test "the result depends on neither the tiles nor where they run" {
+    # Each shape takes another blocking on the device, and leaves every block partly filled.
+    for shape in "-k 70 --dimensions 19 --precision single" "-k 3 --dimensions 2" \
+        "-k 21 --dimensions 5 --precision single"; do
+        read -ra options <<<"$shape --points 1001 --max-iterations 4"
+        cpu_only 1
+        kmeans "${options[@]}" -o expected.npy --centres expected.csv
+        for workers in opencl_only hybrid; do
+            $workers
+            kmeans "${options[@]}" --tile 300 -o labels.npy --centres centres.csv
+            cmp labels.npy expected.npy
+            cmp centres.csv expected.csv
+        done
+    done
+}
+
+@test "it runs under dmdas" {
+    hybrid
+    write_squares
+    use_policy dmdas
+    run -0 --separate-stderr incr-kmeans squares.csv -k 2 --init first --tile 3 --json
+    assert_json "$output" '.policy == "dmdas" and .inertia == 16'
+    assert_policy dmdas
+}
+
+@test "--max-iterations stops a run, with labels that fit the last centres" {
+    write_squares
+    kmeans squares.csv -k 2 --init first --max-iterations 1
+    assert_json "$output" '.iterations == 1 and (.converged | not) and .sizes == [4, 4]'
+}
+
+@test "k-means++ finds separate groups, and its seed decides the result" {
+    for group in {1..12}; do
+        for member in {1..40}; do echo "$((group * 1000 + member % 2)),$((group % 3))"; done
+    done >groups.csv
+    kmeans groups.csv -k 12 --seed 1 -o first.csv
+    assert_json "$output" '.inertia == 120 and (.sizes | unique) == [40]'
+    kmeans groups.csv -k 12 --seed 1 -o again.csv
+    kmeans groups.csv -k 12 --seed 2 -o other.csv
+    cmp first.csv again.csv
+    run -1 cmp first.csv other.csv
+}
+
+@test "identical points leave a cluster empty, with a warning" {
+    printf '%s\n' 7 7 7 >same.csv
+    kmeans same.csv -k 2
+    assert_json "$output" '.inertia == 0 and .sizes == [3, 0]'
+    assert_contains "$stderr" "empty clusters: 1 of 2"
+}
+
+@test ".npy files and --columns are read" {
+    write_squares
+    kmeans squares.csv -k 8 --columns x --init first --centres points.npy
+    kmeans points.npy -k 1
+    assert_json "$output" '.dimensions == 1 and .inertia == 208'
+}
+
+@test "bad input gets one line that names the cause, and no output" {
+    write_squares
+    printf '%s\n' 1,2 3,4 5 6,7 >ragged.csv
+    printf '%s\n' 1,2 3,4 5,NaN >nan.csv
+    printf '%s\n' 1 2 3 4 5 6 7 9.97e36 >marker.csv
+    printf '%s\n' 1e300 -1e300 >vast.csv
+    fails_with 1 "missing.csv: " missing.csv -k 1
+    fails_with 1 " 3" ragged.csv -k 1
+    fails_with 1 " 3" nan.csv -k 1
+    fails_with 1 "missing value" marker.csv -k 2
+    fails_with 1 "overflow" vast.csv -k 1
+    fails_with 1 "-k 9 is more than the number of points, 8" squares.csv -k 9
+    fails_with 1 "not enough memory" --points 1e13
+    fails_with 2 "-k" squares.csv
+    fails_with 2 "-k must be at least 1" squares.csv -k 0
+    fails_with 2 "--init" squares.csv -k 2 --init random
+    fails_with 2 "--points" squares.csv -k 2 --points 5
+}

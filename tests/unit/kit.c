@@ -1,0 +1,183 @@
+/* The codelet helper and pinned memory, on one CPU worker and one OpenCL device. */
+#include <starpu_incremental.h>
+
+#include <errno.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+enum {
+    LENGTH = 21,
+    PIECES = 3
+};
+
+static const char ADD_SOURCE[] = "__kernel void add(__global int *v, int amount)"
+                                 "{ v[get_global_id(0)] += amount; }";
+
+static void add_on_cpu(void *buffers[], void *arg)
+{
+    int *values = (int *)STARPU_VECTOR_GET_PTR(buffers[0]);
+    for (size_t i = 0; i < STARPU_VECTOR_GET_NX(buffers[0]); i++)
+        values[i] += *(const int *)arg;
+}
+
+static struct incr_codelet_spec add_spec(void)
+{
+    return (struct incr_codelet_spec){.name = "add",
+                                      .modes = {STARPU_RW},
+                                      .cpu = add_on_cpu,
+                                      .source = ADD_SOURCE,
+                                      .arg_size = sizeof(int)};
+}
+
+static struct starpu_codelet *create(struct incr_codelet_spec spec)
+{
+    struct starpu_codelet *codelet = NULL;
+    if (starpu_opencl_worker_get_count() == 0)
+        skip();
+    assert_int_equal(incr_codelet_create(&spec, &codelet), 0);
+    return codelet;
+}
+
+static void submit(struct starpu_codelet *codelet, starpu_data_handle_t handle, int amount,
+                   uint32_t where)
+{
+    int *arg = malloc(sizeof *arg);
+    assert_non_null(arg);
+    *arg = amount;
+    struct starpu_task *task = starpu_task_create();
+    task->cl = codelet;
+    task->handles[0] = handle;
+    task->cl_arg = arg;
+    task->cl_arg_free = 1;
+    task->where = (int32_t)where;
+    assert_int_equal(starpu_task_submit(task), 0);
+}
+
+static starpu_data_handle_t register_values(int *values)
+{
+    starpu_data_handle_t handle = NULL;
+    for (int i = 0; i < LENGTH; i++)
+        values[i] = i;
+    starpu_vector_data_register(&handle, STARPU_MAIN_RAM, (uintptr_t)values, LENGTH, sizeof(int));
+    return handle;
+}
+
+static void runs_on_both_kinds_of_worker_in_pinned_memory(void **state)
+{
+    (void)state;
+    struct starpu_codelet *codelet = create(add_spec());
+    assert_int_equal(codelet->model->type, STARPU_HISTORY_BASED);
+    assert_int_equal(codelet->opencl_flags[0], STARPU_OPENCL_ASYNC);
+    int *values = incr_pinned_alloc(LENGTH * sizeof *values);
+    starpu_data_handle_t handle = register_values(values);
+    submit(codelet, handle, 100, STARPU_OPENCL);
+    submit(codelet, handle, 2000, STARPU_CPU);
+    submit(codelet, handle, 30000, STARPU_OPENCL);
+    starpu_data_unregister(handle);
+    for (int i = 0; i < LENGTH; i++)
+        assert_int_equal(values[i], i + 32100);
+    incr_pinned_free(values);
+    starpu_task_wait_for_all();
+    incr_codelet_destroy(codelet);
+}
+
+/* The pieces start at odd offsets of one buffer on the device, and are in its pipeline at once. */
+static void runs_on_pieces_of_partitioned_data(void **state)
+{
+    (void)state;
+    struct starpu_codelet *codelet = create(add_spec());
+    int values[LENGTH];
+    starpu_data_handle_t handle = register_values(values);
+    submit(codelet, handle, 1000, STARPU_OPENCL);
+    starpu_task_wait_for_all();
+    struct starpu_data_filter filter = {.filter_func = starpu_vector_filter_block,
+                                        .nchildren = PIECES};
+    starpu_data_partition(handle, &filter);
+    for (int piece = 0; piece < PIECES; piece++)
+        submit(codelet, starpu_data_get_sub_data(handle, 1, piece), 100 * piece, STARPU_OPENCL);
+    starpu_task_wait_for_all();
+    starpu_data_unpartition(handle, STARPU_MAIN_RAM);
+    starpu_data_unregister(handle);
+    for (int i = 0; i < LENGTH; i++)
+        assert_int_equal(values[i], i + 1000 + 100 * (i / (LENGTH / PIECES)));
+    incr_codelet_destroy(codelet);
+}
+
+static void launch_missing_kernel(struct incr_call *call)
+{
+    assert_null(call->buffers);
+    assert_int_equal(*(const int *)call->arg, 0);
+    assert_non_null(incr_kernel(call, "add"));
+    incr_launch(call, "subtract", (struct incr_range){.global = {1}});
+}
+
+static void leaves_out_a_device_whose_warm_up_fails(void **state)
+{
+    (void)state;
+    struct incr_codelet_spec spec = add_spec();
+    spec.warm_up = launch_missing_kernel;
+    struct starpu_codelet *codelet = create(spec);
+    assert_int_equal(codelet->where, STARPU_CPU);
+    incr_codelet_destroy(codelet);
+
+    spec.cpu = NULL;
+    assert_int_equal(incr_codelet_create(&spec, &codelet), -ENODEV);
+    assert_null(codelet);
+}
+
+static void refuses_a_wrong_spec(void **state)
+{
+    (void)state;
+    const struct incr_codelet_spec wrong[] = {
+        {.cpu = add_on_cpu},
+        {.name = "a/b", .cpu = add_on_cpu},
+        {.name = "no_code", .modes = {STARPU_R}},
+        {.name = "no_range", .source = ADD_SOURCE},
+    };
+    struct starpu_codelet *codelet = NULL;
+    for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
+        assert_int_equal(incr_codelet_create(&wrong[i], &codelet), -EINVAL);
+    assert_int_equal(incr_codelet_create(NULL, &codelet), -EINVAL);
+}
+
+static void gives_aligned_memory_or_none(void **state)
+{
+    (void)state;
+    const size_t sizes[] = {0, 1, 4097, 3 << 20};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        void *memory = incr_pinned_alloc(sizes[i]);
+        assert_non_null(memory);
+        assert_int_equal((uintptr_t)memory % 64, 0);
+        incr_pinned_free(memory);
+    }
+    incr_pinned_free(NULL);
+}
+
+static int start(void **state)
+{
+    (void)state;
+    return starpu_init(NULL);
+}
+
+static int stop(void **state)
+{
+    (void)state;
+    starpu_shutdown();
+    return 0;
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(runs_on_both_kinds_of_worker_in_pinned_memory),
+        cmocka_unit_test(runs_on_pieces_of_partitioned_data),
+        cmocka_unit_test(leaves_out_a_device_whose_warm_up_fails),
+        cmocka_unit_test(refuses_a_wrong_spec),
+        cmocka_unit_test(gives_aligned_memory_or_none),
+    };
+    return cmocka_run_group_tests(tests, start, stop);
+}
