@@ -27,3 +27,7 @@ incr_commands = run env compare
 unit_tests += tests/unit/samples
 tests_unit_samples_SOURCES = tests/unit/samples.c apps/incr/compare/samples.c
 tests_unit_samples_LDADD = $(CMOCKA_LIBS) -lm
+
+check_PROGRAMS += tests/programs/paced
+tests_programs_paced_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
+tests_programs_paced_LDADD = $(STARPU_LIBS)
