@@ -47,6 +47,7 @@ libstarpu_incremental_la_SOURCES = \
 	scheduler/starpu/settings.c scheduler/starpu/settings.h \
 	scheduler/starpu/speed.c scheduler/starpu/speed.h \
 	scheduler/starpu/spill.c scheduler/starpu/spill.h \
+	scheduler/starpu/tracing.c scheduler/starpu/tracing.h \
 	scheduler/starpu/load.c
 libstarpu_incremental_la_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS)
 libstarpu_incremental_la_LIBADD = libincr-place.la libincr-witness.la \

@@ -6,6 +6,12 @@
 static const double LOWEST_POWER = 0.5, HIGHEST_POWER = 3, POWER_STEP = 0.25;
 /* Another power must cut the error by this much: a small gain is as likely to be noise. */
 static const double POWER_GAIN = 0.7;
+/* A power between the steps, as of a sort or of Strassen's product, needs stronger evidence. */
+static const double ODD_POWER_GAIN = 0.3;
+enum {
+    ODD_POWER_POINTS = 5,
+    ODD_POWER_HALVINGS = 5
+};
 
 double incr_fit_time(const struct incr_fit *fit, double work)
 {
@@ -13,7 +19,7 @@ double incr_fit_time(const struct incr_fit *fit, double work)
 }
 
 /* Least squares on u * fixed + v * scale = 1, with u = 1 / time and v = work^power / time. */
-static struct incr_fit fit_at_power(const struct incr_point *points, size_t count, double power)
+struct incr_fit incr_fit_at_power(const struct incr_point *points, size_t count, double power)
 {
     struct incr_fit fit = {.reference = points[0].work, .power = power};
     double total = 0, u = 0, v = 0, uu = 0, uv = 0, vv = 0;
@@ -43,16 +49,32 @@ static struct incr_fit fit_at_power(const struct incr_point *points, size_t coun
     return fit;
 }
 
+static struct incr_fit refine_power(const struct incr_point *points, size_t count,
+                                    struct incr_fit stepped)
+{
+    struct incr_fit best = stepped;
+    for (int halving = 1; halving <= ODD_POWER_HALVINGS; halving++) {
+        const double step = ldexp(POWER_STEP, -halving);
+        struct incr_fit fit = incr_fit_at_power(points, count, best.power + step);
+        if (fit.error >= best.error)
+            fit = incr_fit_at_power(points, count, best.power - step);
+        if (fit.error < best.error)
+            best = fit;
+    }
+    return best.error < ODD_POWER_GAIN * stepped.error ? best : stepped;
+}
+
 struct incr_fit incr_fit_points(const struct incr_point *points, size_t count, double prior_power)
 {
-    struct incr_fit best = fit_at_power(points, count, prior_power);
+    struct incr_fit best = incr_fit_at_power(points, count, prior_power);
     double to_beat = POWER_GAIN * best.error;
     for (int step = 0; count >= 3 && LOWEST_POWER + step * POWER_STEP <= HIGHEST_POWER; step++) {
-        const struct incr_fit fit = fit_at_power(points, count, LOWEST_POWER + step * POWER_STEP);
+        const struct incr_fit fit =
+            incr_fit_at_power(points, count, LOWEST_POWER + step * POWER_STEP);
         if (fit.error < to_beat) {
             best = fit;
             to_beat = fit.error;
         }
     }
-    return best;
+    return count >= ODD_POWER_POINTS ? refine_power(points, count, best) : best;
 }

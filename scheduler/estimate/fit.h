@@ -20,6 +20,9 @@ struct incr_fit {
  * `prior_power`, two give a line of that power, and more choose the power too. */
 struct incr_fit incr_fit_points(const struct incr_point *points, size_t count, double prior_power);
 
+/* The same for a power that is known. */
+struct incr_fit incr_fit_at_power(const struct incr_point *points, size_t count, double power);
+
 double incr_fit_time(const struct incr_fit *fit, double work);
 
 #endif

@@ -100,6 +100,8 @@ struct incr_knowledge {
     uint64_t surprises; /* rises when a figure has jumped */
     uint64_t untimed;   /* tasks that ended without a sample */
     double latest_us;   /* when the last sample ended */
+    double backlog_us;  /* how long some ready task had no worker; only the report reads it */
+    double emptied_us;  /* when that last ceased */
 };
 
 /* What tells one task's cost from another's. */

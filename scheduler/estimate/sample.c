@@ -94,3 +94,9 @@ void incr_refusal_note(struct incr_knowledge *knowledge, const struct incr_class
                                                                  .kind = INCR_NOTE_LEFT_OUT});
     usage->refusal = refusal;
 }
+
+void incr_backlog_note(struct incr_knowledge *knowledge, double since_us, double now_us)
+{
+    knowledge->backlog_us += fmax(0, now_us - fmax(since_us, knowledge->emptied_us));
+    knowledge->emptied_us = now_us;
+}

@@ -23,4 +23,7 @@ double incr_sample_learn(struct incr_knowledge *knowledge, const struct incr_sam
 void incr_refusal_note(struct incr_knowledge *knowledge, const struct incr_class *class, int device,
                        enum incr_refusal refusal, double now_us);
 
+/* The queues of ready tasks, filled at `since_us`, have just run empty. */
+void incr_backlog_note(struct incr_knowledge *knowledge, double since_us, double now_us);
+
 #endif

@@ -1,6 +1,7 @@
 #include "scheduler/place/seat.h"
 
 #include "scheduler/estimate/forecast.h"
+#include "scheduler/estimate/sample.h"
 #include "scheduler/place/constants.h"
 #include "scheduler/place/group.h"
 
@@ -36,8 +37,11 @@ void incr_seat_place(struct incr_planner *planner, const struct incr_offer *offe
     struct incr_task *task = offer->task;
     struct incr_seat *seat = &planner->seats[offer->worker];
     struct incr_cell *cell = incr_cell_of(task->group->class, offer->device, implementation);
-    if (task->state == INCR_TASK_READY)
+    if (task->state == INCR_TASK_READY) {
         incr_group_dequeue(planner, task);
+        if (!planner->ready)
+            incr_backlog_note(planner->knowledge, planner->ready_since_us, now_us);
+    }
     incr_group_leave(task);
     incr_move_commit(planner, task, offer->device);
 

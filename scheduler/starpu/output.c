@@ -4,6 +4,7 @@
 #include "scheduler/report/summary.h"
 #include "scheduler/starpu/hardware.h"
 #include "scheduler/starpu/settings.h"
+#include "scheduler/starpu/tracing.h"
 
 #include <errno.h>
 #include <starpu.h>
@@ -18,6 +19,7 @@ static struct incr_settings settings;
 void incr_output_configure(void)
 {
     incr_settings_read(&settings);
+    incr_tracing_begin();
 }
 
 /* Returns 0, or an errno value. */
@@ -56,6 +58,7 @@ void incr_output_write(const struct incr_knowledge *knowledge, double started_us
     }
     if (!settings.summary && !settings.report[0])
         return;
+    incr_tracing_mark_clock(started_us);
     struct incr_run run = {.knowledge = knowledge,
                            .started_us = started_us,
                            .host = settings.host,
