@@ -160,7 +160,8 @@ static int pick_data_columns(struct incr_array *array, bool *has_labels,
         const bool unnamed = is_unnamed(csv, &header, column);
         /* In a lone row, a gap is more likely a missing value than a spacer. */
         const bool lone_gap = array->shape.rows == 1 && column < csv->layout.min_columns;
-        if (!csv->filled[column] && !lone_gap)
+        const bool has_name = *incr_table_cell(&header, column) != '\0';
+        if (!csv->filled[column] && !lone_gap && !has_name)
             continue;
         if (!unnamed)
             array->picks[array->shape.columns++] = column;
@@ -175,6 +176,21 @@ static int pick_data_columns(struct incr_array *array, bool *has_labels,
     if (array->shape.columns == 0)
         return incr_file_fail(error, array->input.path, "has row labels but no column of data");
     return 0;
+}
+
+/* Says whatever was left out, or was guessed, unless the user chose the columns. */
+static void summarise(struct incr_array *array, size_t skipped_lines, bool chosen, bool has_labels)
+{
+    const struct incr_layout *layout = &((const struct csv *)array->state)->layout;
+    const bool has_gaps = !chosen && array->shape.columns + has_labels < layout->min_columns;
+    const bool has_doubt =
+        !chosen && !has_labels && layout->short_header_line && layout->columns > 2;
+    char remarks[200];
+    snprintf(remarks, sizeof remarks, ", skipped %zu line%s%s%s%s", skipped_lines,
+             skipped_lines == 1 ? "" : "s", has_gaps ? " and the empty columns" : "",
+             has_labels ? " and column 1, which has no name (--columns 1- includes it)" : "",
+             has_doubt ? "; the line above the data is one cell too short to be its header" : "");
+    incr_array_summarise(array, remarks);
 }
 
 static int open_csv(struct incr_array *array, const char *columns, struct incr_file_error *error)
@@ -197,13 +213,19 @@ static int open_csv(struct incr_array *array, const char *columns, struct incr_f
     if (!columns && pick_data_columns(array, &has_labels, error) != 0)
         return -1;
 
-    char remarks[160];
-    snprintf(remarks, sizeof remarks, ", skipped %zu line%s%s", skipped_lines,
-             skipped_lines == 1 ? "" : "s",
-             has_labels ? " and column 1, which has no name (--columns 1- includes it)" : "");
-    incr_array_summarise(array, remarks);
+    summarise(array, skipped_lines, columns != NULL, has_labels);
     restart(csv);
     return 0;
+}
+
+/* Text in the very first row may be meant as text. */
+static const char *describe_text_cell(const struct csv *csv)
+{
+    if (csv->next_row > 1)
+        return "is not a number";
+    if (csv->layout.header_line)
+        return "is not a number; --columns can leave a column out";
+    return "is not a number; --columns can leave a column out, and # at its start a whole line";
 }
 
 /* Returns NULL, or what is wrong with the cell. */
@@ -212,9 +234,7 @@ static const char *convert_cell(const struct csv *csv, const char *cell, double 
     if (*cell == '\0')
         return "is empty";
     if (!incr_text_to_number(cell, value))
-        return csv->next_row == 1 ? "is not a number; if the line is a header or title, start it "
-                                    "with #; to leave the column out, use --columns"
-                                  : "is not a number";
+        return describe_text_cell(csv);
     if (!isfinite(*value))
         return "is not a finite number";
     if (!strchr(cell, ','))

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #define DIGITS "0123456789"
+#define TYPOGRAPHIC_MINUS "\xE2\x88\x92"
 
 bool incr_text_to_number(const char *text, double *value)
 {
@@ -42,6 +43,8 @@ bool incr_resembles_number(const char *text)
         if (strcasecmp(text, missing[i]) == 0)
             return true;
     if (text[0] == '#' && isupper((unsigned char)text[1]))
+        return true;
+    if (strncmp(text, TYPOGRAPHIC_MINUS, strlen(TYPOGRAPHIC_MINUS)) == 0)
         return true;
 
     /* Names begin with a letter or are mostly letters; bytes beyond ASCII count as letters. */

@@ -102,6 +102,7 @@ static void bad_files_are_refused_with_the_cause(void **state)
         {"1,234\t5\n6\t7\n", "decimal comma or a thousands separator", NULL},
         {"1.234;5,5\n", "comma where other cells have a point", NULL},
         {"x,,z\n1,2,3\n", "column 2 has no name", NULL},
+        {"x,y,z\n1,2,\n3,4,\n", "column 3: \"\" is empty", NULL},
         {"x,y,\n1,2,3\n", "column 3 has no name", NULL},
         {"1,\"2\n3,4\n", "quote on line 1 is never closed", NULL},
         {"x,y\n", "no row of numbers", NULL},
