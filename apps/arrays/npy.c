@@ -1,4 +1,5 @@
 /* NumPy's .npy files, versions 1 to 3: a magic string, a Python dictionary, then raw values. */
+#include <assert.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,6 +56,7 @@ static inline double decode(const struct npy *npy, size_t index)
         memcpy(&value, &bits, sizeof value);
         return value;
     }
+    assert(npy->value_bytes > 0);
     const uint64_t bits = load_bits(bytes, npy->value_bytes, npy->big_endian);
     if (npy->kind == 'f')
         return half_to_double(bits);
