@@ -49,7 +49,8 @@ INCR_PART([BUILD_MAN], [man pages], [INCR_NEED_PROGRAM([HELP2MAN], [help2man])])
 INCR_PART([HAVE_CMOCKA], [unit tests], [INCR_NEED_MODULES([CMOCKA], [cmocka], [libcmocka-dev])])
 INCR_PART([HAVE_BATS], [command tests], [
     INCR_NEED_PROGRAM([BATS], [bats])
-    INCR_NEED_PROGRAM([JQ], [jq])])
+    INCR_NEED_PROGRAM([JQ], [jq])
+    INCR_NEED_PROGRAM([PKILL], [pkill])])
 
 # Automake cannot see through the wildcard in tests/local.mk, so hide it in a substitution.
 AC_SUBST([BATS_TESTS], ['$(bats_tests)'])

@@ -8,7 +8,7 @@ project_packages=(
     libopenblas-dev liblapacke-dev libclblast-dev            # incr-cholesky
     libopenmpi-dev openmpi-bin                               # several machines
     libfxt-dev libjs-chart.js                                # traces and reports
-    bats jq libcmocka-dev                                    # tests
+    bats jq procps libcmocka-dev                             # tests
 )
 
 may_install=true
