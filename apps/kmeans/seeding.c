@@ -133,7 +133,8 @@ double *incr_seed_plus_plus(const struct incr_points *points, size_t clusters, u
     for (size_t i = 0; i < points->count; i++)
         seeding.weights[i] = INFINITY;
 
-    copy_point(points, incr_random_bits(seed, seeding.draws++) % points->count, centres);
+    const double first = incr_random_unit(seed, seeding.draws++) * (double)points->count;
+    copy_point(points, (size_t)first, centres);
     for (size_t c = 1; c < clusters; c++) {
         incr_progress((double)c / (double)clusters, "choosing the first centres");
         account_for_centre(&seeding, centres + (c - 1) * dimensions);
