@@ -13,6 +13,12 @@ enum {
     BLOCK_POINTS = BLOCK_STRIPS * STRIP_POINTS,
 };
 
+/* While one block is scored, the next is fetched from memory at an even pace. */
+struct lookahead {
+    uintptr_t address;
+    size_t step_bytes;
+};
+
 /* Adding this leaves a double's nearest integer in the low bits of its significand. Unlike a cast,
  * that is vectorised on every instruction set. */
 static const double ROUNDER = 0x1.8p52;

@@ -10,7 +10,7 @@ struct VARIANT(best) {
 /* Scores a strip of points against the next vectors of centres, and keeps the better ones. */
 SIMD_FUNCTION void VARIANT(score_strip)(const REAL *const points[STRIP_POINTS], const REAL *panels,
                                         size_t dimensions, size_t first_centre,
-                                        struct VARIANT(best) * best)
+                                        struct VARIANT(best) * best, struct lookahead *ahead)
 {
     const REAL *columns[STRIP_VECTORS];
     VECTOR scores[STRIP_POINTS][STRIP_VECTORS];
@@ -23,6 +23,8 @@ SIMD_FUNCTION void VARIANT(score_strip)(const REAL *const points[STRIP_POINTS], 
             scores[p][v] = LOAD(columns[v]);
     }
     for (size_t j = 0; j < dimensions; j++) {
+        __builtin_prefetch((const void *)ahead->address);
+        ahead->address += ahead->step_bytes;
 #pragma GCC unroll 6
         for (size_t p = 0; p < STRIP_POINTS; p++) {
 #pragma GCC unroll 2
@@ -108,9 +110,12 @@ SIMD_FUNCTION void VARIANT(step_block)(const struct incr_kmeans_shape *shape,
         best[p] = (struct VARIANT(best)){.score = SPLAT(INFINITY)};
     }
     const REAL *panels = (const REAL *)tile->model + PANEL_WIDTH;
+    const size_t passes = (shape->clusters - 1) / (STRIP_VECTORS * LANES) + 1;
+    struct lookahead ahead = {(uintptr_t)(points[0] + count * dimensions),
+                              (STRIP_POINTS * sizeof(REAL) - 1) / passes + 1};
     for (size_t c = 0; c < shape->clusters; c += STRIP_VECTORS * LANES)
         for (size_t p = 0; p < count; p += STRIP_POINTS)
-            VARIANT(score_strip)(points + p, panels, dimensions, c, best + p);
+            VARIANT(score_strip)(points + p, panels, dimensions, c, best + p, &ahead);
     for (size_t p = 0; p < count; p++)
         VARIANT(relabel)(shape, tile, first + p, VARIANT(nearest)(&best[p]));
 }

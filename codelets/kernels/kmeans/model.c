@@ -39,7 +39,8 @@ static size_t padded_clusters(const struct incr_kmeans_shape *shape)
 
 static size_t panel_width(const struct incr_kmeans_shape *shape)
 {
-    return INCR_KMEANS_PANEL_BYTES / (shape->real_bytes == sizeof(float) ? sizeof(float) : sizeof(double));
+    return INCR_KMEANS_PANEL_BYTES /
+           (shape->real_bytes == sizeof(float) ? sizeof(float) : sizeof(double));
 }
 
 size_t incr_kmeans_model_reals(const struct incr_kmeans_shape *shape)
