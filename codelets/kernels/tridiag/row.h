@@ -3,7 +3,7 @@
 #ifndef INCR_KERNELS_TRIDIAG_ROW_H
 #define INCR_KERNELS_TRIDIAG_ROW_H
 
-#ifndef __OPENCL_VERSION__
+#if !defined(__OPENCL_VERSION__) && !defined(__OPENCL_C_VERSION__)
 #include <float.h>
 #include <stdbool.h>
 #include <tgmath.h>
