@@ -22,6 +22,7 @@ include embed.mk
 include scheduler/local.mk
 include apps/arrays/local.mk
 include codelets/kit/local.mk
+include codelets/grid/local.mk
 include codelets/kernels/simd.mk
 include codelets/kernels/kmeans/local.mk
 include codelets/kernels/mandelbrot/local.mk
@@ -30,6 +31,7 @@ include apps/kmeans/local.mk
 include apps/mandelbrot/local.mk
 include apps/cholesky/local.mk
 include apps/tridiag/local.mk
+include apps/laplace/local.mk
 include apps/incr/local.mk
 include packaging/local.mk
 include tests/local.mk

@@ -11,6 +11,7 @@ AM_SILENT_RULES([yes])
 AC_SUBST([LIBRARY_VERSION], [0:0:0])
 
 AC_PROG_CC
+AC_OPENMP
 AM_PROG_AR
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
@@ -56,6 +57,7 @@ INCR_PART([HAVE_BATS], [command tests], [
 AC_SUBST([BATS_TESTS], ['$(bats_tests)'])
 
 INCR_USER_FLAGS
-AC_CONFIG_FILES([Makefile starpu-incremental.pc:packaging/starpu-incremental.pc.in])
+AC_CONFIG_FILES([Makefile starpu-incremental.pc:packaging/starpu-incremental.pc.in
+    starpu-incremental-grid.pc:packaging/starpu-incremental-grid.pc.in])
 AC_OUTPUT
 INCR_PRINT_SUMMARY

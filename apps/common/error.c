@@ -8,6 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static void (*failure_hook)(int status, const char *message);
+static bool drops_warnings;
+
 __attribute__((format(printf, 1, 0))) static void print_message(const char *format, va_list values)
 {
     incr_progress_clear();
@@ -19,18 +22,35 @@ __attribute__((format(printf, 1, 0))) static void print_message(const char *form
 }
 
 /* Skips exit handlers, which would unload OpenCL drivers under StarPU's running workers. */
-static _Noreturn void leave(int status)
+__attribute__((format(printf, 2, 0))) static _Noreturn void leave(int status, const char *format,
+                                                                  va_list values)
 {
+    char message[INCR_MESSAGE_BYTES];
     incr_output_discard_all();
+    if (failure_hook) {
+        va_list copy;
+        va_copy(copy, values);
+        vsnprintf(message, sizeof message, format, copy);
+        va_end(copy);
+        failure_hook(status, message);
+    }
+    print_message(format, values);
     fflush(stdout);
     _Exit(status);
+}
+
+void incr_route_messages(void (*hook)(int status, const char *message), bool is_quiet)
+{
+    failure_hook = hook;
+    drops_warnings = is_quiet;
 }
 
 void incr_warn(const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    print_message(format, values);
+    if (!drops_warnings)
+        print_message(format, values);
     va_end(values);
 }
 
@@ -38,16 +58,12 @@ void incr_fail(const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    print_message(format, values);
-    va_end(values);
-    leave(EXIT_FAILURE);
+    leave(EXIT_FAILURE, format, values);
 }
 
 void incr_fail_usage(const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    print_message(format, values);
-    va_end(values);
-    leave(INCR_EXIT_USAGE);
+    leave(INCR_EXIT_USAGE, format, values);
 }

@@ -2,8 +2,11 @@
 #ifndef INCR_COMMON_ERROR_H
 #define INCR_COMMON_ERROR_H
 
+#include <stdbool.h>
+
 enum {
-    INCR_EXIT_USAGE = 2
+    INCR_EXIT_USAGE = 2,
+    INCR_MESSAGE_BYTES = 8192 /* the most that a hook is given */
 };
 
 void incr_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -13,5 +16,9 @@ _Noreturn void incr_fail(const char *format, ...) __attribute__((format(printf, 
 
 /* The same, for a wrong command line: the status is INCR_EXIT_USAGE. */
 _Noreturn void incr_fail_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* For a program that runs as several processes. `hook` gets a failure's message before it is
+ * printed, and may end the process itself. A quiet process prints no warning. */
+void incr_route_messages(void (*hook)(int status, const char *message), bool is_quiet);
 
 #endif

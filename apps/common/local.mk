@@ -28,4 +28,10 @@ libincr_app_la_SOURCES = \
 	apps/common/tiling.c apps/common/tiling.h
 libincr_app_la_CPPFLAGS = $(APP_CPPFLAGS) $(PNG_CFLAGS)
 libincr_app_la_LIBADD = libincr-arrays.la
+
+# For the applications that run on several ranks. They put libincr-ranks.la before APP_LIBS.
+noinst_LTLIBRARIES += libincr-ranks.la
+libincr_ranks_la_SOURCES = apps/common/ranks.c apps/common/ranks.h
+libincr_ranks_la_CPPFLAGS = $(APP_CPPFLAGS) $(STARPUMPI_CFLAGS)
+libincr_ranks_la_LIBADD = libstarpu-incremental-grid.la $(STARPUMPI_LIBS)
 endif

@@ -19,6 +19,8 @@ enum {
 /* In the policy's library. Naming it here also keeps the linker from dropping that library. */
 extern struct starpu_sched_policy *starpu_get_sched_lib_policy(const char *name);
 
+static int (*start_starpu)(struct starpu_conf *conf) = starpu_init;
+static void (*stop_starpu)(void) = starpu_shutdown;
 static bool is_paused;
 static double start_s;
 
@@ -33,11 +35,17 @@ static void set_default_environment(void)
     setenv("STARPU_MINIMUM_CLEAN_BUFFERS", "0", 0);
 }
 
+void incr_runtime_use(int (*start)(struct starpu_conf *conf), void (*stop)(void))
+{
+    start_starpu = start;
+    stop_starpu = stop;
+}
+
 void incr_runtime_start(void)
 {
     set_default_environment();
     incr_output_catch_signals();
-    const int status = starpu_init(NULL);
+    const int status = start_starpu(NULL);
     if (status == -ENODEV)
         incr_fail("StarPU has no worker: check STARPU_NCPU and STARPU_NOPENCL");
     if (status != 0)
@@ -58,7 +66,7 @@ static void wake_workers(void)
 void incr_runtime_stop(void)
 {
     wake_workers();
-    starpu_shutdown();
+    stop_starpu();
 }
 
 void incr_run_begin(void)

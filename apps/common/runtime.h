@@ -30,6 +30,9 @@ struct incr_run {
 void incr_runtime_start(void);
 void incr_runtime_stop(void);
 
+/* Makes those two call other functions than starpu_init() and starpu_shutdown(). */
+void incr_runtime_use(int (*start)(struct starpu_conf *conf), void (*stop)(void));
+
 /* Wakes the workers and starts the clock. */
 void incr_run_begin(void);
 /* Stops the clock and erases the progress line. */

@@ -1,0 +1,27 @@
+if BUILD_APPS
+bin_PROGRAMS += incr-laplace
+EMBEDDED_FILES += codelets/kernels/laplace/laplace.cl
+incr_laplace_SOURCES = \
+	apps/laplace/check.c apps/laplace/check.h \
+	apps/laplace/heat_map.c apps/laplace/heat_map.h \
+	apps/laplace/input.c apps/laplace/input.h \
+	apps/laplace/main.c \
+	apps/laplace/settings.c apps/laplace/settings.h \
+	apps/laplace/solve.c apps/laplace/solve.h \
+	codelets/kernels/laplace/laplace.c codelets/kernels/laplace/laplace.h \
+	codelets/kernels/laplace/sweep.h
+incr_laplace_CPPFLAGS = $(APP_CPPFLAGS)
+incr_laplace_CFLAGS = $(SIMD_CFLAGS)
+incr_laplace_LDADD = libincr-ranks.la libstarpu-incremental-grid.la $(APP_LIBS)
+
+# What tests/bench/grid measures incr-laplace against.
+EXTRA_DIST += tests/bench/grid
+check_PROGRAMS += tests/bench/copy-bandwidth tests/bench/jacobi-openmp
+tests_bench_copy_bandwidth_SOURCES = tests/bench/copy_bandwidth.c
+tests_bench_copy_bandwidth_CPPFLAGS = $(APP_CPPFLAGS)
+tests_bench_copy_bandwidth_LDADD = libincr-program.la $(OPENCL_LIBS)
+tests_bench_jacobi_openmp_SOURCES = tests/bench/jacobi_openmp.c
+tests_bench_jacobi_openmp_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
+tests_bench_jacobi_openmp_LDADD = libincr-program.la
+LINT_CPPFLAGS += $(OPENMP_CFLAGS)
+endif

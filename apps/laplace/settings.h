@@ -1,0 +1,21 @@
+/* The command line of incr-laplace. */
+#ifndef INCR_LAPLACE_SETTINGS_H
+#define INCR_LAPLACE_SETTINGS_H
+
+#include "apps/common/options.h"
+
+struct settings {
+    struct incr_options common;
+    const char *path;    /* NULL: generate the grid */
+    const char *columns; /* NULL: all */
+    size_t size;         /* of the generated grid */
+    size_t iterations;   /* the most */
+    double tolerance;    /* negative: none */
+    double *shares;      /* one for each rank, to be released by free(); or NULL */
+    bool fixed_split;
+};
+
+/* Every default is filled in. Exits on wrong usage. */
+struct settings parse_settings(int argc, char **argv);
+
+#endif

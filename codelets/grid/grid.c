@@ -1,0 +1,168 @@
+/* Making and freeing a grid. */
+#include "codelets/grid/grid.h"
+
+#include "codelets/grid/reduce.h"
+#include "codelets/grid/stencil.h"
+#include "codelets/grid/world.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Each tile costs StarPU tens of kilobytes, and some microseconds in every step. */
+static const double MAX_TILES_PER_RANK = 65536;
+static const double MAX_CELLS = 0x1p50;
+/* The smallest tile, with its halo, is a block of three halos a side, and has to fit a message. */
+static const size_t MAX_HALO[] = {[2] = 2048, [3] = 128};
+
+static int dimensions_of(const struct incr_grid_spec *spec)
+{
+    return spec->size[2] > 0 ? 3 : 2;
+}
+
+static const char *find_mistake_in_shape(const struct incr_grid_spec *spec)
+{
+    if (spec->halo == 0 || spec->halo > MAX_HALO[dimensions_of(spec)])
+        return "incr_grid_create: `halo` must be from 1 to 2048, or to 128 in three dimensions";
+    double cells = 1;
+    for (int axis = 0; axis < dimensions_of(spec); axis++) {
+        if (spec->size[axis] == 0)
+            return "incr_grid_create: `size` must be above 0 along x and y";
+        if (spec->periodic[axis] && spec->size[axis] < spec->halo)
+            return "incr_grid_create: a periodic axis must be at least as long as `halo`";
+        cells *= (double)spec->size[axis];
+    }
+    return cells > MAX_CELLS ? "incr_grid_create: `size` makes more than 2^50 cells" : NULL;
+}
+
+static const char *find_mistake(const struct incr_grid_spec *spec, struct incr_grid *const *grid)
+{
+    if (!spec || !grid)
+        return "incr_grid_create: `spec` and `grid` must not be NULL";
+    if (!starpu_is_initialized())
+        return "incr_grid_create: call incr_grid_init() first";
+    if (!spec->name || !*spec->name || strchr(spec->name, '/'))
+        return "incr_grid_create: `name` must be set, and have no '/'";
+    if (!spec->cpu && !spec->source)
+        return "incr_grid_create: one of `cpu` and `source` must be set";
+    if (spec->arg_size > 0 && !spec->arg)
+        return "incr_grid_create: `arg_size` is set, but `arg` is NULL";
+    if (spec->shares && !incr_shares_are_valid(spec->shares))
+        return "incr_grid_create: `shares` must be finite, not negative, and not all 0";
+    return find_mistake_in_shape(spec);
+}
+
+static struct incr_geometry geometry_of(const struct incr_grid_spec *spec)
+{
+    struct incr_geometry geometry = {
+        .dimensions = dimensions_of(spec),
+        .size = {1, 1, 1},
+        .corners = spec->corners,
+        .cell_bytes = spec->single_precision ? sizeof(float) : sizeof(double),
+    };
+    for (int axis = 0; axis < geometry.dimensions; axis++) {
+        geometry.size[axis] = (int64_t)spec->size[axis];
+        geometry.halo[axis] = (int64_t)spec->halo;
+        geometry.periodic[axis] = spec->periodic[axis];
+    }
+    return geometry;
+}
+
+static struct incr_grid *allocate_grid(const struct incr_grid_spec *spec)
+{
+    const size_t rank_count = (size_t)incr_grid_rank_count();
+    struct incr_grid *grid = calloc(1, sizeof *grid);
+    if (!grid)
+        return NULL;
+    incr_ledger_init(&grid->ledger);
+    grid->geometry = geometry_of(spec);
+    grid->split = calloc(rank_count + 1, sizeof *grid->split);
+    grid->numbers = calloc(rank_count, sizeof *grid->numbers);
+    grid->cpu = spec->cpu;
+    grid->arg = malloc(spec->arg_size + 1);
+    grid->arg_size = spec->arg_size;
+    grid->rows_per_item = spec->rows_per_item > 0 ? spec->rows_per_item : 1;
+    if (!incr_balance_init(&grid->balance, spec) || !grid->split || !grid->numbers || !grid->arg) {
+        incr_grid_destroy(grid);
+        return NULL;
+    }
+    if (spec->arg_size > 0)
+        memcpy(grid->arg, spec->arg, spec->arg_size);
+    return grid;
+}
+
+static int create_codelets(struct incr_grid *grid, const struct incr_grid_spec *spec)
+{
+    int status = incr_stencil_create(grid, spec);
+    if (status == 0)
+        status = incr_reduction_create(grid);
+    return incr_world_agree(status, NULL);
+}
+
+static int create_tiles(struct incr_grid *grid, const struct incr_grid_spec *spec)
+{
+    if (spec->tile[0] || spec->tile[1] || spec->tile[2])
+        incr_cut_by_sides(&grid->geometry, spec->tile);
+    else
+        incr_cut_by_count(&grid->geometry, incr_balance_wanted_tiles(grid));
+    const size_t tile_count = incr_tile_count(&grid->geometry);
+    if ((double)tile_count > MAX_TILES_PER_RANK * incr_grid_rank_count())
+        return incr_world_agree(-EINVAL, "the grid has more than 65536 tiles for each rank: use "
+                                         "larger tiles, or more ranks");
+    grid->first_tag = incr_world_tags((int64_t)tile_count * INCR_TAGS_PER_TILE);
+    incr_balance_first_split(grid, spec->shares);
+    grid->first_tile = grid->split[incr_grid_rank()];
+    grid->end_tile = grid->split[incr_grid_rank() + 1];
+    grid->tiles = calloc(tile_count, sizeof(struct incr_tile *));
+    const bool has_room =
+        grid->tiles && incr_tiles_create(grid, grid->first_tile, grid->end_tile, 0);
+    return incr_world_agree(has_room ? 0 : -ENOMEM, "out of memory for the grid's tiles");
+}
+
+int incr_grid_create(const struct incr_grid_spec *spec, struct incr_grid **grid)
+{
+    const char *mistake = find_mistake(spec, grid);
+    if (grid)
+        *grid = NULL;
+    if (incr_world_agree(mistake ? -EINVAL : 0, mistake) != 0 || mistake)
+        return -EINVAL;
+    struct incr_grid *made = allocate_grid(spec);
+    if (incr_world_agree(made ? 0 : -ENOMEM, "out of memory for a grid") != 0 || !made) {
+        incr_grid_destroy(made);
+        return -ENOMEM;
+    }
+    int status = create_codelets(made, spec);
+    if (status == 0)
+        status = create_tiles(made, spec);
+    if (status == 0)
+        *grid = made;
+    else
+        incr_grid_destroy(made);
+    return status;
+}
+
+void incr_grid_destroy(struct incr_grid *grid)
+{
+    if (!grid)
+        return;
+    if (grid->tiles) {
+        starpu_task_wait_for_all();
+        for (size_t number = grid->first_tile; number < grid->end_tile; number++)
+            incr_tile_destroy(grid->tiles[number]);
+    }
+    incr_codelet_destroy(grid->stencil);
+    incr_codelet_destroy(grid->reduction);
+    incr_balance_destroy(&grid->balance);
+    incr_ledger_destroy(&grid->ledger);
+    free(grid->tiles);
+    free(grid->split);
+    free(grid->numbers);
+    free(grid->arg);
+    free(grid);
+}
+
+size_t incr_grid_tiles_on(const struct incr_grid *grid, int rank)
+{
+    const bool exists = rank >= 0 && rank < incr_grid_rank_count();
+    return exists ? grid->split[rank + 1] - grid->split[rank] : 0;
+}
