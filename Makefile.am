@@ -34,6 +34,7 @@ include apps/tridiag/local.mk
 include apps/laplace/local.mk
 include apps/incr/local.mk
 include packaging/local.mk
+include tests/bench/plain/local.mk
 include tests/local.mk
 
 # For scripts/lint. Libraries' headers count as the system's, so that only our code is judged.

@@ -32,11 +32,25 @@ static const struct incr_cell *fastest_cell(const struct incr_class *class, int 
     return fastest;
 }
 
-/* An accelerator's first call may compile or load its kernel, so it takes two to be believed. */
+/* An accelerator's first call may compile or load its kernel, so it takes two to be believed,
+ * until devices of its kind have shown that their first calls are like the rest. */
+static bool may_warm_up(const struct incr_machine *machine, int device)
+{
+    if (!machine->devices[device].accelerator)
+        return false;
+    int warm_ups = 0, steady_starts = 0;
+    for (int d = 0; d < machine->device_count; d++)
+        if (machine->devices[d].kind == machine->devices[device].kind) {
+            warm_ups += machine->devices[d].warm_ups;
+            steady_starts += machine->devices[d].steady_starts;
+        }
+    return warm_ups || !steady_starts;
+}
+
 static const struct incr_cell *trusted_cell(const struct incr_knowledge *knowledge,
                                             const struct incr_class *class, int device)
 {
-    return fastest_cell(class, device, knowledge->machine.devices[device].accelerator ? 2 : 1);
+    return fastest_cell(class, device, may_warm_up(&knowledge->machine, device) ? 2 : 1);
 }
 
 double incr_codelet_time_us(const struct incr_knowledge *knowledge,
@@ -143,7 +157,9 @@ static void fill_prior(const struct incr_knowledge *knowledge, const struct incr
     if (accelerator) {
         forecast->us_per_work = by_ratio ? by_ratio : core_guess / GUESS_SPEEDUP;
     } else if (flops) {
-        forecast->us_per_work = fmax(by_ratio, core_guess);
+        /* If no accelerator has come near that guess either, flops are not what bounds the work. */
+        const double accelerated = experience_of(knowledge, true).us_per_flop;
+        forecast->us_per_work = accelerated > core_guess ? fmax(by_ratio, core_guess) : core_guess;
     } else {
         forecast->us_per_work = by_ratio ? by_ratio : core_guess;
         forecast->doubt = GUESS_DOUBT;
@@ -176,7 +192,7 @@ const struct incr_forecast *incr_forecasts_of(const struct incr_knowledge *knowl
     if (class->epoch != knowledge->epoch) {
         class->epoch = knowledge->epoch;
         for (int d = 0; d < knowledge->machine.device_count; d++)
-            if (class->forecasts[d].basis != INCR_BASIS_MEASURED)
+            if (!fastest_cell(class, d, 2))
                 incr_forecast_update(knowledge, class, d);
     }
     return class->forecasts;

@@ -27,8 +27,8 @@ static double correction(const struct incr_machine *machine, int from, int to)
 {
     const bool inward = machine->nodes[to].remote;
     const struct incr_node *node = &machine->nodes[inward ? to : from];
-    const struct incr_average *seen = inward || node->out.samples < 2 ? &node->in : &node->out;
-    return seen->samples < 2 ? 1 : seen->mean;
+    const struct incr_correction *seen = inward || node->out.samples < 2 ? &node->in : &node->out;
+    return seen->samples < 2 ? 1 : fmax(X_FLOOR, seen->lowest);
 }
 
 double incr_transfer_us(const struct incr_machine *machine, int from, int to, double bytes)
@@ -43,8 +43,11 @@ void incr_transfer_observe(struct incr_machine *machine, int from, int to, doubl
     if (predicted_us <= 0 || observed_us <= 0)
         return;
     const double ratio = correction(machine, from, to) * observed_us / predicted_us;
-    incr_average_add(machine->nodes[to].remote ? &machine->nodes[to].in : &machine->nodes[from].out,
-                     ratio);
+    struct incr_correction *seen =
+        machine->nodes[to].remote ? &machine->nodes[to].in : &machine->nodes[from].out;
+    seen->lowest = seen->ratios[seen->samples++ % INCR_TRANSFER_MEMORY] = ratio;
+    for (uint32_t i = 0; i < INCR_TRANSFER_MEMORY && i < seen->samples; i++)
+        seen->lowest = fminf(seen->lowest, seen->ratios[i]);
 }
 
 void incr_worker_observe(struct incr_worker *worker, double ratio, double spread)

@@ -23,6 +23,7 @@ struct incr_device {
     int workers;
     bool accelerator;             /* it overlaps a task's transfers with the task before */
     struct incr_average overhead; /* the driver's time between two tasks, in microseconds */
+    int warm_ups, steady_starts; /* classes whose second task was much faster, or was not */
     double compute_us;            /* summed over its workers */
     double transfer_us;           /* spent waiting for data, likewise */
 };
@@ -39,9 +40,19 @@ struct incr_link {
     double latency_us, us_per_byte;
 };
 
+enum { INCR_TRANSFER_MEMORY = 8 };
+
+/* Observed transfer times over the link's figure. A busy bus only ever adds time, and the planner
+ * accounts for that itself, so the lowest of the recent ratios is the link's own. */
+struct incr_correction {
+    float ratios[INCR_TRANSFER_MEMORY];
+    float lowest;
+    uint32_t samples;
+};
+
 struct incr_node {
-    bool remote;                 /* an accelerator's own memory */
-    struct incr_average in, out; /* observed transfer time over the link's figure */
+    bool remote; /* an accelerator's own memory */
+    struct incr_correction in, out;
 };
 
 struct incr_machine {

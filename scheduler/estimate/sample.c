@@ -62,7 +62,7 @@ static enum incr_verdict add_rate(struct incr_average *average, double rate, boo
 double incr_sample_learn(struct incr_knowledge *knowledge, const struct incr_sample *sample)
 {
     struct incr_worker *worker = &knowledge->machine.workers[sample->worker];
-    const struct incr_device *device = &knowledge->machine.devices[worker->device];
+    struct incr_device *device = &knowledge->machine.devices[worker->device];
     struct incr_cell *cell = incr_cell_of(sample->class, worker->device, sample->implementation);
     const double rate = fmax(sample->time_us, SHORTEST_TASK_US) / (sample->work * sample->weight);
     const double ratio = cell->rate.samples ? rate / cell->rate.mean : 0;
@@ -70,6 +70,8 @@ double incr_sample_learn(struct incr_knowledge *knowledge, const struct incr_sam
     if (!device->accelerator && device->workers > 1 && cell->rate.weight >= WARM_UP_SAMPLES)
         incr_worker_observe(worker, ratio, cell->rate.spread);
     const enum incr_verdict verdict = add_rate(&cell->rate, rate / worker->pace, sample->retry);
+    if (cell->rate.samples == 2)
+        ++*(verdict == INCR_SAMPLE_EARLY ? &device->warm_ups : &device->steady_starts);
     account(knowledge, sample, worker->device, cell);
     note_estimate(knowledge, sample, worker->device, cell, verdict);
     incr_forecast_update(knowledge, sample->class, worker->device);

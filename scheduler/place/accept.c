@@ -115,6 +115,18 @@ static enum incr_refusal core_veto(const struct incr_planner *planner,
     return INCR_REFUSAL_NONE;
 }
 
+/* A task queued behind a critical one would hold up that one's successor. */
+static bool would_block(const struct incr_planner *planner, const struct incr_survey *survey,
+                        const struct incr_offer *offer)
+{
+    const struct incr_seat *seat = &planner->seats[offer->worker];
+    const struct incr_task *ahead = seat->last;
+    if (!X_GUARD || !ahead || ahead->chain || offer->task->after_us + offer->time_us >= ahead->after_us)
+        return false;
+    const double slack_us = survey->horizon_us - seat->backlog_us - ahead->after_us * survey->stretch;
+    return slack_us < X_GUARD * offer->time_us;
+}
+
 enum incr_refusal incr_refusal_of(const struct incr_planner *planner,
                                   const struct incr_survey *survey, const struct incr_offer *offer)
 {
@@ -122,6 +134,8 @@ enum incr_refusal incr_refusal_of(const struct incr_planner *planner,
     /* Tasks may wait for each other in ways that we cannot see, so no refusal lasts for ever. */
     if (!rivals || survey->quiet_us > STALL_US + offer->time_us)
         return INCR_REFUSAL_NONE;
+    if (would_block(planner, survey, offer))
+        return INCR_REFUSAL_SLOW;
     if (planner->held && !planner->machine->devices[offer->device].accelerator) {
         const enum incr_refusal veto = core_veto(planner, survey, offer);
         if (veto)

@@ -30,5 +30,7 @@ static const double X_LPT = 0;
 static const double X_MARGIN = 0;
 static const double X_CHAIN = 1;
 static const double X_TRACE = 0;
+static const double X_SHARE = 1;
+static const double X_GUARD = 1;
 
 #endif

@@ -54,10 +54,11 @@ static double observe_wait(struct incr_planner *planner, const struct incr_task 
             incr_average_add(&device->overhead, waited_us);
         return 0;
     }
-    const double fetch_us = placed->start_us - fmax(placed->at_us, seat->started_us);
+    const double arrival_us = placed->start_us - placed->at_us;
     const bool stalled = waited_us > 2 * device->overhead.mean + 0.1 * placed->fetch_us;
-    if (X_LEARN && (stalled || fetch_us < placed->fetch_us))
-        incr_transfer_observe(machine, placed->source, device->node, placed->fetch_us, fetch_us);
+    if (X_LEARN)
+        incr_transfer_observe(machine, placed->source, device->node, placed->arrival_us,
+                              stalled ? arrival_us : fmin(arrival_us, placed->arrival_us));
     return waited_us;
 }
 

@@ -25,7 +25,7 @@ static double book_transfers(struct incr_planner *planner, const struct incr_off
                    (move->fetch_us + move->home_us) / (X_BUS == 2 ? fmax(1, remotes) : 1);
     if (planner->machine->devices[offer->device].accelerator) {
         float *rate = &offer->task->group->standings[offer->device].move_us_per_work;
-        *rate += (move->share_us * (X_LEARN ? 1 : remotes) / incr_effort(offer->task) - *rate) /
+        *rate += (move->share_us * (X_SHARE ? remotes : 1) / incr_effort(offer->task) - *rate) /
                  MOVE_MEMORY;
     }
     return move->fetch_us ? wait_us + move->fetch_us : 0;

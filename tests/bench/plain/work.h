@@ -1,0 +1,20 @@
+/* Workloads written against StarPU alone: no kit, and nothing that knows any policy. */
+#ifndef INCR_BENCH_PLAIN_WORK_H
+#define INCR_BENCH_PLAIN_WORK_H
+
+/* Each runs once on a started StarPU, and returns its figure, or NAN if its results are wrong.
+ * What `size` means is said beside it. */
+typedef double workload(double size);
+
+/* Milliseconds until the results are in main memory. A size of 1 is the published one. */
+workload run_mandelbrot, run_light_pass, run_heavy_pass, run_heavy_passes;
+
+/* Microseconds for each task. */
+workload run_empty;  /* `size` tasks, submitted while the workers run */
+workload run_queued; /* `size` tasks, all queued before the first one runs */
+workload run_graph;  /* a Cholesky graph of `size` blocks a side, with empty kernels */
+
+/* The share of the workers' time spent in tasks that last `size` microseconds. */
+workload run_efficiency;
+
+#endif
