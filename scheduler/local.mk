@@ -37,6 +37,7 @@ libstarpu_incremental_la_SOURCES = \
 	scheduler/report/json.c scheduler/report/json.h \
 	scheduler/report/run.c scheduler/report/run.h \
 	scheduler/report/summary.c scheduler/report/summary.h \
+	scheduler/starpu/compat.c scheduler/starpu/compat.h \
 	scheduler/starpu/context.c scheduler/starpu/context.h \
 	scheduler/starpu/data.c scheduler/starpu/data.h \
 	scheduler/starpu/describe.c scheduler/starpu/describe.h \

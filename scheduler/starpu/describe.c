@@ -1,5 +1,7 @@
 #include "scheduler/starpu/describe.h"
 
+#include "scheduler/starpu/compat.h"
+
 #include <string.h>
 
 enum {
@@ -132,12 +134,12 @@ struct incr_task *incr_describe_submit(struct incr_planner *planner,
 {
     struct incr_access *const end = request->accesses + request->access_count;
     for (struct incr_access *access = request->accesses; access < end; access++)
-        access->tag = (uintptr_t)starpu_data_get_sched_data(access->data);
+        access->tag = incr_data_tag(access->data);
     struct incr_eligibility eligibility;
     incr_eligibility_by_type(request->user, machine, &eligibility);
     struct incr_task *task = incr_planner_submit(planner, request, &eligibility);
     for (const struct incr_access *access = request->accesses; access < end; access++)
-        starpu_data_set_sched_data(access->data, (void *)(uintptr_t)access->tag);
+        incr_data_set_tag(access->data, access->tag);
     return task;
 }
 

@@ -1,6 +1,7 @@
 /* StarPU's hooks, each turned into calls on the context's planner. */
 #include "scheduler/starpu/policy.h"
 
+#include "scheduler/starpu/compat.h"
 #include "scheduler/starpu/context.h"
 #include "scheduler/starpu/data.h"
 #include "scheduler/starpu/describe.h"
@@ -239,7 +240,7 @@ static void post_exec_hook(struct starpu_task *task, unsigned id)
     const int worker = starpu_worker_get_id();
     struct incr_hand *hand = worker >= 0 && context->planner ? &context->hands[worker] : NULL;
     struct incr_task *record = hand ? incr_hand_end(hand, task) : NULL;
-    const bool timed = record && !task->failed;
+    const bool timed = record && !incr_task_failed(task);
     const bool brief = timed && incr_task_stop(record, starpu_timing_now());
     if ((brief && starpu_worker_get_type(worker) == STARPU_CPU_WORKER) ||
         (!record && task->sched_ctx != id))
