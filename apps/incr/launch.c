@@ -4,6 +4,7 @@
 #include "apps/common/error.h"
 #include "apps/common/output.h"
 #include "apps/common/progress.h"
+#include "scheduler/starpu/shell_word.h"
 #include "scheduler/starpu/witness.h"
 
 #include <errno.h>
@@ -202,9 +203,11 @@ void incr_outcome_warn(const struct incr_outcome *outcome, const char *program)
         incr_warn("cannot run '%s': %s", program, strerror(outcome->start_error));
     } else if (complaint && !outcome->fatal_signal) {
         incr_warn("warning: the incremental policy never ran: %s", complaint);
-        if (outcome->policy.fate == INCR_POLICY_NOT_STARTED)
-            incr_warn("if it uses another StarPU, build for that one: scripts/setup --for %s",
-                      program);
+        if (outcome->policy.fate == INCR_POLICY_NOT_STARTED) {
+            fputs("incr: if it uses another StarPU, build for that: scripts/setup --for ", stderr);
+            incr_print_shell_word(stderr, program);
+            fputc('\n', stderr);
+        }
     }
 }
 

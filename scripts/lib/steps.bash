@@ -27,11 +27,11 @@ print_help() {
 # show_progress TITLE LOG: on a terminal, the time so far and the log's last line; else dots.
 show_progress() {
     local start=$SECONDS shown=0 width line
-    width=$(tput cols 2>/dev/null) || width=80
+    width=$(stty size <&2 2>/dev/null | sed -n 's/.* \([1-9][0-9]*\)$/\1/p') || true
     while sleep 0.2 >/dev/null 2>&1 && kill -0 $$ 2>/dev/null; do
         if [ -t 2 ]; then
             line="$1... $((SECONDS - start)) s  $(tail -n 1 "$2" | tr -cd '[:print:]')"
-            printf '\r%s\033[K' "${line:0:width-1}" >&2
+            printf '\r%s\033[K' "${line:0:${width:-80}-1}" >&2
         elif ((SECONDS - start >= shown + 10)); then
             shown=$((shown + 10))
             printf . >&2
@@ -45,6 +45,8 @@ stop_progress() {
     progress_pid=
 }
 trap stop_progress EXIT
+# apt turns Ctrl-C into an ordinary failure, after which we would carry on.
+trap 'echo >&2; exit 130' INT
 
 # try_step NAME TITLE COMMAND...: runs the command with its output in .deps/logs/NAME.log. The
 # shell ignores `set -e` in there, so a function given as the command chains its lines with &&.
