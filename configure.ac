@@ -25,6 +25,7 @@ PKG_CHECK_MODULES([HWLOC], [hwloc])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 INCR_SUMMARY_LINE([StarPU], [$STARPU_VERSION in $STARPU_LIBDIR])
 INCR_SUMMARY_LINE([the policy and incr], [yes])
+INCR_TOOL_PARTS
 
 INCR_PART([BUILD_KIT], [the codelet kit], [
     INCR_NEED([test $starpu_has_simgrid = no], [this StarPU only simulates])
@@ -34,7 +35,7 @@ INCR_PART([BUILD_APPS], [applications], [
     INCR_NEED([test "$enable_apps" != no], [--disable-apps])
     INCR_NEED_PART([BUILD_KIT])
     INCR_NEED_MODULES([PNG], [libpng], [libpng-dev])
-    INCR_NEED_LIBRARY([CSV], [csv], [csv_parse], [libcsv-dev])])
+    INCR_NEED_PART([HAVE_CSV])])
 INCR_PART([BUILD_CHOLESKY], [incr-cholesky], [
     INCR_NEED_PART([BUILD_APPS])
     INCR_NEED_MODULES([BLAS], [openblas lapacke clblast],

@@ -1,4 +1,4 @@
-if BUILD_APPS
+if HAVE_CSV
 noinst_LTLIBRARIES += libincr-arrays.la
 libincr_arrays_la_SOURCES = \
 	apps/arrays/array.c apps/arrays/array.h apps/arrays/reader.h \

@@ -15,14 +15,31 @@ incr_SOURCES = \
 	apps/incr/compare/results.c apps/incr/compare/results.h \
 	apps/incr/compare/samples.c apps/incr/compare/samples.h \
 	apps/incr/compare/trial.c apps/incr/compare/trial.h \
-	apps/incr/compare/workspace.c apps/incr/compare/workspace.h
+	apps/incr/compare/workspace.c apps/incr/compare/workspace.h \
+	apps/incr/print.c apps/incr/print.h \
+	apps/incr/reports/report.c apps/incr/reports/report.h \
+	apps/incr/reports/split.c apps/incr/reports/split.h \
+	apps/incr/reports/workload.c apps/incr/reports/workload.h \
+	apps/incr/predict.c \
+	apps/incr/predict/bsp.c apps/incr/predict/bsp.h \
+	apps/incr/predict/formula.c apps/incr/predict/formula.h \
+	apps/incr/predict/series.c apps/incr/predict/series.h \
+	apps/incr/predict/timings.c apps/incr/predict/timings.h \
+	apps/incr/predict/whole_run.c apps/incr/predict/whole_run.h
 incr_places = -DINCR_BIN_TO_LIB='"$(shell realpath -m --relative-to='$(bindir)' '$(libdir)')"'
 incr_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(incr_places)
-incr_LDADD = libincr-program.la $(JANSSON_LIBS) -lm
+incr_LDADD = libincr-program.la libincr-estimate.la $(JANSSON_LIBS) -lm
 LINT_CPPFLAGS += $(incr_places)
 
+if HAVE_CSV
+incr_SOURCES += apps/incr/predict/table.c
+incr_LDADD += libincr-arrays.la
+endif
+
+EXTRA_DIST += tests/bench/predict
+
 # Each gets a man page.
-incr_commands = run env compare
+incr_commands = run env compare predict
 
 unit_tests += tests/unit/samples
 tests_unit_samples_SOURCES = tests/unit/samples.c apps/incr/compare/samples.c

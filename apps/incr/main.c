@@ -18,6 +18,7 @@ static const struct command {
     {"run", incr_command_run, "Run a StarPU program under the policy"},
     {"env", incr_command_env, "Print shell commands that make the policy available"},
     {"compare", incr_command_compare, "Time a program under this policy and under StarPU's"},
+    {"predict", incr_command_predict, "Predict a kernel or a run at another size"},
 };
 
 enum {

@@ -1,0 +1,253 @@
+/* incr predict: the time of a kernel, or of a whole run, that was not measured. */
+#include "apps/common/error.h"
+#include "apps/common/memory.h"
+#include "apps/common/number.h"
+#include "apps/incr/commands.h"
+#include "apps/incr/predict/bsp.h"
+#include "apps/incr/predict/timings.h"
+#include "apps/incr/predict/whole_run.h"
+#include "apps/incr/print.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    OPTION_SIZE = 0x1000,
+    OPTION_JSON,
+    OPTION_BSP,
+    OPTION_SCALE,
+    OPTION_RUN_SIZES,
+    OPTION_DEVICES,
+};
+
+struct numbers {
+    size_t count;
+    double *values;
+};
+
+struct settings {
+    char **paths;
+    size_t path_count;
+    struct numbers sizes, scales, run_sizes;
+    const char *devices;
+    bool json, bsp;
+};
+
+static void add_numbers(struct numbers *numbers, const char *option, char *list)
+{
+    for (const char *word; (word = strsep(&list, ","));) {
+        const double value = incr_parse_real(option, word);
+        if (value <= 0)
+            incr_fail_usage("%s must be above 0, not '%s'", option, word);
+        numbers->values = reallocarray(numbers->values, numbers->count + 1, sizeof value);
+        if (!numbers->values)
+            incr_fail("out of memory");
+        numbers->values[numbers->count++] = value;
+    }
+}
+
+static bool is_whole_run(const struct settings *settings)
+{
+    return settings->scales.count || settings->run_sizes.count || settings->devices;
+}
+
+static void check_usage(const struct settings *settings)
+{
+    const size_t run_sizes = settings->run_sizes.count;
+    if (!settings->path_count)
+        incr_fail_usage("no file to predict from: use 'incr predict FILE... --size N'");
+    if (settings->bsp && is_whole_run(settings))
+        incr_fail_usage("--bsp predicts one kernel, not a whole run: give it --size alone");
+    if (!settings->sizes.count && (run_sizes || !is_whole_run(settings)))
+        incr_fail_usage("say what to predict: --size N, or --scale FACTOR for a whole run");
+    if (settings->sizes.count && settings->scales.count)
+        incr_fail_usage("give --size or --scale, not both");
+    if (settings->sizes.count && settings->devices && !run_sizes)
+        incr_fail_usage("a whole run needs --scale, or --size with --run-sizes");
+    if (run_sizes && run_sizes != settings->path_count)
+        incr_fail_usage("--run-sizes has %zu sizes for %zu reports", run_sizes,
+                        settings->path_count);
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct settings *settings = state->input;
+    switch (key) {
+    case OPTION_SIZE:
+        add_numbers(&settings->sizes, "--size", text);
+        return 0;
+    case OPTION_SCALE:
+        add_numbers(&settings->scales, "--scale", text);
+        return 0;
+    case OPTION_RUN_SIZES:
+        add_numbers(&settings->run_sizes, "--run-sizes", text);
+        return 0;
+    case OPTION_DEVICES:
+        settings->devices = text;
+        return 0;
+    case OPTION_JSON:
+        settings->json = true;
+        return 0;
+    case OPTION_BSP:
+        settings->bsp = true;
+        return 0;
+    case ARGP_KEY_ARGS:
+        settings->paths = state->argv + state->next;
+        settings->path_count = state->argc - state->next;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option options[] = {
+    {"size", OPTION_SIZE, "N[,N...]", 0, "The size to predict", 0},
+    {"bsp", OPTION_BSP, NULL, 0, "Each FILE describes a kernel and GPUs for the BSP model", 0},
+    {"json", OPTION_JSON, NULL, 0, "Print a JSON list", 0},
+    {NULL, 0, NULL, 0, "A whole run, from reports:", 1},
+    {"scale", OPTION_SCALE, "FACTOR", 0, "With this many times the largest report's work", 0},
+    {"run-sizes", OPTION_RUN_SIZES, "N,N...", 0,
+     "The problem size of each report; --size is then that of the run to predict", 0},
+    {"devices", OPTION_DEVICES, "LIST", 0, "On these devices only, as in cpu:8,opencl0", 0},
+    {0},
+};
+
+static const struct argp argp = {
+    .options = options,
+    .parser = parse_option,
+    .args_doc = "FILE...",
+    .doc = "Predict the time of a kernel or of a whole run at another size.\v"
+           "A FILE is a report of the policy, or a CSV table with the columns device, kernel, size "
+           "and seconds. In a report, a task's size is its flops or else its bytes.\n\n"
+           "Examples:\n"
+           "  incr predict times.csv --size 16384\n"
+           "  incr predict small.json large.json --scale 10 --devices cpu,opencl0\n"
+           "  incr predict --bsp matmul.json --size 8192",
+};
+
+static void predict_kernels(const struct settings *settings, json_t *predictions)
+{
+    struct incr_timings timings = incr_timings_read(settings->paths, settings->path_count);
+    for (size_t i = 0; i < timings.count * settings->sizes.count; i++) {
+        struct incr_series *series = &timings.series[i / settings->sizes.count];
+        const double size = settings->sizes.values[i % settings->sizes.count];
+        const struct incr_prediction time = incr_series_predict(series, size);
+        incr_json_append(predictions,
+                         json_pack("{ss ss sf ss? so s[oo] sf sI ss?}", "device", series->device,
+                                   "kernel", series->kernel, "size", size, "unit", series->unit,
+                                   "seconds", incr_json_figure(time.seconds), "interval",
+                                   incr_json_figure(time.low_seconds),
+                                   incr_json_figure(time.high_seconds), "power", time.power,
+                                   "points", (json_int_t)series->count, "note", time.doubt));
+    }
+    incr_timings_free(&timings);
+}
+
+static void predict_runs(const struct settings *settings, json_t *predictions)
+{
+    const struct numbers *sizes = settings->run_sizes.count ? &settings->sizes : &settings->scales;
+    struct incr_run_question question = {settings->paths, settings->path_count, settings->devices,
+                                         settings->run_sizes.values, 1};
+    for (size_t i = 0; i == 0 || i < sizes->count; i++) {
+        question.size = sizes->count ? sizes->values[i] : 1;
+        incr_predict_runs(&question, predictions);
+    }
+}
+
+static void print_time(const json_t *prediction)
+{
+    const json_t *interval = json_object_get(prediction, "interval");
+    const json_t *low = json_array_get(interval, 0), *high = json_array_get(interval, 1);
+    printf("%9s  %9s to %-9s", incr_duration(incr_figure_in(prediction, "seconds")).letters,
+           incr_duration(json_is_number(low) ? json_number_value(low) : NAN).letters,
+           incr_duration(json_is_number(high) ? json_number_value(high) : NAN).letters);
+}
+
+static void end_with_note(const json_t *prediction)
+{
+    const struct incr_text note = incr_text_in(prediction, "note");
+    printf("%s%s\n", *note.letters ? "  " : "", note.letters);
+}
+
+static void print_kernels(const json_t *predictions)
+{
+    const int devices = incr_column_width(predictions, "device");
+    const int kernels = incr_column_width(predictions, "kernel");
+    printf("%-*s  %-*s  %12s %-5s  %9s  %15s\n", devices, "device", kernels, "kernel", "size", "",
+           "time", "interval");
+    for (size_t i = 0; i < json_array_size(predictions); i++) {
+        const json_t *prediction = json_array_get(predictions, i);
+        printf("%-*s  %-*s  %12.10g %-5s  ", devices, incr_text_in(prediction, "device").letters,
+               kernels, incr_text_in(prediction, "kernel").letters,
+               incr_figure_in(prediction, "size"), incr_text_in(prediction, "unit").letters);
+        print_time(prediction);
+        end_with_note(prediction);
+    }
+}
+
+static void print_split(const json_t *split)
+{
+    for (size_t i = 0; i < json_array_size(split); i++) {
+        const json_t *part = json_array_get(split, i), *next = json_array_get(split, i + 1);
+        const json_t *kernel = json_object_get(part, "kernel");
+        if (!i || !json_equal(kernel, json_object_get(json_array_get(split, i - 1), "kernel")))
+            printf("    %s:", incr_text_in(part, "kernel").letters);
+        printf(" %.0f%% on %s%s", 100 * incr_figure_in(part, "share"),
+               incr_text_in(part, "device").letters,
+               json_equal(kernel, json_object_get(next, "kernel")) ? "," : "\n");
+    }
+}
+
+static void print_runs(const json_t *predictions)
+{
+    const int width = incr_column_width(predictions, "devices");
+    printf("%-*s  %10s  %9s  %15s         %8s  %10s\n", width, "devices", "size", "time",
+           "interval", "speed-up", "efficiency");
+    for (size_t i = 0; i < json_array_size(predictions); i++) {
+        const json_t *run = json_array_get(predictions, i);
+        const double speedup = incr_figure_in(run, "speedup");
+        const double efficiency = incr_figure_in(run, "efficiency");
+        printf("%-*s  %10.10g  ", width, incr_text_in(run, "devices").letters,
+               incr_figure_in(run, "size"));
+        print_time(run);
+        isnan(speedup) ? printf("  %8s", "-") : printf("  %8.2f", speedup);
+        isnan(efficiency) ? printf("  %10s", "-") : printf("  %9.0f%%", 100 * efficiency);
+        end_with_note(run);
+        if (json_array_size(json_object_get(run, "devices")) > 1)
+            print_split(json_object_get(run, "split"));
+    }
+    const struct incr_text baseline = incr_text_in(json_array_get(predictions, 0), "speedup_over");
+    if (*baseline.letters)
+        printf("Speed-up is over %s alone.\n", baseline.letters);
+}
+
+int incr_command_predict(int argc, char **argv)
+{
+    struct settings settings = {0};
+    incr_parse_command(&argp, argc, argv, &settings);
+    check_usage(&settings);
+    json_t *predictions = json_array();
+    if (settings.bsp) {
+        for (size_t i = 0; i < settings.path_count * settings.sizes.count; i++)
+            incr_bsp_predict(settings.paths[i / settings.sizes.count],
+                             settings.sizes.values[i % settings.sizes.count], predictions);
+    } else if (is_whole_run(&settings)) {
+        predict_runs(&settings, predictions);
+    } else {
+        predict_kernels(&settings, predictions);
+    }
+
+    if (settings.json)
+        incr_print_json(predictions);
+    else if (is_whole_run(&settings))
+        print_runs(predictions);
+    else
+        print_kernels(predictions);
+    json_decref(predictions);
+    free(settings.sizes.values);
+    free(settings.scales.values);
+    free(settings.run_sizes.values);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,127 @@
+/* Reads a table with the columns device, kernel, size and seconds. */
+#include "apps/arrays/table.h"
+#include "apps/arrays/number.h"
+#include "apps/common/error.h"
+#include "apps/incr/predict/timings.h"
+#include "apps/incr/print.h"
+
+#include <math.h>
+#include <string.h>
+
+enum column {
+    DEVICE,
+    KERNEL,
+    SIZE,
+    SECONDS,
+    COLUMN_COUNT
+};
+
+static const char *const column_names[COLUMN_COUNT] = {"device", "kernel", "size", "seconds"};
+
+struct reader {
+    const char *path;
+    struct incr_table *table;
+    struct incr_table_row row;
+    size_t places[COLUMN_COUNT];
+};
+
+static bool next_row(struct reader *reader, bool comments_too)
+{
+    struct incr_file_error error;
+    const int status = comments_too
+                           ? incr_table_next_with_comments(reader->table, &reader->row, &error)
+                           : incr_table_next(reader->table, &reader->row, &error);
+    if (status < 0)
+        incr_fail("%s", error.message);
+    return status > 0;
+}
+
+/* Returns a bit for each column that the present row names. */
+static unsigned find_columns(const struct incr_table_row *row, size_t *places)
+{
+    unsigned found = 0;
+    for (size_t place = row->width; place-- > 0;) {
+        const char *cell = row->cells[place] + strspn(row->cells[place], "# ");
+        for (enum column column = 0; column < COLUMN_COUNT; column++) {
+            if (strcasecmp(cell, column_names[column]) == 0) {
+                places[column] = place;
+                found |= 1U << column;
+            }
+        }
+    }
+    return found;
+}
+
+/* Titles may stand above the header. */
+static void read_header(struct reader *reader)
+{
+    unsigned most = 0;
+    while (next_row(reader, true)) {
+        const unsigned found = find_columns(&reader->row, reader->places);
+        if (__builtin_popcount(found) == COLUMN_COUNT)
+            return;
+        if (__builtin_popcount(found) > __builtin_popcount(most))
+            most = found;
+    }
+    incr_fail("%s: no column is named '%s': the table needs the header device,kernel,size,seconds",
+              reader->path, column_names[__builtin_ctz(~most)]);
+}
+
+static const char *cell_in(const struct reader *reader, enum column column)
+{
+    const char *cell = incr_table_cell(&reader->row, reader->places[column]);
+    if (!*cell)
+        incr_fail("%s: line %zu has no %s", reader->path, reader->row.line, column_names[column]);
+    return cell;
+}
+
+static const char *name_in(const struct reader *reader, enum column column)
+{
+    json_t *string = json_string(cell_in(reader, column));
+    if (!string)
+        incr_fail("%s: line %zu: the %s is not UTF-8: save the file in that encoding", reader->path,
+                  reader->row.line, column_names[column]);
+    json_decref(string);
+    return cell_in(reader, column);
+}
+
+static double number_in(const struct reader *reader, enum column column)
+{
+    const char *cell = cell_in(reader, column);
+    double value = 0;
+    if (!incr_text_to_number(cell, &value) || !isfinite(value) || value <= 0)
+        incr_fail("%s: line %zu: %s must be a number above 0, not '%s'", reader->path,
+                  reader->row.line, column_names[column], incr_printable(cell).letters);
+    /* Where commas do not separate cells, they are the decimal mark of a time. */
+    if (incr_comma_is_ambiguous(cell) &&
+        (column == SIZE || incr_table_separator(reader->table) == ','))
+        incr_fail("%s: line %zu: the comma in '%s' could mark decimals or thousands: write the "
+                  "number without it",
+                  reader->path, reader->row.line, cell);
+    return value;
+}
+
+void incr_timings_add_table(struct incr_timings *timings, const char *path)
+{
+    struct incr_input input;
+    struct incr_file_error error;
+    struct reader reader = {.path = path};
+    if (incr_input_open(&input, path, &error) != 0 ||
+        !(reader.table = incr_table_open(&input, &error)))
+        incr_fail("%s", error.message);
+    read_header(&reader);
+    while (next_row(&reader, false)) {
+        /* Tables that were joined repeat their header. */
+        size_t places[COLUMN_COUNT];
+        if (__builtin_popcount(find_columns(&reader.row, places)) == COLUMN_COUNT) {
+            memcpy(reader.places, places, sizeof places);
+            continue;
+        }
+        const char *device = name_in(&reader, DEVICE), *kernel = name_in(&reader, KERNEL);
+        const double size = number_in(&reader, SIZE), seconds = number_in(&reader, SECONDS);
+        incr_timings_add(timings, device, kernel, NULL,
+                         (struct incr_measurement){.size = size, .seconds = seconds});
+    }
+    incr_table_close(reader.table);
+    incr_input_close(&input);
+}

@@ -1,0 +1,85 @@
+#include "apps/incr/print.h"
+
+#include "apps/common/error.h"
+
+#include <math.h>
+#include <string.h>
+
+struct incr_text incr_duration(double seconds)
+{
+    struct incr_text text = {"-"};
+    if (!isfinite(seconds))
+        return text;
+    if (seconds >= 999.5 && seconds < 1e9)
+        snprintf(text.letters, sizeof text.letters, "%.0f s", seconds);
+    else if (seconds >= 0.9995)
+        snprintf(text.letters, sizeof text.letters, "%.3g s", seconds);
+    else if (seconds >= 0.9995e-3)
+        snprintf(text.letters, sizeof text.letters, "%.3g ms", seconds * 1e3);
+    else
+        snprintf(text.letters, sizeof text.letters, "%.3g us", seconds * 1e6);
+    return text;
+}
+
+struct incr_text incr_printable(const char *name)
+{
+    struct incr_text text;
+    snprintf(text.letters, sizeof text.letters, "%s", name);
+    for (char *letter = text.letters; *letter; letter++)
+        if ((unsigned char)*letter < ' ' || *letter == '\x7f')
+            *letter = '?';
+    return text;
+}
+
+json_t *incr_json_figure(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+double incr_figure_in(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+struct incr_text incr_text_in(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    if (json_is_array(value))
+        return incr_joined(value);
+    return incr_printable(json_is_string(value) ? json_string_value(value) : "");
+}
+
+struct incr_text incr_joined(const json_t *names)
+{
+    struct incr_text text = {""};
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const size_t used = strlen(text.letters);
+        snprintf(text.letters + used, sizeof text.letters - used, "%s%s", i ? "," : "",
+                 json_string_value(json_array_get(names, i)));
+    }
+    return incr_printable(text.letters);
+}
+
+int incr_column_width(const json_t *objects, const char *key)
+{
+    size_t width = strlen(key);
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        const size_t length = strlen(incr_text_in(json_array_get(objects, i), key).letters);
+        width = length > width ? length : width;
+    }
+    return (int)width;
+}
+
+void incr_json_append(json_t *list, json_t *item)
+{
+    if (json_array_append_new(list, item) != 0)
+        incr_fail("cannot make the result: out of memory, or a name is not UTF-8");
+}
+
+void incr_print_json(const json_t *value)
+{
+    if (json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10)) != 0)
+        incr_fail("cannot write the result");
+    putchar('\n');
+}

@@ -1,0 +1,36 @@
+/* What the subcommands that print figures share. */
+#ifndef INCR_PRINT_H
+#define INCR_PRINT_H
+
+#include <jansson.h>
+
+/* Small enough to return, so that it can be made inside the arguments of printf. */
+struct incr_text {
+    char letters[256];
+};
+
+/* "1.23 ms", or "-" if it is not finite. */
+struct incr_text incr_duration(double seconds);
+
+/* A name from a program or a file, which must not steer the terminal. */
+struct incr_text incr_printable(const char *name);
+
+/* A number, or null if it is not finite. */
+json_t *incr_json_figure(double value);
+
+/* Members of an object: NaN for a figure that is null, and "" for a text. */
+double incr_figure_in(const json_t *object, const char *key);
+struct incr_text incr_text_in(const json_t *object, const char *key);
+
+/* The strings of a list, with commas between them. */
+struct incr_text incr_joined(const json_t *names);
+
+/* The width of a table's column: the longest text under `key`, or the key if that is longer. */
+int incr_column_width(const json_t *objects, const char *key);
+
+/* Takes over `item`, and ends the program if it is NULL, as a failed json_pack() gives. */
+void incr_json_append(json_t *list, json_t *item);
+
+void incr_print_json(const json_t *value);
+
+#endif

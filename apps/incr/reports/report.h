@@ -1,0 +1,90 @@
+/* The one reader of the policy's JSON report. docs/report.md defines the fields. */
+#ifndef INCR_REPORTS_REPORT_H
+#define INCR_REPORTS_REPORT_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+struct incr_report_device {
+    const char *name, *kind, *model;
+    int number, workers;
+    double compute_us, transfer_us, overhead_us;
+};
+
+struct incr_report_size {
+    double size, tasks, learned_us, uncertainty;
+    const char *unit;
+};
+
+/* One codelet on one device. All zero if the device never heard of it. */
+struct incr_report_row {
+    double tasks, probes;
+    double mean_us, transfer_us, fetch_us; /* for one task */
+    double learned_us, uncertainty;        /* 0 if never measured */
+    double work;                           /* the sum of its tasks' sizes */
+    double warm_up_us;                     /* what an accelerator's first task took beyond usual */
+    const char *left_out;
+    size_t size_count;
+    struct incr_report_size *sizes;
+};
+
+struct incr_report_codelet {
+    const char *name, *unit;
+    int id;
+    double size;
+    struct incr_report_row *rows; /* by device */
+};
+
+enum incr_event {
+    INCR_EVENT_ESTIMATE,
+    INCR_EVENT_PROBE,
+    INCR_EVENT_CHANGE,
+    INCR_EVENT_LEFT_OUT,
+    INCR_EVENT_COUNT
+};
+
+struct incr_report_note {
+    double at_us;
+    enum incr_event event;
+    size_t codelet, device; /* indices */
+    double work_per_us;     /* the learned speed of one worker; 0 for a device left out */
+    double uncertainty;
+};
+
+struct incr_report {
+    const char *path, *host, *starpu_version;
+    int rank; /* -1 without an MPI launcher */
+    bool cleaner;
+    double tasks, elapsed_us, backlog_us;
+    size_t device_count, codelet_count, note_count;
+    struct incr_report_device *devices;
+    struct incr_report_codelet *codelets;
+    struct incr_report_note *notes;
+    json_t *strings; /* owns every string above but `path` */
+};
+
+/* Each ends the program, with the reason, unless it gets whole reports of a format it knows. */
+struct incr_report incr_report_read(const char *path);
+struct incr_report *incr_reports_read(char *const *paths, size_t count);
+
+void incr_report_free(struct incr_report *report);
+void incr_reports_free(struct incr_report *reports, size_t count);
+
+/* Whether the file starts as a report does. A pipe is not looked into. */
+bool incr_looks_like_report(const char *path);
+
+const char *incr_event_name(enum incr_event event);
+
+bool incr_is_accelerator(const struct incr_report_device *device);
+
+/* Whether the codelet has an implementation that the row's device could run. */
+bool incr_row_is_eligible(const struct incr_report_row *row);
+
+/* The time that all workers spent in the codelet's tasks. */
+double incr_codelet_compute_us(const struct incr_report *report,
+                               const struct incr_report_codelet *codelet);
+
+/* The indices of all codelets, the one with the most time first. To be released by free(). */
+size_t *incr_codelets_by_time(const struct incr_report *report);
+
+#endif

@@ -1,0 +1,55 @@
+/* What runs of one program on one machine say about other runs: larger, or on other devices. */
+#ifndef INCR_REPORTS_WORKLOAD_H
+#define INCR_REPORTS_WORKLOAD_H
+
+#include "apps/incr/reports/report.h"
+
+enum {
+    INCR_MAX_SET = 32 /* as many devices as the policy tells apart */
+};
+
+/* Devices and codelets are those of all the reports, matched by name. */
+struct incr_workload {
+    const struct incr_report *reports;
+    size_t report_count, device_count, codelet_count;
+    const struct incr_report *largest; /* the one with the most work */
+    const struct incr_report_device *devices[INCR_MAX_SET];
+    const struct incr_report_codelet **codelets;
+};
+
+struct incr_device_set {
+    int workers[INCR_MAX_SET]; /* by device; 0 leaves it out */
+};
+
+struct incr_run_forecast {
+    double seconds; /* infinite if some codelet was measured on none of the devices */
+    double low_seconds, high_seconds;
+    const char *doubt; /* why the interval was widened, or NULL */
+};
+
+/* What one device has shown of one codelet, for a unit of work on one worker. */
+struct incr_cost {
+    double tasks;      /* behind the figures; without any, both are infinite */
+    double compute_us; /* without a warm-up */
+    double total_us;   /* with the driver's time and the transfers that it cannot hide */
+};
+
+/* The reports must outlive the workload. */
+struct incr_workload incr_workload_of(const struct incr_report *reports, size_t count);
+void incr_workload_free(struct incr_workload *workload);
+
+/* The work of each codelet in one of the reports. To be released by free(). */
+double *incr_work_in(const struct incr_workload *workload, const struct incr_report *report);
+
+struct incr_cost incr_cost_of(const struct incr_workload *workload, size_t codelet, size_t device);
+
+/* The devices whose bits are in `mask`, with the workers that they had in the reports. */
+struct incr_device_set incr_set_of(const struct incr_workload *workload, unsigned mask);
+
+/* A run of `work`, by codelet. `shares`, if not NULL, gets the best split: each device's fraction
+ * of each codelet, at [codelet * device_count + device]. */
+struct incr_run_forecast incr_forecast_run(const struct incr_workload *workload,
+                                           const struct incr_device_set *set, const double *work,
+                                           double *shares);
+
+#endif
