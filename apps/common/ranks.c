@@ -162,12 +162,6 @@ void incr_ranks_stop(void)
     MPI_Finalize();
 }
 
-void incr_ranks_meet(void)
-{
-    if (rank_count > 1)
-        MPI_Barrier(comm);
-}
-
 static int piece_of(size_t left)
 {
     return left < MAX_PIECE ? (int)left : MAX_PIECE;
@@ -212,10 +206,6 @@ void incr_ranks_proceed(void)
 }
 
 void incr_ranks_stop(void)
-{
-}
-
-void incr_ranks_meet(void)
 {
 }
 

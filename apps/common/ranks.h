@@ -27,8 +27,6 @@ void incr_ranks_require_file(const char *path);
 
 /* Every rank calls the rest together. */
 
-void incr_ranks_meet(void);
-
 enum incr_merge {
     INCR_MERGE_SUM,
     INCR_MERGE_MIN,

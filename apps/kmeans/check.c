@@ -6,6 +6,7 @@
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/common/progress.h"
+#include "apps/common/ranks.h"
 
 #include <float.h>
 #include <math.h>
@@ -20,7 +21,7 @@ struct serial_step {
 
     double *centre_norms;
     double *lowest;  /* for one point: the least that rounding can make of each squared distance */
-    bool *is_joined; /* whether any point may belong to the cluster */
+    int64_t *joined; /* how many points may belong to the cluster */
     /* For each cluster and dimension: the sum of its points' offsets from the next centre, which
      * is 0 at their mean, and how far from 0 rounding and ties allow it to be. */
     long double *offsets;
@@ -56,7 +57,7 @@ static void join(const struct serial_step *step, size_t point, size_t cluster, b
 {
     const struct incr_points *points = step->clustering->points;
     const double quantum = ldexp(1, -2 * (int)step->clustering->shape.limb_bits);
-    step->is_joined[cluster] = true;
+    step->joined[cluster]++;
     for (size_t j = 0; j < points->dimensions; j++) {
         const size_t index = cluster * points->dimensions + j;
         const double x = incr_coordinate(points, point, j);
@@ -84,21 +85,28 @@ static void assign_point(const struct serial_step *step, size_t point)
     const bool is_last_step = step->index + 1 == step->clustering->steps;
     if (is_last_step && (label < 0 || (size_t)label >= clusters || step->lowest[label] > limit))
         incr_fail("check failed: point %zu has label %d, which is not its nearest centre",
-                  point + 1, label);
+                  step->clustering->points->first + point + 1, label);
 }
 
 static void check_next_centres(const struct serial_step *step)
 {
     const struct incr_kmeans_shape *shape = &step->clustering->shape;
-    for (size_t i = 0; i < (size_t)shape->clusters * shape->dimensions; i++) {
+    const size_t length = (size_t)shape->clusters * shape->dimensions;
+    double *offsets = incr_allocate(length, sizeof *offsets);
+    for (size_t i = 0; i < length; i++)
+        offsets[i] = (double)step->offsets[i];
+    incr_ranks_merge(offsets, length, INCR_MERGE_SUM);
+    incr_ranks_merge(step->allowances, length, INCR_MERGE_SUM);
+    incr_ranks_sum_integers(step->joined, shape->clusters);
+    for (size_t i = 0; i < length; i++) {
         const size_t cluster = i / shape->dimensions;
-        const bool is_right = step->is_joined[cluster]
-                                  ? fabsl(step->offsets[i]) <= step->allowances[i]
-                                  : step->next_centres[i] == step->centres[i];
+        const bool is_right = step->joined[cluster] > 0 ? fabs(offsets[i]) <= step->allowances[i]
+                                                        : step->next_centres[i] == step->centres[i];
         if (!is_right)
             incr_fail("check failed: after iteration %zu, centre %zu is not the mean of its points",
                       step->index + 1, cluster);
     }
+    free(offsets);
 }
 
 static void check_step(const struct incr_clustering *clustering, size_t index)
@@ -115,7 +123,7 @@ static void check_step(const struct incr_clustering *clustering, size_t index)
         .epsilon = clustering->shape.real_bytes == sizeof(float) ? FLT_EPSILON : DBL_EPSILON,
         .centre_norms = incr_allocate(clusters, sizeof(double)),
         .lowest = incr_allocate(clusters, sizeof(double)),
-        .is_joined = incr_allocate(clusters, sizeof(bool)),
+        .joined = incr_allocate(clusters, sizeof(int64_t)),
         .offsets = incr_allocate(length, sizeof(long double)),
         .allowances = incr_allocate(length, sizeof(double)),
     };
@@ -131,7 +139,7 @@ static void check_step(const struct incr_clustering *clustering, size_t index)
 
     free(step.centre_norms);
     free(step.lowest);
-    free(step.is_joined);
+    free(step.joined);
     free(step.offsets);
     free(step.allowances);
 }

@@ -3,6 +3,7 @@
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/common/parallel.h"
+#include "apps/common/ranks.h"
 #include "apps/common/runtime.h"
 
 #include <stdlib.h>
@@ -28,8 +29,8 @@ struct incr_clustering incr_clustering_start(const struct incr_points *points, s
                                              double *centres, size_t max_iterations,
                                              bool keep_history)
 {
-    const struct incr_kmeans_shape shape =
-        incr_kmeans_shape(points->count, points->dimensions, clusters, points->real_bytes);
+    const struct incr_kmeans_shape shape = incr_kmeans_shape(
+        incr_all_points(points), points->dimensions, clusters, points->real_bytes);
     struct incr_clustering clustering = {
         .points = points,
         .shape = shape,
@@ -37,6 +38,7 @@ struct incr_clustering incr_clustering_start(const struct incr_points *points, s
         .labels = incr_require_pinned(points->count, sizeof(int32_t)),
         .model = incr_require_pinned(incr_kmeans_model_reals(&shape), points->real_bytes),
         .totals = incr_require_pinned(incr_kmeans_totals_length(&shape), sizeof(int64_t)),
+        .all_totals = incr_allocate(incr_kmeans_totals_length(&shape), sizeof(int64_t)),
         .centres = centres,
     };
     for (size_t i = 0; i < points->count; i++)
@@ -53,7 +55,13 @@ void incr_clustering_fold_step(struct incr_clustering *clustering)
     const struct incr_kmeans_shape *shape = &clustering->shape;
     if (clustering->has_ended)
         return;
-    clustering->last_moves = incr_kmeans_moves(shape, clustering->totals) - clustering->moves;
+    const size_t length = incr_kmeans_totals_length(shape);
+    const int64_t *totals = clustering->totals;
+    if (incr_rank_count() > 1) {
+        totals = memcpy(clustering->all_totals, totals, length * sizeof *totals);
+        incr_ranks_sum_integers(clustering->all_totals, length);
+    }
+    clustering->last_moves = incr_kmeans_moves(shape, totals) - clustering->moves;
     clustering->moves += clustering->last_moves;
     clustering->steps++;
     if (clustering->last_moves == 0 || clustering->steps > clustering->max_iterations) {
@@ -61,7 +69,7 @@ void incr_clustering_fold_step(struct incr_clustering *clustering)
         incr_kmeans_end_model(shape, clustering->model);
         return;
     }
-    incr_kmeans_move_centres(shape, clustering->totals, clustering->centres);
+    incr_kmeans_move_centres(shape, totals, clustering->centres);
     incr_kmeans_pack_model(shape, clustering->centres, clustering->model);
     if (clustering->history)
         record_centres(clustering);
@@ -94,6 +102,7 @@ double incr_clustering_inertia(const struct incr_clustering *clustering)
     for (size_t block = 0; block < block_count; block++)
         inertia += sum.blocks[block];
     free(sum.blocks);
+    incr_ranks_merge(&inertia, 1, INCR_MERGE_SUM);
     return inertia;
 }
 
@@ -102,6 +111,7 @@ void incr_clustering_free(struct incr_clustering *clustering)
     incr_pinned_free(clustering->labels);
     incr_pinned_free(clustering->model);
     incr_pinned_free(clustering->totals);
+    free(clustering->all_totals);
     free(clustering->centres);
     free(clustering->history);
 }

@@ -15,9 +15,10 @@ struct incr_clustering {
     void *model;
     int64_t *totals;
 
-    double *centres; /* normalised, like the points */
-    size_t steps;    /* those that have been folded in */
-    int64_t moves;   /* labels changed in all of them */
+    int64_t *all_totals; /* those of all ranks, after a step */
+    double *centres;     /* normalised, like the points */
+    size_t steps;        /* those that have been folded in */
+    int64_t moves;       /* labels changed in all of them */
     int64_t last_moves;
     bool has_ended; /* then every label is that of the nearest centre */
 
@@ -30,8 +31,8 @@ struct incr_clustering incr_clustering_start(const struct incr_points *points, s
                                              double *centres, size_t max_iterations,
                                              bool keep_history);
 
-/* After a step over all the points: reads the totals, then moves the centres and writes the model
- * for the next step, or ends the run. Does nothing once it has ended. */
+/* After a step over all its points, on every rank: adds up the totals, then moves the centres and
+ * writes the model for the next step, or ends the run. Does nothing once it has ended. */
 void incr_clustering_fold_step(struct incr_clustering *clustering);
 
 /* A run that reaches the limit takes one more step, to label the points by the last centres. */

@@ -11,7 +11,7 @@ incr_kmeans_SOURCES = \
 	apps/kmeans/tiled.c apps/kmeans/tiled.h
 incr_kmeans_CPPFLAGS = $(APP_CPPFLAGS)
 incr_kmeans_CFLAGS = $(SIMD_CFLAGS)
-incr_kmeans_LDADD = libincr-kmeans-kernels.la $(APP_LIBS)
+incr_kmeans_LDADD = libincr-kmeans-kernels.la libincr-ranks.la $(APP_LIBS)
 endif
 
 EXTRA_DIST += tests/bench/kmeans_sklearn.py
@@ -26,6 +26,6 @@ tests_unit_kernels_SOURCES = tests/unit/kernels.c \
 	apps/mandelbrot/check.c
 tests_unit_kernels_CPPFLAGS = $(APP_CPPFLAGS)
 tests_unit_kernels_CFLAGS = $(SIMD_CFLAGS)
-tests_unit_kernels_LDADD = libincr-kmeans-kernels.la libincr-mandelbrot-kernels.la $(APP_LIBS) \
-	$(CMOCKA_LIBS)
+tests_unit_kernels_LDADD = libincr-kmeans-kernels.la libincr-mandelbrot-kernels.la \
+	libincr-ranks.la $(APP_LIBS) $(CMOCKA_LIBS)
 endif

@@ -2,6 +2,7 @@
 #include "apps/common/array_files.h"
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
+#include "apps/common/ranks.h"
 #include "apps/common/result.h"
 #include "apps/kmeans/check.h"
 #include "apps/kmeans/results.h"
@@ -17,6 +18,7 @@ static const double MAX_CENTRE_VALUES = 1 << 30;
 
 static struct incr_array *open_file(const struct incr_kmeans_settings *settings)
 {
+    incr_ranks_require_file(settings->path);
     struct incr_array *array = incr_require_array(settings->path, settings->columns);
     if (incr_array_shape(array)->dimensions > 2)
         incr_fail("%s has 3 dimensions: reshape it to one row for each point", settings->path);
@@ -27,8 +29,9 @@ static void require_sensible_sizes(const struct incr_points *points, size_t clus
 {
     const double centre_values = (double)clusters * (double)points->dimensions;
     const double point_bytes = (double)points->dimensions * (double)points->real_bytes;
-    if (clusters > points->count)
-        incr_fail("-k %zu is more than the number of points, %zu", clusters, points->count);
+    if (clusters > incr_all_points(points))
+        incr_fail("-k %zu is more than the number of points, %zu", clusters,
+                  incr_all_points(points));
     incr_require_memory((double)points->count * (point_bytes + sizeof(int32_t)),
                         "%zu points of %zu dimensions", points->count, points->dimensions);
     if (points->dimensions > MAX_DIMENSIONS || centre_values > MAX_CENTRE_VALUES)
@@ -41,12 +44,12 @@ static void require_sensible_sizes(const struct incr_points *points, size_t clus
 static struct incr_points start_and_load(const struct incr_kmeans_settings *settings)
 {
     struct incr_array *array = settings->path ? open_file(settings) : NULL;
-    struct incr_points points = {
-        .count = array ? incr_array_shape(array)->rows : settings->generated_points,
-        .dimensions = array ? incr_array_shape(array)->columns : settings->generated_dimensions,
-        .real_bytes = incr_real_bytes(&settings->common),
-    };
+    struct incr_points points = incr_points_of_rank(
+        array ? incr_array_shape(array)->rows : settings->generated_points, incr_rank());
+    points.dimensions = array ? incr_array_shape(array)->columns : settings->generated_dimensions;
+    points.real_bytes = incr_real_bytes(&settings->common);
     require_sensible_sizes(&points, settings->clusters);
+    incr_ranks_proceed();
     incr_runtime_start();
     if (!array) {
         incr_points_generate(&points);
@@ -72,11 +75,21 @@ static double *seed(const struct incr_points *points, const struct incr_kmeans_s
     return incr_seed_plus_plus(points, settings->clusters, settings->seed);
 }
 
+/* A rank without points still takes part in adding up each step. */
+static struct incr_run follow_the_others(struct incr_clustering *clustering)
+{
+    while (!clustering->has_ended)
+        incr_clustering_fold_step(clustering);
+    return (struct incr_run){0};
+}
+
 int main(int argc, char **argv)
 {
+    incr_ranks_start();
     const struct incr_kmeans_settings settings = incr_kmeans_parse_settings(argc, argv);
-    struct incr_output *labels_output = incr_output_open(settings.common.output);
-    struct incr_output *centres_output = incr_output_open(settings.centres_path);
+    const bool is_writer = incr_rank() == 0;
+    struct incr_output *labels_output = incr_output_open(is_writer ? settings.common.output : NULL);
+    struct incr_output *centres_output = incr_output_open(is_writer ? settings.centres_path : NULL);
 
     struct incr_points points = start_and_load(&settings);
     require_memory_for_centres(&points, settings.clusters);
@@ -84,16 +97,23 @@ int main(int argc, char **argv)
         incr_clustering_start(&points, settings.clusters, seed(&points, &settings),
                               settings.max_iterations, settings.common.check);
     size_t tile_points = settings.common.tile;
-    const struct incr_run run = incr_run_tiled(&clustering, &tile_points);
+    const struct incr_run run = points.count > 0 ? incr_run_tiled(&clustering, &tile_points)
+                                                 : follow_the_others(&clustering);
     incr_runtime_stop();
 
     if (settings.common.check)
         incr_clustering_check(&clustering);
-    incr_write_labels(&clustering, labels_output);
+    if (settings.common.output)
+        incr_write_labels(&clustering, labels_output);
     incr_write_centres(&clustering, centres_output);
+    json_t *result = incr_summarise_clustering(&clustering, tile_points);
+    incr_ranks_stop();
     incr_output_commit(labels_output);
     incr_output_commit(centres_output);
-    incr_result_print(incr_summarise_clustering(&clustering, tile_points), &settings.common, &run);
+    if (is_writer)
+        incr_result_print(result, &settings.common, &run);
+    else
+        json_decref(result);
     incr_clustering_free(&clustering);
     incr_points_free(&points);
     return EXIT_SUCCESS;

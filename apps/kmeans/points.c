@@ -6,6 +6,7 @@
 #include "apps/common/parallel.h"
 #include "apps/common/progress.h"
 #include "apps/common/random.h"
+#include "apps/common/ranks.h"
 #include "apps/common/runtime.h"
 
 #include <float.h>
@@ -25,6 +26,21 @@ static const double BLOB_WIDTH = 3;
 /* Beyond this ratio between the farthest and a typical coordinate, the totals' fixed point would
  * keep too few digits of the typical one. */
 static const double MAX_SPREAD_RATIO = 1e15;
+
+static size_t first_of_rank(size_t total, int rank)
+{
+    const size_t ranks = (size_t)incr_rank_count();
+    const size_t blocks = (total - 1) / INCR_BLOCK_POINTS + 1;
+    const size_t first = (blocks * (size_t)rank + ranks - 1) / ranks * INCR_BLOCK_POINTS;
+    return first < total ? first : total;
+}
+
+struct incr_points incr_points_of_rank(size_t total, int rank)
+{
+    const size_t first = first_of_rank(total, rank);
+    const size_t count = first_of_rank(total, rank + 1) - first;
+    return (struct incr_points){.count = count, .first = first, .elsewhere = total - count};
+}
 
 static void set_coordinate(const struct incr_points *points, size_t point, size_t j, double value)
 {
@@ -61,13 +77,17 @@ static int compare_doubles(const void *left, const void *right)
  * Returns the widest interquartile range of a column. */
 static double find_origin(struct incr_points *points)
 {
-    const size_t count = points->count < SAMPLE_POINTS ? points->count : SAMPLE_POINTS;
+    const size_t total = incr_all_points(points);
+    const size_t count = total < SAMPLE_POINTS ? total : SAMPLE_POINTS;
     double sample[SAMPLE_POINTS];
     double spread = 0;
     points->origin = incr_allocate(points->dimensions, sizeof *points->origin);
     for (size_t j = 0; j < points->dimensions; j++) {
-        for (size_t i = 0; i < count; i++)
-            sample[i] = incr_coordinate(points, i * points->count / count, j);
+        for (size_t i = 0; i < count; i++) {
+            const size_t point = i * total / count - points->first;
+            sample[i] = point < points->count ? incr_coordinate(points, point, j) : 0;
+        }
+        incr_ranks_merge(sample, count, INCR_MERGE_SUM);
         qsort(sample, count, sizeof *sample, compare_doubles);
         points->origin[j] = sample[count / 2];
         spread = fmax(spread, sample[(count - 1) * 3 / 4] - sample[(count - 1) / 4]);
@@ -112,8 +132,9 @@ static void normalise(struct incr_points *points)
     const double spread = find_origin(points);
     struct reach_search search = {points, 0};
     incr_parallel_for(points->count, find_reach, &search);
-    const double reach = search.reach;
-    if (!isfinite(reach * reach * 4 * (double)points->count * (double)points->dimensions))
+    double reach = search.reach;
+    incr_ranks_merge(&reach, 1, INCR_MERGE_MAX);
+    if (!isfinite(reach * reach * 4 * (double)incr_all_points(points) * (double)points->dimensions))
         incr_fail("the points lie %g apart, and squared distances would overflow: rescale them",
                   reach);
     if (spread > 0 && reach > MAX_SPREAD_RATIO * spread)
@@ -135,7 +156,7 @@ void incr_points_read(struct incr_points *points, struct incr_array *array)
         const struct incr_rows rows = {
             .values = (char *)points->values + first * row_bytes,
             .type = incr_real_type(points->real_bytes == sizeof(float)),
-            .first = first,
+            .first = points->first + first,
             .count = left < rows_per_read ? left : rows_per_read,
             .stride = points->dimensions,
         };
@@ -155,10 +176,11 @@ static void generate_range(size_t begin, size_t end, void *context)
     const struct incr_points points = *(const struct incr_points *)context;
     const double scale = 2 / (1 + BLOB_WIDTH);
     for (size_t i = begin; i < end; i++) {
-        const size_t blob = incr_random_bits(BLOB_SEED, i) % GENERATED_BLOBS;
+        const size_t point = points.first + i;
+        const size_t blob = incr_random_bits(BLOB_SEED, point) % GENERATED_BLOBS;
         for (size_t j = 0; j < points.dimensions; j++) {
             const double corner = incr_random_unit(CORNER_SEED, blob * points.dimensions + j);
-            const double noise = incr_random_unit(NOISE_SEED, i * points.dimensions + j);
+            const double noise = incr_random_unit(NOISE_SEED, point * points.dimensions + j);
             set_coordinate(&points, i, j, (corner + BLOB_WIDTH * noise) * scale - 1);
         }
     }

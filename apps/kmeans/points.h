@@ -10,13 +10,28 @@
 /* Points are held normalised: a coordinate is (original - origin) * 2^-exponent, within [-1, 1].
  * Distances computed from dot products lose digits far from the origin, and squares overflow. */
 struct incr_points {
-    size_t count;
+    size_t count;     /* on this rank */
+    size_t first;     /* how many the ranks before it have */
+    size_t elsewhere; /* how many all the others have */
     size_t dimensions;
     size_t real_bytes;
     void *values; /* `count` rows of floats or doubles, in pinned memory */
     double *origin;
     int exponent;
 };
+
+/* Ranks share the points in whole blocks of this many. */
+enum {
+    INCR_BLOCK_POINTS = 256
+};
+
+/* The sizes of a rank's even share of `total` points. Rank 0's is never empty. */
+struct incr_points incr_points_of_rank(size_t total, int rank);
+
+static inline size_t incr_all_points(const struct incr_points *points)
+{
+    return points->count + points->elsewhere;
+}
 
 /* These fill in a `points` whose sizes are set, and need StarPU to be running. */
 void incr_points_read(struct incr_points *points, struct incr_array *array);

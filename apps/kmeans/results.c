@@ -3,23 +3,28 @@
 #include "apps/common/array_files.h"
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
+#include "apps/common/ranks.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static void write_array(struct incr_output *output, const struct incr_array_shape *shape,
-                        void *values, enum incr_array_type type)
-{
-    const struct incr_rows rows = {values, type, 0, shape->rows, shape->columns};
-    incr_write_rows(output, shape, &rows);
-}
-
 void incr_write_labels(const struct incr_clustering *clustering, struct incr_output *output)
 {
     const struct incr_array_shape shape = {
-        .rows = clustering->points->count, .columns = 1, .dimensions = 1};
-    if (output)
-        write_array(output, &shape, clustering->labels, INCR_ARRAY_INT32);
+        .rows = incr_all_points(clustering->points), .columns = 1, .dimensions = 1};
+    for (int rank = 0; rank < incr_rank_count(); rank++) {
+        const struct incr_points share = incr_points_of_rank(shape.rows, rank);
+        int32_t *arrivals =
+            rank == incr_rank() ? NULL : incr_allocate(share.count, sizeof(int32_t));
+        int32_t *labels = arrivals ? arrivals : clustering->labels;
+        if (rank > 0)
+            incr_ranks_spread(labels, share.count * sizeof *labels, rank);
+        if (output)
+            incr_write_rows(
+                output, &shape,
+                &(struct incr_rows){labels, INCR_ARRAY_INT32, share.first, share.count, 1});
+        free(arrivals);
+    }
 }
 
 void incr_write_centres(const struct incr_clustering *clustering, struct incr_output *output)
@@ -33,16 +38,18 @@ void incr_write_centres(const struct incr_clustering *clustering, struct incr_ou
     for (size_t i = 0; i < shape.rows * shape.columns; i++)
         centres[i] =
             points->origin[i % shape.columns] + ldexp(clustering->centres[i], points->exponent);
-    write_array(output, &shape, centres, INCR_ARRAY_DOUBLE);
+    incr_write_rows(output, &shape,
+                    &(struct incr_rows){centres, INCR_ARRAY_DOUBLE, 0, shape.rows, shape.columns});
     free(centres);
 }
 
 static json_t *list_sizes(const struct incr_clustering *clustering)
 {
     const size_t clusters = clustering->shape.clusters;
-    json_int_t *sizes = incr_allocate(clusters, sizeof *sizes);
+    int64_t *sizes = incr_allocate(clusters, sizeof *sizes);
     for (size_t i = 0; i < clustering->points->count; i++)
         sizes[clustering->labels[i]]++;
+    incr_ranks_sum_integers(sizes, clusters);
 
     json_t *list = json_array();
     size_t empty_count = 0;
@@ -61,13 +68,14 @@ json_t *incr_summarise_clustering(const struct incr_clustering *clustering, size
 {
     const struct incr_points *points = clustering->points;
     const double inertia = ldexp(incr_clustering_inertia(clustering), 2 * points->exponent);
-    return json_pack("{s:I, s:I, s:I, s:f, s:I, s:b, s:o, s:I}",                       //
-                     "points", (json_int_t)points->count,                              //
+    return json_pack("{s:I, s:I, s:I, s:f, s:I, s:b, s:o, s:i, s:I}",                  //
+                     "points", (json_int_t)incr_all_points(points),                    //
                      "dimensions", (json_int_t)points->dimensions,                     //
                      "clusters", (json_int_t)clustering->shape.clusters,               //
                      "inertia", inertia,                                               //
                      "iterations", (json_int_t)incr_clustering_iterations(clustering), //
                      "converged", clustering->last_moves == 0,                         //
                      "sizes", list_sizes(clustering),                                  //
+                     "ranks", incr_rank_count(),                                       //
                      "tile", (json_int_t)tile_points);
 }

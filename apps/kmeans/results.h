@@ -7,7 +7,8 @@
 
 #include <jansson.h>
 
-/* These accept a NULL output, and leave it to the caller to commit. */
+/* Every rank calls these together. The first two accept a NULL output, as all ranks but 0 have,
+ * and leave it to the caller to commit. */
 void incr_write_labels(const struct incr_clustering *clustering, struct incr_output *output);
 void incr_write_centres(const struct incr_clustering *clustering, struct incr_output *output);
 

@@ -4,24 +4,26 @@
 #include "apps/common/parallel.h"
 #include "apps/common/progress.h"
 #include "apps/common/random.h"
+#include "apps/common/ranks.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    /* A draw finds its block by bisection, and its point by a scan. */
-    BLOCK_POINTS = 256,
     /* Candidates are compared on this many points, which spares a pass over all for each. */
     JURY_POINTS = 1024,
 };
 
-/* A point's weight is its squared distance to the nearest centre so far. */
+/* A point's weight is its squared distance to the nearest centre so far. A draw finds its block by
+ * bisection, and its point by a scan. All ranks draw alike, but points are numbered within a rank:
+ * a number beyond its last is another rank's. */
 struct seeding {
     const struct incr_points *points;
     const double *newest_centre;
     float *weights;
     double *block_ends; /* the weight of all points up to the end of each block */
-    size_t blocks;
+    size_t blocks;      /* of all ranks */
     uint64_t seed;
     uint64_t draws;
 };
@@ -29,20 +31,27 @@ struct seeding {
 static void copy_point(const struct incr_points *points, size_t point, double *centre)
 {
     for (size_t j = 0; j < points->dimensions; j++)
-        centre[j] = incr_coordinate(points, point, j);
+        centre[j] = point < points->count ? incr_coordinate(points, point, j) : 0;
+    incr_ranks_merge(centre, points->dimensions, INCR_MERGE_SUM);
 }
 
 double *incr_seed_first(const struct incr_points *points, size_t clusters)
 {
     double *centres = incr_allocate(clusters, points->dimensions * sizeof *centres);
     for (size_t c = 0; c < clusters; c++)
-        copy_point(points, c, centres + c * points->dimensions);
+        copy_point(points, c - points->first, centres + c * points->dimensions);
     return centres;
 }
 
-static size_t block_end(const struct seeding *seeding, size_t block)
+static size_t blocks_of(size_t point_count)
 {
-    return block + 1 < seeding->blocks ? (block + 1) * BLOCK_POINTS : seeding->points->count;
+    return (point_count + INCR_BLOCK_POINTS - 1) / INCR_BLOCK_POINTS;
+}
+
+static size_t block_end(const struct seeding *seeding, size_t own_block)
+{
+    const size_t end = (own_block + 1) * INCR_BLOCK_POINTS;
+    return end < seeding->points->count ? end : seeding->points->count;
 }
 
 static void weigh_blocks(size_t begin, size_t end, void *context)
@@ -50,20 +59,22 @@ static void weigh_blocks(size_t begin, size_t end, void *context)
     struct seeding *seeding = context;
     for (size_t block = begin; block < end; block++) {
         double sum = 0;
-        for (size_t i = block * BLOCK_POINTS; i < block_end(seeding, block); i++) {
+        for (size_t i = block * INCR_BLOCK_POINTS; i < block_end(seeding, block); i++) {
             const float weight =
                 (float)incr_distance_squared(seeding->points, i, seeding->newest_centre);
             seeding->weights[i] = weight < seeding->weights[i] ? weight : seeding->weights[i];
             sum += seeding->weights[i];
         }
-        seeding->block_ends[block] = sum;
+        seeding->block_ends[blocks_of(seeding->points->first) + block] = sum;
     }
 }
 
 static void account_for_centre(struct seeding *seeding, const double *centre)
 {
     seeding->newest_centre = centre;
-    incr_parallel_for(seeding->blocks, weigh_blocks, seeding);
+    memset(seeding->block_ends, 0, seeding->blocks * sizeof *seeding->block_ends);
+    incr_parallel_for(blocks_of(seeding->points->count), weigh_blocks, seeding);
+    incr_ranks_merge(seeding->block_ends, seeding->blocks, INCR_MERGE_SUM);
     for (size_t block = 1; block < seeding->blocks; block++)
         seeding->block_ends[block] += seeding->block_ends[block - 1];
 }
@@ -82,7 +93,10 @@ static size_t draw_point(struct seeding *seeding)
             block = middle + 1;
     }
     target -= block > 0 ? ends[block - 1] : 0;
-    size_t point = block * BLOCK_POINTS;
+    block -= blocks_of(seeding->points->first);
+    if (block >= blocks_of(seeding->points->count))
+        return SIZE_MAX;
+    size_t point = block * INCR_BLOCK_POINTS;
     for (; point + 1 < block_end(seeding, block) && target >= seeding->weights[point]; point++)
         target -= seeding->weights[point];
     return point;
@@ -92,13 +106,19 @@ static size_t draw_point(struct seeding *seeding)
 static double estimate_gain(const struct seeding *seeding, const size_t jury[JURY_POINTS],
                             const double *centre)
 {
-    double gain = 0;
+    double gains[JURY_POINTS] = {0};
     for (size_t i = 0; i < JURY_POINTS; i++) {
+        if (jury[i] >= seeding->points->count)
+            continue;
         const double weight = seeding->weights[jury[i]];
         const double new_weight = incr_distance_squared(seeding->points, jury[i], centre);
         if (new_weight < weight)
-            gain += 1 - new_weight / weight;
+            gains[i] = 1 - new_weight / weight;
     }
+    incr_ranks_merge(gains, JURY_POINTS, INCR_MERGE_SUM);
+    double gain = 0;
+    for (size_t i = 0; i < JURY_POINTS; i++)
+        gain += gains[i];
     return gain;
 }
 
@@ -127,14 +147,14 @@ double *incr_seed_plus_plus(const struct incr_points *points, size_t clusters, u
     const size_t candidates = 2 + (size_t)log((double)clusters);
     double *centres = incr_allocate(clusters, dimensions * sizeof *centres);
     struct seeding seeding = {.points = points, .seed = seed};
-    seeding.blocks = (points->count + BLOCK_POINTS - 1) / BLOCK_POINTS;
+    seeding.blocks = blocks_of(incr_all_points(points));
     seeding.block_ends = incr_allocate(seeding.blocks, sizeof *seeding.block_ends);
     seeding.weights = incr_allocate(points->count, sizeof *seeding.weights);
     for (size_t i = 0; i < points->count; i++)
         seeding.weights[i] = INFINITY;
 
-    const double first = incr_random_unit(seed, seeding.draws++) * (double)points->count;
-    copy_point(points, (size_t)first, centres);
+    const double first = incr_random_unit(seed, seeding.draws++) * (double)incr_all_points(points);
+    copy_point(points, (size_t)first - points->first, centres);
     for (size_t c = 1; c < clusters; c++) {
         incr_progress((double)c / (double)clusters, "choosing the first centres");
         account_for_centre(&seeding, centres + (c - 1) * dimensions);

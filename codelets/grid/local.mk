@@ -20,6 +20,7 @@ libstarpu_incremental_grid_la_SOURCES = \
 	codelets/grid/world.c codelets/grid/world.h \
 	codelets/kit/message.c
 libstarpu_incremental_grid_la_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS) $(STARPUMPI_CFLAGS)
+libstarpu_incremental_grid_la_LDFLAGS = -version-info $(LIBRARY_VERSION)
 libstarpu_incremental_grid_la_LIBADD = libstarpu-incremental-kit.la libstarpu-incremental.la \
 	$(STARPUMPI_LIBS) $(STARPU_LIBS) $(OPENCL_LIBS) -lm -lpthread
 endif
