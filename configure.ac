@@ -47,6 +47,7 @@ INCR_PART([HAVE_MPI], [several machines (MPI)], [
 AM_COND_IF([HAVE_MPI], [AC_DEFINE([INCR_HAVE_MPI], [1], [StarPU-MPI is available.])])
 INCR_PART([HAVE_FXT], [traces (FxT)], [
     INCR_NEED([test $starpu_has_fxt = yes], [this StarPU has no FxT])])
+AM_COND_IF([HAVE_FXT], [AC_DEFINE([INCR_HAVE_FXT], [1], [StarPU can record traces.])])
 INCR_PART([BUILD_MAN], [man pages], [INCR_NEED_PROGRAM([HELP2MAN], [help2man])])
 INCR_PART([HAVE_CMOCKA], [unit tests], [INCR_NEED_MODULES([CMOCKA], [cmocka], [libcmocka-dev])])
 INCR_PART([HAVE_BATS], [command tests], [

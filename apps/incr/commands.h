@@ -8,6 +8,9 @@
 int incr_command_run(int argc, char **argv);
 int incr_command_env(int argc, char **argv);
 int incr_command_compare(int argc, char **argv);
+int incr_command_trace(int argc, char **argv);
+int incr_command_report(int argc, char **argv);
+int incr_command_devices(int argc, char **argv);
 int incr_command_predict(int argc, char **argv);
 
 /* Parses a subcommand's arguments, or exits. Its parser gets `settings` as state->input. */

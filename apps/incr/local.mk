@@ -17,6 +17,22 @@ incr_SOURCES = \
 	apps/incr/compare/trial.c apps/incr/compare/trial.h \
 	apps/incr/compare/workspace.c apps/incr/compare/workspace.h \
 	apps/incr/print.c apps/incr/print.h \
+	apps/incr/scratch.c apps/incr/scratch.h \
+	apps/incr/trace.c \
+	apps/incr/trace/marks.c apps/incr/trace/marks.h \
+	apps/incr/trace/names.c apps/incr/trace/names.h \
+	apps/incr/trace/paje.c apps/incr/trace/paje.h \
+	apps/incr/devices.c \
+	apps/incr/devices/inventory.c apps/incr/devices/inventory.h \
+	apps/incr/devices/opencl.c apps/incr/devices/opencl.h \
+	apps/incr/devices/ranking.c apps/incr/devices/ranking.h \
+	apps/incr/devices/selection.c apps/incr/devices/selection.h \
+	apps/incr/devices/survey.c apps/incr/devices/survey.h \
+	apps/incr/report.c \
+	apps/incr/reports/advice.c apps/incr/reports/advice.h \
+	apps/incr/reports/analysis.c apps/incr/reports/analysis.h \
+	apps/incr/reports/merge.c apps/incr/reports/merge.h \
+	apps/incr/reports/page.c apps/incr/reports/page.h \
 	apps/incr/reports/report.c apps/incr/reports/report.h \
 	apps/incr/reports/split.c apps/incr/reports/split.h \
 	apps/incr/reports/workload.c apps/incr/reports/workload.h \
@@ -27,8 +43,9 @@ incr_SOURCES = \
 	apps/incr/predict/timings.c apps/incr/predict/timings.h \
 	apps/incr/predict/whole_run.c apps/incr/predict/whole_run.h
 incr_places = -DINCR_BIN_TO_LIB='"$(shell realpath -m --relative-to='$(bindir)' '$(libdir)')"'
-incr_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(incr_places)
-incr_LDADD = libincr-program.la libincr-estimate.la $(JANSSON_LIBS) -lm
+incr_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) $(STARPU_CFLAGS) $(OPENCL_CFLAGS) \
+	$(incr_places)
+incr_LDADD = libincr-program.la libincr-estimate.la $(JANSSON_LIBS) $(HWLOC_LIBS) $(OPENCL_LIBS) -lm
 LINT_CPPFLAGS += $(incr_places)
 
 if HAVE_CSV
@@ -36,10 +53,19 @@ incr_SOURCES += apps/incr/predict/table.c
 incr_LDADD += libincr-arrays.la
 endif
 
+EMBEDDED_FILES += apps/incr/page/page.html apps/incr/page/page.css apps/incr/page/page.js
+if HAVE_CHARTJS
+BUILT_SOURCES += apps/incr/page/chart.js.inc
+CLEANFILES += apps/incr/page/chart.js apps/incr/page/chart.js.inc
+# Without the reference to a source map, which a browser would try to fetch.
+apps/incr/page/chart.js: $(CHARTJS)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SED) '/^...\ sourceMappingURL=/d' $< >$@
+endif
+
 EXTRA_DIST += tests/bench/predict
 
 # Each gets a man page.
-incr_commands = run env compare predict
+incr_commands = run env compare trace report devices predict
 
 unit_tests += tests/unit/samples
 tests_unit_samples_SOURCES = tests/unit/samples.c apps/incr/compare/samples.c

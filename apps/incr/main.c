@@ -18,6 +18,9 @@ static const struct command {
     {"run", incr_command_run, "Run a StarPU program under the policy"},
     {"env", incr_command_env, "Print shell commands that make the policy available"},
     {"compare", incr_command_compare, "Time a program under this policy and under StarPU's"},
+    {"trace", incr_command_trace, "Record a run for ViTE, with the learned speeds"},
+    {"report", incr_command_report, "Turn a JSON report into a web page"},
+    {"devices", incr_command_devices, "List the devices, or rank them for a program"},
     {"predict", incr_command_predict, "Predict a kernel or a run at another size"},
 };
 

@@ -117,7 +117,9 @@ static void cover_other_powers(const struct incr_series *series, const struct in
                                struct incr_prediction *prediction)
 {
     const bool flops = series->unit && strcmp(series->unit, "flops") == 0;
-    const double lowest = series->unit ? 0.75 : 0.5, highest = flops ? 1 : series->unit ? 1.5 : 3;
+    const double lowest = series->unit ? 0.75 : 0.5, highest = flops          ? 1.25
+                                                               : series->unit ? 1.5
+                                                                              : 3;
     const double noise = distinct_sizes(series) < ENOUGH_SIZES ? 2 * LEAST_NOISE : 0;
     for (int step = 0; lowest + step * POWER_STEP <= highest; step++) {
         const struct incr_fit fit =

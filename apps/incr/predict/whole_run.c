@@ -25,6 +25,14 @@ struct target {
     const char *doubt; /* of the work */
 };
 
+/* Work is counted, not timed, so two sizes that fit a power exactly leave no doubt. */
+static bool follows_power(const struct incr_series *sorted, double power)
+{
+    const struct incr_measurement *first = sorted->measurements, *last = first + sorted->count - 1;
+    const double expected = first->seconds * pow(last->size / first->size, power);
+    return last->size > first->size && fabs(expected / last->seconds - 1) < 0.005;
+}
+
 /* Each codelet's work follows its own curve: a factorisation's updates outgrow its panels. */
 static void extrapolate_work(struct target *target, const double *run_sizes)
 {
@@ -49,9 +57,10 @@ static void extrapolate_work(struct target *target, const double *run_sizes)
         target->work[c] = work.seconds;
         if (work.seconds > most_work) {
             most_work = work.seconds;
-            target->low = work.low_seconds / work.seconds;
-            target->high = work.high_seconds / work.seconds;
-            target->doubt = work.doubt;
+            const bool exact = follows_power(&series, work.power);
+            target->low = exact ? 1 : work.low_seconds / work.seconds;
+            target->high = exact ? 1 : work.high_seconds / work.seconds;
+            target->doubt = exact ? NULL : work.doubt;
         }
     }
     free(counts);

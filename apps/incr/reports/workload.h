@@ -46,8 +46,13 @@ struct incr_cost incr_cost_of(const struct incr_workload *workload, size_t codel
 /* The devices whose bits are in `mask`, with the workers that they had in the reports. */
 struct incr_device_set incr_set_of(const struct incr_workload *workload, unsigned mask);
 
-/* A run of `work`, by codelet. `shares`, if not NULL, gets the best split: each device's fraction
- * of each codelet, at [codelet * device_count + device]. */
+/* The time of the best split of `work`, by codelet, if no device ever idled. `shares`, if not NULL,
+ * gets the best split: each device's fraction of each codelet, at [codelet * device_count +
+ * device]. */
+double incr_ideal_us(const struct incr_workload *workload, const struct incr_device_set *set,
+                     const double *work, double *shares);
+
+/* The same, with the idleness and fixed costs that the reports show. */
 struct incr_run_forecast incr_forecast_run(const struct incr_workload *workload,
                                            const struct incr_device_set *set, const double *work,
                                            double *shares);

@@ -1,0 +1,13 @@
+/* Every OpenCL device of the machine, and whether StarPU will use it in this environment. */
+#ifndef INCR_DEVICES_OPENCL_H
+#define INCR_DEVICES_OPENCL_H
+
+#include <jansson.h>
+
+/* Appends to both lists. docs/devices.md gives the fields. */
+void incr_list_opencl(json_t *devices, json_t *problems);
+
+/* The value of one of StarPU's numeric variables, or -1 if it is not set. */
+long incr_starpu_setting(const char *variable);
+
+#endif

@@ -1,0 +1,246 @@
+// Fills the page from the analysis in #data. Names reach the page only as text, never as markup.
+"use strict";
+
+/**
+ * @typedef {{name: string, model: string, workers: number, compute_us: number,
+ *            transfer_us: number, idle_us: number}} Device
+ * @typedef {{device: string, tasks: number, share: number, learned_us: ?number,
+ *            uncertainty: ?number, transfer_us: number, probes: number, left_out: ?string}} Row
+ * @typedef {[number, string, number, ?number, number]} Note
+ *     device, event, at_us, learned_us, uncertainty
+ * @typedef {{name: string, size: number, unit: string, devices: Row[], notes: Note[]}} Codelet
+ * @typedef {{kind: string, title: string, text: string}} Advice
+ */
+
+/** @type {{host: string, starpu_version: string, tasks: number, elapsed_us: number,
+ *          lower_bound_us: ?number, codelet_count: number, advice: Advice[], devices: Device[],
+ *          codelets: Codelet[]}} */
+const run = JSON.parse(document.getElementById("data").textContent);
+
+// Okabe and Ito's colours, which colour-blind readers can tell apart.
+const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a900"];
+const TIME_PARTS = [
+  { key: "compute_us", label: "Computing", colour: "#3d8f6f" },
+  { key: "transfer_us", label: "Waiting for data", colour: "#c8553d" },
+  { key: "idle_us", label: "Idle", colour: "#aab2bd" },
+];
+const MARKS = { probe: "triangle", change: "rectRot", left_out: "crossRot" };
+const CHARTED_CODELETS = 12;
+const LABEL_LETTERS = 28;
+
+/** @type {(device: number) => string} */
+const colourOf = (device) => COLOURS[device % COLOURS.length];
+
+/** @type {(fraction: number) => string} */
+const percent = (fraction) => `${(100 * fraction).toFixed(1)}%`;
+
+/** @type {(value: number) => string} */
+const count = (value) => value.toLocaleString("en");
+
+/** @type {(device: Device, key: string) => number} */
+const partOfTime = (device, key) =>
+  device[key] / (device.compute_us + device.transfer_us + device.idle_us || 1);
+
+/** @type {(time_us: ?number) => string} */
+function duration(time_us) {
+  if (!time_us) return "–";
+  const [scale, unit] = time_us >= 1e6 ? [1e6, "s"] : time_us >= 1e3 ? [1e3, "ms"] : [1, "µs"];
+  return `${Number((time_us / scale).toPrecision(3))} ${unit}`;
+}
+
+/** @type {(parent: Element, tag: string, text?: string, className?: string) => HTMLElement} */
+function add(parent, tag, text = "", className = "") {
+  const element = parent.appendChild(document.createElement(tag));
+  element.textContent = text;
+  if (className) element.className = className;
+  return element;
+}
+
+function showHeadline() {
+  document.getElementById("subtitle").textContent =
+    `The incremental policy on ${run.host}, StarPU ${run.starpu_version}`;
+  const excess = Math.max(0, run.elapsed_us / run.lower_bound_us - 1);
+  const figures = [
+    ["Run time", duration(run.elapsed_us)],
+    ["Lower bound", duration(run.lower_bound_us)],
+    ["Above the bound", run.lower_bound_us ? percent(excess) : "–"],
+    ["Tasks", count(run.tasks)],
+  ];
+  for (const [name, value] of figures) {
+    const box = add(document.getElementById("headline"), "div");
+    add(box, "dt", name);
+    add(box, "dd", value);
+  }
+}
+
+function showAdvice() {
+  const list = document.getElementById("advice");
+  for (const advice of run.advice) {
+    const article = add(list, "article");
+    add(article, "h3", advice.title);
+    add(article, "p", advice.text);
+  }
+  if (!run.advice.length)
+    add(list, "p", run.tasks ? "Nothing in these figures calls for a change." : "No task ran.");
+}
+
+function showDeviceTable() {
+  for (const device of run.devices) {
+    const line = add(document.querySelector("#devices tbody"), "tr", "", "first");
+    add(line, "td", device.name);
+    add(line, "td", device.model);
+    for (const { key } of TIME_PARTS) add(line, "td", percent(partOfTime(device, key)), "number");
+  }
+}
+
+function showCodeletTable() {
+  const body = document.querySelector("#codelets tbody");
+  for (const codelet of run.codelets) {
+    codelet.devices.forEach((row, device) => {
+      const line = add(body, "tr", "", device ? "" : "first");
+      const doubt = row.learned_us ? ` ± ${Math.ceil(100 * row.uncertainty)}%` : "";
+      add(line, "td", device ? "" : codelet.name);
+      add(line, "td", row.device);
+      const figures = [count(row.tasks), percent(row.share), duration(row.learned_us) + doubt,
+                       duration(row.transfer_us), count(row.probes)];
+      for (const figure of figures) add(line, "td", figure, "number");
+      add(line, "td", row.left_out ?? "");
+    });
+  }
+  const omitted = run.codelet_count - run.codelets.length;
+  if (omitted)
+    document.getElementById("omitted").textContent = `${omitted} lesser codelets are not shown.`;
+}
+
+/**
+ * Bars that each add up to 100%.
+ * @type {(id: string, names: string[], datasets: object[]) => void}
+ */
+function drawShares(id, names, datasets) {
+  const canvas = document.getElementById(id);
+  const legendLines = Math.ceil(datasets.length / 6);
+  canvas.parentElement.style.height = `${3 + 1.6 * legendLines + 2.1 * names.length}rem`;
+  const labels = names.map((name) =>
+    name.length > LABEL_LETTERS ? `${name.slice(0, LABEL_LETTERS)}…` : name);
+  new Chart(canvas, {
+    type: "bar",
+    data: { labels, datasets },
+    options: {
+      indexAxis: "y",
+      scales: {
+        x: { stacked: true, max: 1, ticks: { format: { style: "percent" } } },
+        y: { stacked: true, grid: { display: false } },
+      },
+      plugins: {
+        tooltip: { callbacks: { label: (item) => `${item.dataset.label}: ${percent(item.raw)}` } },
+      },
+    },
+  });
+}
+
+/**
+ * One device's curve, with the band of its uncertainty.
+ * @type {(notes: Note[], device: number, top_us: number) => object[]}
+ */
+function estimateDatasets(notes, device, top_us) {
+  const colour = colourOf(device);
+  const known = notes.filter((note) => note[3]);
+  const curve = (sign) => known.map(([, event, at_us, time_us, doubt]) =>
+    ({ x: at_us, y: time_us * (1 + doubt) ** sign, event, doubt }));
+  const band = { borderWidth: 0, pointRadius: 0, pointHitRadius: 0, stepped: true };
+  const label = run.devices[device].name;
+  const leftOut = notes.filter((note) => note[1] === "left_out")
+    .map(([, event, at_us]) => ({ x: at_us, y: known.at(-1)?.[3] ?? top_us, event }));
+  return [
+    { label, data: curve(0), stepped: true, borderWidth: 2, inLegend: true, pointHitRadius: 6,
+      borderColor: colour, backgroundColor: colour,
+      pointStyle: known.map((note) => MARKS[note[1]] ?? "circle"),
+      pointRadius: known.map((note) => (note[1] in MARKS ? 6 : 0)) },
+    { ...band, label, data: curve(1), fill: "+1", backgroundColor: `${colour}30` },
+    { ...band, label, data: curve(-1) },
+    { label, data: leftOut, showLine: false, pointStyle: MARKS.left_out, pointRadius: 8,
+      borderWidth: 3, borderColor: colour },
+  ];
+}
+
+/** @type {(item: {dataset: {label: string}, raw: object}) => string} */
+function describeNote({ dataset, raw }) {
+  if (raw.event === "left_out") return `${dataset.label}: left out`;
+  return `${dataset.label}: ${duration(raw.y)} ± ${percent(raw.doubt)} (${raw.event})`;
+}
+
+/** @type {(codelet: Codelet) => void} */
+function drawEstimates(codelet) {
+  Chart.getChart("estimate-chart")?.destroy();
+  const top_us = Math.max(1, ...codelet.notes.map((note) => note[3]));
+  const datasets = run.devices.flatMap((_, device) => {
+    const notes = codelet.notes.filter((note) => note[0] === device).sort((a, b) => a[2] - b[2]);
+    return notes.length ? estimateDatasets(notes, device, top_us) : [];
+  });
+  const size = `${codelet.size.toLocaleString("en", { notation: "compact" })} ${codelet.unit}`;
+  const isRound = (value) => /^[125]e/.test(Number(value.toPrecision(6)).toExponential());
+  new Chart("estimate-chart", {
+    type: "line",
+    data: { datasets },
+    options: {
+      clip: 10,
+      scales: {
+        x: { type: "linear", min: 0, max: run.elapsed_us,
+             title: { display: true, text: "Time since the first submission" },
+             ticks: { includeBounds: false, callback: (value) => (value ? duration(value) : "0") } },
+        y: { type: "logarithmic", title: { display: true, text: `One task of ${size}` },
+             ticks: { autoSkip: false,
+                      callback: (value, _, ticks) =>
+                        (ticks.length < 10 || isRound(value) ? duration(value) : null) } },
+      },
+      plugins: {
+        legend: { onClick: null,
+                  labels: { filter: (item) => datasets[item.datasetIndex].inLegend } },
+        tooltip: { callbacks: { title: ([item]) => duration(item.raw.x), label: describeNote } },
+      },
+    },
+  });
+}
+
+function drawCharts() {
+  const style = getComputedStyle(document.body);
+  Object.assign(Chart.defaults, {
+    animation: false,
+    maintainAspectRatio: false,
+    color: style.getPropertyValue("--faint"),
+    borderColor: style.getPropertyValue("--line"),
+  });
+  Chart.defaults.font.family = style.fontFamily;
+
+  drawShares("time-chart", run.devices.map((device) => device.name),
+    TIME_PARTS.map(({ key, label, colour }) => ({
+      label, backgroundColor: colour, data: run.devices.map((device) => partOfTime(device, key)),
+    })));
+  if (!run.codelets.length) return;
+
+  const charted = run.codelets.slice(0, CHARTED_CODELETS);
+  drawShares("work-chart", charted.map((codelet) => codelet.name),
+    run.devices.map(({ name }, device) => ({
+      label: name, backgroundColor: colourOf(device),
+      data: charted.map((codelet) => codelet.devices[device].share),
+    })));
+
+  const choice = document.getElementById("codelet-choice");
+  for (const codelet of run.codelets) add(choice, "option", codelet.name);
+  choice.addEventListener("change", () => drawEstimates(run.codelets[choice.selectedIndex]));
+  drawEstimates(run.codelets[0]);
+}
+
+showHeadline();
+showAdvice();
+showDeviceTable();
+showCodeletTable();
+for (const section of document.querySelectorAll(".needs-tasks"))
+  section.hidden = !run.codelets.length;
+if (typeof Chart === "undefined") {
+  document.body.classList.add("no-charts");
+  document.getElementById("codelet-choice").closest("section").hidden = true;
+} else {
+  drawCharts();
+}
+document.body.classList.add("complete");

@@ -1,0 +1,29 @@
+/* The folder in which a program that `incr` runs leaves its files. There is one at a time. */
+#ifndef INCR_SCRATCH_H
+#define INCR_SCRATCH_H
+
+#include "apps/incr/environment.h"
+
+/* Makes the folder as mkdtemp does, and takes over `template`. An error removes the folder, and
+ * signals are held until it is closed. */
+const char *incr_scratch_open(char *template);
+
+/* Removes the folder, and lets a signal that was held take effect. */
+void incr_scratch_close(void);
+
+/* Removes the folder and dies of the signal, or if that is 0, of any that is being held. */
+void incr_scratch_heed_signal(int signal_number);
+
+/* Makes the policy write NAME.json in the folder, or under MPI, NAME.RANK.json. */
+void incr_scratch_ask_for_report(struct incr_environment *environment, const char *name);
+
+struct incr_paths {
+    size_t count;
+    char **items;
+};
+
+/* The files in `folder` whose names match a shell pattern. */
+struct incr_paths incr_list_files(const char *folder, const char *pattern);
+void incr_paths_free(struct incr_paths *paths);
+
+#endif

@@ -1,0 +1,29 @@
+/* StarPU writes task names into a Paje trace as they are, so a space, a quote or a line end in one
+ * breaks the trace. This copies records with such names mended. */
+#ifndef INCR_TRACE_NAMES_H
+#define INCR_TRACE_NAMES_H
+
+#include <stdio.h>
+
+struct incr_odd_name {
+    const char *raw; /* in the trace's text */
+    size_t length;
+    char *safe;
+};
+
+/* Starts as {0}. */
+struct incr_odd_names {
+    size_t count;
+    struct incr_odd_name *items;
+};
+
+/* Copies the record at `text`, which may take several lines, and returns the start of the next.
+ * The text must end in a zero byte, and outlive `names`. */
+const char *incr_copy_record(struct incr_odd_names *names, const char *text, FILE *stream);
+
+void incr_odd_names_free(struct incr_odd_names *names);
+
+/* The name as it may stand between Paje's double quotes. To be released by free(). */
+char *incr_paje_text(const char *name, size_t length);
+
+#endif
