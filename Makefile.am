@@ -23,6 +23,7 @@ include scheduler/local.mk
 include apps/arrays/local.mk
 include codelets/kit/local.mk
 include codelets/grid/local.mk
+include codelets/kit/loop/local.mk
 include codelets/kernels/simd.mk
 include codelets/kernels/kmeans/local.mk
 include codelets/kernels/mandelbrot/local.mk

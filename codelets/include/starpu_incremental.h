@@ -90,6 +90,107 @@ void *incr_pinned_alloc(size_t size_bytes);
 /* Frees what incr_pinned_alloc() gave, before or after starpu_shutdown(). Accepts NULL. */
 void incr_pinned_free(void *memory);
 
+/* ---- Self-sizing loops ---- */
+
+enum {
+    INCR_LOOP_MAX_ARRAYS = 8
+};
+
+/* How a loop uses an array. */
+enum {
+    /* Split: each item has a part of its own. With INCR_WRITE alone, all of it must be written. */
+    INCR_READ = 1 << 0,
+    INCR_WRITE = 1 << 1,
+    /* Shared: every item may read all of it. */
+    INCR_SHARED = 1 << 2,
+    /* A split or shared array stays on the devices from one run to the next. In between, the
+     * program may touch it only after incr_loop_fetch(). */
+    INCR_KEEP = 1 << 3,
+    /* Reduced, element by element, into what the array already holds: one operation, one type. */
+    INCR_SUM = 1 << 4,
+    INCR_MIN = 1 << 5,
+    INCR_MAX = 1 << 6,
+    INCR_INT32 = 1 << 8,
+    INCR_INT64 = 1 << 9,
+    INCR_FLOAT = 1 << 10,
+    INCR_DOUBLE = 1 << 11
+};
+
+struct incr_loop_array {
+    const void *data; /* written, despite its type, if `flags` say so */
+    size_t bytes;     /* split: of one item, or of one row in 2-D; otherwise of the whole array */
+    unsigned flags;
+};
+
+/* Some consecutive items of a loop. */
+struct incr_piece {
+    size_t first;
+    size_t count;
+    size_t columns;  /* the loop's */
+    const void *arg; /* the loop's */
+    /* For a CPU function. A split array starts at item `first`. A reduced array is a private copy,
+     * to be updated in place. */
+    void *arrays[INCR_LOOP_MAX_ARRAYS];
+};
+
+/* What a loop is made from. The arrays and `arg` must last as long as the loop. */
+struct incr_loop_spec {
+    const char *name; /* for messages, reports and traces; "loop" if NULL */
+    size_t items;     /* in 2-D, rows */
+    size_t columns;   /* makes the range 2-D; pieces are then bands of whole rows */
+    size_t align;     /* every piece starts at a multiple of this many items */
+    /* The list ends at the first entry that is all zeros. */
+    struct incr_loop_array arrays[INCR_LOOP_MAX_ARRAYS];
+    const void *arg; /* read afresh in each run */
+    size_t arg_size;
+
+    /* Runs on several cores at once, each with its own piece. */
+    void (*cpu)(const struct incr_piece *piece);
+
+    /* OpenCL C with one kernel. It takes a __global pointer for each array, then `*arg` by value
+     * unless `arg_size` is 0, then, if it wants, the piece's first item as a ulong. Ids count from
+     * the start of the piece, as split arrays do: get_global_id(0) is the item, or in 2-D the
+     * column, with the row in get_global_id(1). It updates a reduced array by
+     * incr_sum_float(array, index, value): likewise min and max, and int, long and double. */
+    const char *source;
+    const char *build_options;
+    bool needs_fp64;
+
+    /* Launches a piece in some other way. These two are as in struct incr_codelet_spec. The kernel
+     * gets the `arg_size` bytes at `call->arg`, which the function may point elsewhere. */
+    void (*opencl)(struct incr_call *call, const struct incr_piece *piece);
+    void (*warm_up)(struct incr_call *call);
+};
+
+/* Runs a loop once on all the workers that can run it, after starpu_init(). Returns when the
+ * results are in the arrays.
+ *
+ * Errors: -EINVAL for a wrong `spec`, -ENODEV if no worker can run it, -EDEADLK if called from a
+ * task or callback, -ENOMEM. The arrays are then untouched. */
+int incr_for(const struct incr_loop_spec *spec);
+
+/* A loop to run many times, which remembers speeds and leaves INCR_KEEP arrays on the devices. One
+ * thread at a time may use it. The errors are those of incr_for(). */
+struct incr_loop;
+int incr_loop_create(const struct incr_loop_spec *spec, struct incr_loop **loop);
+int incr_loop_run(struct incr_loop *loop);
+
+/* Brings the INCR_KEEP array `data` home, for the program to use until the next run. `access` is
+ * INCR_READ, or has INCR_WRITE if the program will change it. */
+int incr_loop_fetch(struct incr_loop *loop, const void *data, unsigned access);
+
+/* Totals over a loop's runs. */
+struct incr_loop_stats {
+    double seconds;
+    double calibration_seconds; /* while some worker's pieces were still growing */
+    size_t pieces;
+    size_t device_items; /* the items that OpenCL devices ran */
+};
+struct incr_loop_stats incr_loop_get_stats(const struct incr_loop *loop);
+
+/* Brings every array home and frees the loop, before starpu_shutdown(). Accepts NULL. */
+void incr_loop_destroy(struct incr_loop *loop);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

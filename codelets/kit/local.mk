@@ -12,7 +12,7 @@ libstarpu_incremental_kit_la_SOURCES = \
 	codelets/kit/pinned.c \
 	codelets/kit/program.c codelets/kit/program.h
 libstarpu_incremental_kit_la_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
-libstarpu_incremental_kit_la_LIBADD = $(STARPU_LIBS) $(OPENCL_LIBS)
+libstarpu_incremental_kit_la_LIBADD = libincr-loop.la $(STARPU_LIBS) $(OPENCL_LIBS)
 endif
 
 if BUILD_KIT

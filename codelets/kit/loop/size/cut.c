@@ -1,0 +1,123 @@
+/* A piece is bounded three ways: by the pieces before it, since speed is known only near their
+ * size; by the time that is enough for full throughput, since items may suddenly cost more; and by
+ * half of the worker's share of what is left, so that all end together. */
+#include "codelets/kit/loop/size/cut.h"
+
+#include "codelets/kit/loop/size/outlook.h"
+
+#include <math.h>
+#include <stddef.h>
+
+/* An untried device gets no more of the range than one part in this many. */
+static const uint64_t FIRST_PIECE_PARTS = 16;
+/* From one piece to the next. Each costs a device an allocation, so it takes fewer steps. */
+static const double CORE_GROWTH = 4, DEVICE_GROWTH = 8;
+/* A task costs a core up to 10 us, and more workers queue longer for the loop's lock. */
+static const double CORE_PIECE_US = 500, CORE_PIECE_US_PER_WORKER = 30, CORE_LAST_PIECE_US = 50;
+/* Pieces lengthen as a loop ages, which bounds their number, and that of the parcels. */
+static const double CORE_PIECE_OF_AGE = 1.0 / 256, DEVICE_PIECE_OF_AGE = 0.5;
+/* A core's piece that meets dearer items has this much of a margin before it delays the end. */
+static const double CORE_PIECE_OF_SHARE = 0.25, DEVICE_PIECE_OF_SHARE = 0.5;
+/* Where items are cheap, times say nothing of the dear ones that may lie ahead. */
+static const double DEVICE_PIECE_OF_RANGE = 1.0 / 8;
+/* A device takes its whole share once an error in it costs less than this many more pieces. */
+static const double LAST_PIECE_FIXED_COSTS = 2;
+/* Even a device that works alone gains by a small last piece, whose trip home nothing hides. */
+static const double MIN_RISK = 1.0 / 8;
+/* A worker stands aside only for those who are clearly sooner, so the best one never does. */
+static const double CLEARLY_SOONER = 0.9;
+
+static double core_units(const struct incr_sizer *sizer, const struct incr_lane *lane,
+                         double share_us, double age_us)
+{
+    const double brief_us = fmax(CORE_PIECE_US, CORE_PIECE_US_PER_WORKER * sizer->lane_count);
+    const double ample_us = fmax(fmax(lane->pace.ample_us, brief_us), CORE_PIECE_OF_AGE * age_us);
+    const double least_us = fmin(share_us, fmax(CORE_LAST_PIECE_US, 2 * lane->pace.floor_us));
+    double time_us = fmax(CORE_PIECE_OF_SHARE * share_us, least_us);
+    if (lane->pace.is_calibrated)
+        time_us = fmin(time_us, ample_us);
+    return fmin(time_us / incr_planning_cost_us(sizer, lane),
+                CORE_GROWTH * lane->pace.proven_units);
+}
+
+/* Whole waves load a device evenly, and sizes that recur let StarPU reuse its buffers. */
+static double round_to_waves(const struct incr_lane *lane, double units)
+{
+    const double wave = (double)lane->traits.wave_units;
+    return units < wave ? units : wave * exp2(floor(log2(units / wave)));
+}
+
+static double device_units(const struct incr_sizer *sizer, const struct incr_lane *lane,
+                           double share_us, double age_us)
+{
+    const struct incr_pace *pace = &lane->pace;
+    const double cost_us = incr_planning_cost_us(sizer, lane);
+    const double most = fmin(DEVICE_GROWTH * pace->proven_units,
+                             fmax(DEVICE_GROWTH * (double)lane->traits.wave_units,
+                                  DEVICE_PIECE_OF_RANGE * (double)sizer->units));
+    /* Taking too much costs only what the others could have done. */
+    const double risk = fmax(1 - 1 / (1 + cost_us * incr_others_speed(sizer, lane)), MIN_RISK);
+    /* Each parcel costs a launch in every run to come. */
+    const bool adds_parcel = sizer->runs > 0 && lane->held_units < lane->traits.room_units;
+    if (adds_parcel || risk * share_us <= LAST_PIECE_FIXED_COSTS * pace->fixed_us)
+        return fmin(share_us / cost_us, most);
+
+    double time_us = DEVICE_PIECE_OF_SHARE * share_us;
+    if (pace->is_calibrated)
+        time_us = fmin(time_us, fmax(2 * pace->ample_us, DEVICE_PIECE_OF_AGE * age_us));
+    return round_to_waves(lane, fmin(time_us / cost_us, most));
+}
+
+static uint64_t at_most(uint64_t units, uint64_t limit)
+{
+    return units < limit ? units : limit;
+}
+
+static struct incr_span place(const struct incr_sizer *sizer, const struct incr_lane *lane,
+                              double wanted_units)
+{
+    const struct incr_traits *traits = &lane->traits;
+    const struct incr_span span = sizer->free.spans[traits->is_device ? 0 : sizer->free.count - 1];
+    const uint64_t limit = at_most(span.units, traits->max_units);
+    uint64_t units = wanted_units < (double)limit ? (uint64_t)fmax(wanted_units, 1) : limit;
+    if (!traits->is_device)
+        return (struct incr_span){span.first + span.units - units, units};
+
+    const uint64_t spare = units > traits->grain_units ? units % traits->grain_units : 0;
+    if (spare > 0)
+        units = units - spare + (traits->grain_units - spare <= limit - units ? traits->grain_units : 0);
+    return (struct incr_span){span.first, units};
+}
+
+bool incr_is_growing(const struct incr_lane *lane, uint64_t units)
+{
+    return !lane->pace.is_calibrated &&
+           (double)units > DEVICE_GROWTH / 2 * lane->pace.proven_units;
+}
+
+struct incr_span incr_cut_least(const struct incr_sizer *sizer, const struct incr_lane *lane)
+{
+    if (!lane->traits.is_device)
+        return place(sizer, lane, 1);
+    return place(sizer, lane,
+                 (double)at_most(lane->traits.wave_units, sizer->units / FIRST_PIECE_PARTS));
+}
+
+struct incr_span incr_cut(const struct incr_sizer *sizer, const struct incr_lane *lane,
+                          double now_us)
+{
+    const double cost_us = incr_planning_cost_us(sizer, lane);
+    if (cost_us == 0)
+        return incr_cut_least(sizer, lane);
+
+    const double backlog_us = incr_backlog_us(lane, now_us);
+    const double share_us = incr_horizon_us(sizer, NULL, now_us) - backlog_us;
+    const double age_us = sizer->age_us + now_us - sizer->began_us;
+    const struct incr_span piece =
+        place(sizer, lane,
+              (lane->traits.is_device ? device_units : core_units)(sizer, lane, share_us, age_us));
+    const double end_us = backlog_us + fmax(lane->pace.floor_us, (double)piece.units * cost_us);
+    if (share_us <= 0 || incr_others_can_finish(sizer, lane, now_us, CLEARLY_SOONER * end_us))
+        return (struct incr_span){0};
+    return piece;
+}

@@ -1,0 +1,188 @@
+#include "tests/unit/sizer_replay.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+enum stage {
+    ABSENT,
+    SEND,
+    COMPUTE,
+    FETCH,
+    STAGES
+};
+
+enum {
+    MAX_PIECES = 1 << 16
+};
+
+struct flight {
+    struct incr_order order;
+    enum stage stage;
+    int sequence;
+    double left_us[STAGES];
+};
+
+struct run {
+    struct replay *replay;
+    struct flight flights[MAX_WORKERS][INCR_ORDER_SLOTS];
+    struct incr_span *pieces;
+    struct outcome outcome;
+    double done_us[MAX_WORKERS];
+    int orders;
+};
+
+struct replay replay_start(const struct machine *machine)
+{
+    struct incr_traits traits[MAX_WORKERS];
+    for (int w = 0; w < machine->count; w++)
+        traits[w] = machine->models[w].traits;
+    return (struct replay){*machine, incr_sizer_create(machine->units, traits, machine->count),
+                           .seed = 1};
+}
+
+static double compute_us(struct replay *replay, const struct incr_order *order)
+{
+    const struct machine *machine = &replay->machine;
+    const struct model *model = &machine->models[order->worker];
+    const double units = (double)order->span.units, all = (double)machine->units;
+    const double from = (double)order->span.first / all;
+    double weight = 1;
+    if (machine->weight_up_to)
+        weight = (machine->weight_up_to(from + units / all) - machine->weight_up_to(from)) * all / units;
+    double time_us = model->launch_us + fmax(units, model->filling_units) * weight * model->cost_us;
+    time_us += replay->has_launched[order->worker] ? 0 : model->first_launch_us;
+    replay->has_launched[order->worker] = true;
+    return time_us * (1 + machine->noise * (2.0 * rand_r(&replay->seed) / RAND_MAX - 1));
+}
+
+static void start(struct run *run, const struct incr_order *order)
+{
+    const struct model *model = &run->replay->machine.models[order->worker];
+    const uint64_t units = order->span.units;
+    struct flight *flight = &run->flights[order->worker][order->slot];
+    assert_int_equal(flight->stage, ABSENT);
+    assert_in_range(units, 1, model->traits.max_units);
+    *flight = (struct flight){*order, SEND, run->orders++, {0}};
+    if (order->kind == INCR_ORDER_FRESH)
+        flight->left_us[SEND] = model->allocation_us + (double)units * model->send_us;
+    if (order->kind == INCR_ORDER_RELEASE || order->parcel == INCR_NO_PARCEL)
+        flight->left_us[FETCH] = (double)units * model->fetch_us;
+    if (model->traits.is_device && order->kind != INCR_ORDER_KEPT)
+        run->outcome.moved_units += units;
+    if (order->kind == INCR_ORDER_RELEASE) {
+        flight->stage = FETCH;
+        return;
+    }
+    flight->left_us[COMPUTE] = compute_us(run->replay, order);
+    assert_true(run->outcome.pieces < MAX_PIECES);
+    run->pieces[run->outcome.pieces++] = order->span;
+    run->outcome.units[order->worker] += units;
+    if (units > run->outcome.largest_units[order->worker])
+        run->outcome.largest_units[order->worker] = units;
+}
+
+static bool is_computing(const struct run *run, bool on_device)
+{
+    for (int w = 0; w < run->replay->machine.count; w++)
+        for (int slot = 0; slot < INCR_ORDER_SLOTS; slot++)
+            if (run->flights[w][slot].stage == COMPUTE &&
+                run->replay->machine.models[w].traits.is_device == on_device)
+                return true;
+    return false;
+}
+
+/* How fast the flight's present stage goes: 0 if it waits for an earlier one. */
+static double progress(const struct run *run, const struct flight *flight)
+{
+    const struct machine *machine = &run->replay->machine;
+    const int worker = flight->order.worker;
+    if (flight->stage == ABSENT)
+        return 0;
+    for (int slot = 0; slot < INCR_ORDER_SLOTS; slot++) {
+        const struct flight *other = &run->flights[worker][slot];
+        if (other->stage == flight->stage && other->sequence < flight->sequence)
+            return 0;
+    }
+    if (flight->stage != COMPUTE)
+        return 1;
+    const bool is_device = machine->models[worker].traits.is_device;
+    double rate = 1;
+    if (machine->device_share > 0 && is_computing(run, !is_device))
+        rate = is_device ? machine->device_share : machine->core_share;
+    if (machine->slowdown > 0 && worker == 0 && run->replay->now_us >= machine->change_us)
+        rate /= machine->slowdown;
+    return rate;
+}
+
+/* Moves time on to the end of the next stage, and returns whose it is. */
+static struct flight *advance(struct run *run)
+{
+    struct flight *flights = &run->flights[0][0], *next = NULL;
+    const int count = run->replay->machine.count * INCR_ORDER_SLOTS;
+    double rates[MAX_WORKERS * INCR_ORDER_SLOTS], step_us = INFINITY;
+    for (int i = 0; i < count; i++) {
+        rates[i] = progress(run, &flights[i]);
+        if (rates[i] > 0 && flights[i].left_us[flights[i].stage] / rates[i] < step_us) {
+            next = &flights[i];
+            step_us = next->left_us[next->stage] / rates[i];
+        }
+    }
+    for (int i = 0; next && i < count; i++)
+        flights[i].left_us[flights[i].stage] -= rates[i] * step_us;
+    run->replay->now_us += step_us;
+    return next;
+}
+
+static int compare_spans(const void *a, const void *b)
+{
+    const struct incr_span *left = a, *right = b;
+    return (left->first > right->first) - (left->first < right->first);
+}
+
+static void assert_each_unit_ran_once(const struct run *run)
+{
+    qsort(run->pieces, (size_t)run->outcome.pieces, sizeof *run->pieces, compare_spans);
+    uint64_t end = 0;
+    for (int i = 0; i < run->outcome.pieces; i++) {
+        assert_int_equal(run->pieces[i].first, end);
+        end += run->pieces[i].units;
+    }
+    assert_int_equal(end, run->replay->machine.units);
+}
+
+static void start_orders(struct run *run)
+{
+    for (struct incr_order order; incr_sizer_next(run->replay->sizer, run->replay->now_us, &order);)
+        start(run, &order);
+}
+
+struct outcome replay_run(struct replay *replay)
+{
+    static struct incr_span pieces[MAX_PIECES];
+    struct run run = {.replay = replay, .pieces = pieces};
+    const double began_us = replay->now_us;
+    incr_sizer_begin(replay->sizer, began_us);
+    start_orders(&run);
+    for (struct flight *flight; !incr_sizer_has_ended(replay->sizer) && (flight = advance(&run));) {
+        if (++flight->stage < STAGES)
+            continue;
+        flight->stage = ABSENT;
+        run.done_us[flight->order.worker] = replay->now_us - began_us;
+        incr_sizer_done(replay->sizer, &flight->order, replay->now_us);
+        start_orders(&run);
+    }
+    assert_true(incr_sizer_has_ended(replay->sizer));
+    assert_each_unit_ran_once(&run);
+
+    run.outcome.time_us = run.outcome.first_idle_us = replay->now_us - began_us;
+    run.outcome.calibration_us = incr_sizer_calibration_us(replay->sizer);
+    for (int w = 0; w < replay->machine.count; w++)
+        if (run.outcome.units[w] > 0)
+            run.outcome.first_idle_us = fmin(run.outcome.first_idle_us, run.done_us[w]);
+    return run.outcome;
+}
