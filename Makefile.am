@@ -37,6 +37,8 @@ include apps/incr/local.mk
 include packaging/local.mk
 include tests/bench/plain/local.mk
 include tests/local.mk
+include examples/local.mk
+include tests/bench/loops/local.mk
 
 # For scripts/lint. Libraries' headers count as the system's, so that only our code is judged.
 lint_flags = $(DEFS) -I. $(AM_CPPFLAGS) $(AM_CFLAGS) -Wstrict-prototypes \

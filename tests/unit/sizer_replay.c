@@ -53,7 +53,8 @@ static double compute_us(struct replay *replay, const struct incr_order *order)
     const double from = (double)order->span.first / all;
     double weight = 1;
     if (machine->weight_up_to)
-        weight = (machine->weight_up_to(from + units / all) - machine->weight_up_to(from)) * all / units;
+        weight =
+            (machine->weight_up_to(from + units / all) - machine->weight_up_to(from)) * all / units;
     double time_us = model->launch_us + fmax(units, model->filling_units) * weight * model->cost_us;
     time_us += replay->has_launched[order->worker] ? 0 : model->first_launch_us;
     replay->has_launched[order->worker] = true;
@@ -82,8 +83,6 @@ static void start(struct run *run, const struct incr_order *order)
     assert_true(run->outcome.pieces < MAX_PIECES);
     run->pieces[run->outcome.pieces++] = order->span;
     run->outcome.units[order->worker] += units;
-    if (units > run->outcome.largest_units[order->worker])
-        run->outcome.largest_units[order->worker] = units;
 }
 
 static bool is_computing(const struct run *run, bool on_device)

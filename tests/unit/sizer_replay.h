@@ -39,7 +39,6 @@ struct outcome {
     double first_idle_us; /* when the first worker that had a piece did its last */
     int pieces;
     uint64_t units[MAX_WORKERS];
-    uint64_t largest_units[MAX_WORKERS];
     uint64_t moved_units; /* sent to a device or released by one */
 };
 

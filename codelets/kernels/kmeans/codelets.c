@@ -62,6 +62,53 @@ struct incr_codelet_spec incr_kmeans_step_spec(const struct incr_kmeans_shape *s
     };
 }
 
+static struct incr_kmeans_shape shape_of(const struct incr_piece *piece)
+{
+    struct incr_kmeans_shape shape = *(const struct incr_kmeans_shape *)piece->arg;
+    shape.points = (uint32_t)piece->count;
+    return shape;
+}
+
+static void piece_on_cpu(const struct incr_piece *piece)
+{
+    const struct incr_kmeans_shape shape = shape_of(piece);
+    const struct incr_kmeans_tile tile = {piece->arrays[0], piece->arrays[1], piece->arrays[2],
+                                          piece->arrays[3]};
+    incr_kmeans_step_cpu(incr_simd_best(), &shape, &tile);
+}
+
+static void piece_on_opencl(struct incr_call *call, const struct incr_piece *piece)
+{
+    const struct incr_kmeans_shape shape = shape_of(piece);
+    call->arg = &shape;
+    step_on_opencl(call);
+    call->arg = piece->arg;
+}
+
+struct incr_loop_spec incr_kmeans_step_loop(const struct incr_kmeans_shape *shape,
+                                            const struct incr_kmeans_tile *all, size_t count)
+{
+    const struct incr_codelet_spec step = incr_kmeans_step_spec(shape);
+    const size_t real_bytes = shape->real_bytes;
+    return (struct incr_loop_spec){
+        .name = step.name,
+        .items = count,
+        .arrays = {{all->points, shape->dimensions * real_bytes, INCR_READ | INCR_KEEP},
+                   {all->labels, sizeof *all->labels, INCR_READ | INCR_WRITE | INCR_KEEP},
+                   {all->model, incr_kmeans_model_reals(shape) * real_bytes, INCR_SHARED},
+                   {all->totals, incr_kmeans_totals_length(shape) * sizeof *all->totals,
+                    INCR_SUM | INCR_INT64}},
+        .arg = shape,
+        .arg_size = sizeof *shape,
+        .cpu = piece_on_cpu,
+        .source = step.source,
+        .build_options = step.build_options,
+        .needs_fp64 = step.needs_fp64,
+        .opencl = piece_on_opencl,
+        .warm_up = step.warm_up,
+    };
+}
+
 static void merge_on_cpu(void *buffers[], void *arg)
 {
     int64_t *totals = (int64_t *)STARPU_VECTOR_GET_PTR(buffers[0]);

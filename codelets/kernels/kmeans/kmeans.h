@@ -76,6 +76,10 @@ void incr_kmeans_step_cpu(enum incr_simd simd, const struct incr_kmeans_shape *s
 /* The step's codelet. Its buffers are the members of a tile, in order, as vectors. */
 struct incr_codelet_spec incr_kmeans_step_spec(const struct incr_kmeans_shape *shape);
 
+/* The step as a self-sizing loop over all `count` points. `shape` must outlast the loop. */
+struct incr_loop_spec incr_kmeans_step_loop(const struct incr_kmeans_shape *shape,
+                                            const struct incr_kmeans_tile *all, size_t count);
+
 /* The two codelets that starpu_data_set_reduction_methods() needs for the totals. */
 struct incr_codelet_spec incr_kmeans_merge_spec(void);
 extern struct starpu_codelet incr_kmeans_clear_codelet;

@@ -40,4 +40,8 @@ void incr_mandelbrot_cpu(enum incr_simd simd, const struct incr_mandelbrot_tile 
 /* The codelet. Its one buffer is the counts, as a vector. */
 struct incr_codelet_spec incr_mandelbrot_spec(bool is_single);
 
+/* The picture `whole` as a self-sizing loop over its rows. `whole` must outlast the loop. */
+struct incr_loop_spec incr_mandelbrot_loop(const struct incr_mandelbrot_tile *whole,
+                                           uint32_t *counts);
+
 #endif

@@ -14,4 +14,8 @@ enum {
 
 struct incr_codelet_spec incr_tridiag_spec(bool single_precision, bool cyclic);
 
+/* The whole batch as a self-sizing loop over its systems. `shape` must outlast the loop. */
+struct incr_loop_spec incr_tridiag_loop(const struct incr_tridiag_shape *shape,
+                                        void *const arrays[INCR_TRIDIAG_ARRAYS]);
+
 #endif

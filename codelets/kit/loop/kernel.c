@@ -71,9 +71,9 @@ static cl_int enqueue_exactly(cl_command_queue queue, cl_kernel kernel, size_t i
     const size_t rest = width % group;
     cl_int error = CL_SUCCESS;
     if (width > rest)
-        error = clEnqueueNDRangeKernel(queue, kernel, dimensions, NULL,
-                                       (size_t[]){width - rest, items}, (size_t[]){group, 1}, 0,
-                                       NULL, NULL);
+        error =
+            clEnqueueNDRangeKernel(queue, kernel, dimensions, NULL, (size_t[]){width - rest, items},
+                                   (size_t[]){group, 1}, 0, NULL, NULL);
     if (!error && rest > 0)
         error = clEnqueueNDRangeKernel(queue, kernel, dimensions, (size_t[]){width - rest, 0},
                                        (size_t[]){rest, items}, (size_t[]){columns ? rest : 1, 1},

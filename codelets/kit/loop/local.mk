@@ -30,4 +30,14 @@ libincr_loop_la_SOURCES = \
 libincr_loop_la_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
 libincr_loop_la_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
 libincr_loop_la_LIBADD = libincr-size.la
+
+unit_tests += tests/unit/loop
+tests_unit_loop_SOURCES = tests/unit/loop.c
+tests_unit_loop_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
+tests_unit_loop_LDADD = libstarpu-incremental-kit.la $(STARPU_LIBS) $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/programs/loop-repeat
+tests_programs_loop_repeat_SOURCES = tests/programs/loop_repeat.c
+tests_programs_loop_repeat_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
+tests_programs_loop_repeat_LDADD = libstarpu-incremental-kit.la $(STARPU_LIBS)
 endif

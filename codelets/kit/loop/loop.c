@@ -17,6 +17,19 @@ static int refuse(int error, const char *function, const char *mistake)
     return -error;
 }
 
+/* `object` is the function's first argument, which the messages call `name`. */
+static int check_call(const char *function, const void *object, const char *name)
+{
+    if (!object) {
+        incr_kit_message("%s: `%s` is NULL", function, name);
+        return -EINVAL;
+    }
+    if (starpu_is_initialized() && starpu_worker_get_id() >= 0)
+        return refuse(EDEADLK, function,
+                      "loops wait for tasks, so no task or callback can use one");
+    return 0;
+}
+
 static struct incr_loop *allocate_loop(const struct incr_loop_spec *spec)
 {
     struct incr_loop *loop = calloc(1, sizeof *loop);
@@ -44,13 +57,16 @@ static int prepare(struct incr_loop *loop)
 
 int incr_loop_create(const struct incr_loop_spec *spec, struct incr_loop **loop)
 {
-    if (!spec || !loop)
-        return refuse(EINVAL, __func__, spec ? "`loop` is NULL" : "`spec` is NULL");
+    if (!loop)
+        return refuse(EINVAL, __func__, "`loop` is NULL");
     *loop = NULL;
+    int status = check_call(__func__, spec, "spec");
+    if (status != 0)
+        return status;
     if (!incr_loop_check(spec))
         return -EINVAL;
     struct incr_loop *made = allocate_loop(spec);
-    const int status = made ? prepare(made) : -ENOMEM;
+    status = made ? prepare(made) : -ENOMEM;
     if (status == 0)
         *loop = made;
     else
@@ -58,18 +74,9 @@ int incr_loop_create(const struct incr_loop_spec *spec, struct incr_loop **loop)
     return status == -ENOMEM ? refuse(ENOMEM, __func__, "out of memory") : status;
 }
 
-static int check_caller(const struct incr_loop *loop, const char *function)
-{
-    if (!loop)
-        return refuse(EINVAL, function, "`loop` is NULL");
-    if (starpu_worker_get_id() >= 0)
-        return refuse(EDEADLK, function, "it waits for tasks, so a task or callback cannot call it");
-    return 0;
-}
-
 int incr_loop_run(struct incr_loop *loop)
 {
-    const int status = check_caller(loop, __func__);
+    const int status = check_call(__func__, loop, "loop");
     if (status == 0 && loop->spec.items > 0)
         incr_loop_dispatch(loop);
     return status;
@@ -77,7 +84,7 @@ int incr_loop_run(struct incr_loop *loop)
 
 int incr_loop_fetch(struct incr_loop *loop, const void *data, unsigned access)
 {
-    const int status = check_caller(loop, __func__);
+    const int status = check_call(__func__, loop, "loop");
     if (status != 0)
         return status;
     if (access != INCR_READ && access != INCR_WRITE && access != (INCR_READ | INCR_WRITE))

@@ -24,8 +24,8 @@ struct incr_job {
     struct incr_loop *loop;
     struct incr_order order;
     struct incr_piece piece;
-    struct incr_handles split; /* on a device */
-    atomic_int trips;          /* transfers home that it still waits for, and one for itself */
+    struct incr_handles split;  /* on a device */
+    atomic_int trips;           /* transfers home that it still waits for, and one for itself */
     void (*arrived)(void *job); /* called when they are over */
 
     /* Its own copy of each reduced array, so that no piece waits for another. */

@@ -9,12 +9,14 @@
 #include <stdlib.h>
 
 /* StarPU's vectors, and many kernels, count in 32 bits. */
-static const double MAX_DEVICE_WORK_ITEMS = 1 << 30;
+static const double MAX_WORK_ITEMS = 1 << 30;
 /* Of a device's memory. Parcels pass their part by one piece at most, and two more pieces are on
  * their way through. */
 static const double PIECE_OF_MEMORY = 1.0 / 8, PARCELS_OF_MEMORY = 0.6;
 /* A compute unit hides its latencies with about this many work-items. */
 static const double UNIT_WORK_ITEMS = 2 * INCR_GROUP_ITEMS;
+/* Sending this much takes longer than a launch, however few of the compute units it fills. */
+static const double WAVE_BYTES = 16 << 20;
 
 /* What a loop asks of a device's memory. */
 struct demand {
@@ -30,6 +32,12 @@ static double unit_items(const struct incr_loop *loop)
     return fmin((double)loop->unit_items, (double)loop->spec.items);
 }
 
+/* In one unit. */
+static double work_items(const struct incr_loop *loop)
+{
+    return unit_items(loop) * fmax((double)loop->spec.columns, 1);
+}
+
 static struct demand find_demand(const struct incr_loop *loop)
 {
     struct demand demand = {0};
@@ -42,8 +50,8 @@ static struct demand find_demand(const struct incr_loop *loop)
             demand.keeps |= array->flags & INCR_KEEP;
         } else {
             const bool is_reduced = incr_is_reduced(array);
-            const double bytes = (double)(is_reduced ? incr_partial_bytes(loop, array, true)
-                                                     : array->bytes);
+            const double bytes =
+                (double)(is_reduced ? incr_partial_bytes(loop, array, true) : array->bytes);
             demand.fixed_bytes += bytes * (is_reduced ? INCR_DEVICE_DEPTH : 1);
             demand.largest_bytes = fmax(demand.largest_bytes, bytes);
         }
@@ -67,7 +75,8 @@ static struct incr_traits describe_device(const struct incr_loop *loop, int work
     cl_uint compute_units = 1;
     cl_ulong buffer_bytes = 0;
     starpu_opencl_get_device(starpu_worker_get_devid(worker), &device);
-    clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof compute_units, &compute_units, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof compute_units, &compute_units,
+                    NULL);
     clGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof buffer_bytes, &buffer_bytes, NULL);
 
     const struct demand demand = find_demand(loop);
@@ -76,9 +85,8 @@ static struct incr_traits describe_device(const struct incr_loop *loop, int work
     const double spare_bytes =
         (total_bytes > 0 ? (double)total_bytes : (double)buffer_bytes) - demand.fixed_bytes;
     const double memory_units = spare_bytes / fmax(demand.unit_bytes, 1);
-    const double work_items = unit_items(loop) * fmax((double)loop->spec.columns, 1);
     const double possible_units =
-        fmin(fmin(memory_units / INCR_DEVICE_DEPTH, MAX_DEVICE_WORK_ITEMS / work_items),
+        fmin(fmin(memory_units / INCR_DEVICE_DEPTH, MAX_WORK_ITEMS / work_items(loop)),
              (double)buffer_bytes / fmax(demand.largest_unit_bytes, 1));
     if (possible_units < 1 || demand.largest_bytes > (double)buffer_bytes)
         return (struct incr_traits){0};
@@ -86,13 +94,14 @@ static struct incr_traits describe_device(const struct incr_loop *loop, int work
     const uint64_t grain = grain_units(loop);
     const double piece_units =
         demand.unit_bytes > 0 ? fmax(PIECE_OF_MEMORY * memory_units, 1) : possible_units;
+    const double wave_units = fmin(compute_units * UNIT_WORK_ITEMS / work_items(loop),
+                                   WAVE_BYTES / fmax(demand.unit_bytes, 1));
     const bool can_keep = demand.keeps && PIECE_OF_MEMORY * memory_units >= 1;
     return (struct incr_traits){
         .is_device = true,
         .max_units = (uint64_t)fmin(possible_units, piece_units),
         .grain_units = grain,
-        .wave_units =
-            grain * (uint64_t)ceil(compute_units * UNIT_WORK_ITEMS / work_items / (double)grain),
+        .wave_units = grain * (uint64_t)ceil(wave_units / (double)grain),
         .room_units = can_keep ? (uint64_t)(PARCELS_OF_MEMORY * memory_units) : 0,
     };
 }
@@ -109,7 +118,8 @@ static bool runs_on_device(struct starpu_codelet *codelet, int worker)
 static struct incr_traits describe_worker(const struct incr_loop *loop, int worker)
 {
     if (starpu_worker_get_type(worker) == STARPU_CPU_WORKER && loop->spec.cpu)
-        return (struct incr_traits){.max_units = UINT64_MAX};
+        return (struct incr_traits){.max_units =
+                                        (uint64_t)fmax(MAX_WORK_ITEMS / work_items(loop), 1)};
     if (!runs_on_device(loop->device_codelet, worker))
         return (struct incr_traits){0};
     const struct incr_traits traits = describe_device(loop, worker);

@@ -22,6 +22,8 @@ static const double CORE_PIECE_OF_SHARE = 0.25, DEVICE_PIECE_OF_SHARE = 0.5;
 static const double DEVICE_PIECE_OF_RANGE = 1.0 / 8;
 /* A device takes its whole share once an error in it costs less than this many more pieces. */
 static const double LAST_PIECE_FIXED_COSTS = 2;
+/* Or once the halves of that share would no longer fill it. */
+static const double LAST_PIECE_FLOORS = 3;
 /* Even a device that works alone gains by a small last piece, whose trip home nothing hides. */
 static const double MIN_RISK = 1.0 / 8;
 /* A worker stands aside only for those who are clearly sooner, so the best one never does. */
@@ -59,7 +61,8 @@ static double device_units(const struct incr_sizer *sizer, const struct incr_lan
     const double risk = fmax(1 - 1 / (1 + cost_us * incr_others_speed(sizer, lane)), MIN_RISK);
     /* Each parcel costs a launch in every run to come. */
     const bool adds_parcel = sizer->runs > 0 && lane->held_units < lane->traits.room_units;
-    if (adds_parcel || risk * share_us <= LAST_PIECE_FIXED_COSTS * pace->fixed_us)
+    if (adds_parcel || share_us <= LAST_PIECE_FLOORS * pace->floor_us ||
+        risk * share_us <= LAST_PIECE_FIXED_COSTS * pace->fixed_us)
         return fmin(share_us / cost_us, most);
 
     double time_us = DEVICE_PIECE_OF_SHARE * share_us;
@@ -85,14 +88,14 @@ static struct incr_span place(const struct incr_sizer *sizer, const struct incr_
 
     const uint64_t spare = units > traits->grain_units ? units % traits->grain_units : 0;
     if (spare > 0)
-        units = units - spare + (traits->grain_units - spare <= limit - units ? traits->grain_units : 0);
+        units = units - spare +
+                (traits->grain_units - spare <= limit - units ? traits->grain_units : 0);
     return (struct incr_span){span.first, units};
 }
 
 bool incr_is_growing(const struct incr_lane *lane, uint64_t units)
 {
-    return !lane->pace.is_calibrated &&
-           (double)units > DEVICE_GROWTH / 2 * lane->pace.proven_units;
+    return !lane->pace.is_calibrated && (double)units > DEVICE_GROWTH / 2 * lane->pace.proven_units;
 }
 
 struct incr_span incr_cut_least(const struct incr_sizer *sizer, const struct incr_lane *lane)
@@ -116,8 +119,9 @@ struct incr_span incr_cut(const struct incr_sizer *sizer, const struct incr_lane
     const struct incr_span piece =
         place(sizer, lane,
               (lane->traits.is_device ? device_units : core_units)(sizer, lane, share_us, age_us));
-    const double end_us = backlog_us + fmax(lane->pace.floor_us, (double)piece.units * cost_us);
-    if (share_us <= 0 || incr_others_can_finish(sizer, lane, now_us, CLEARLY_SOONER * end_us))
+    const double time_us = fmax(lane->pace.floor_us, (double)piece.units * cost_us);
+    if (share_us <= 0 ||
+        incr_others_can_finish(sizer, lane, now_us, backlog_us + CLEARLY_SOONER * time_us))
         return (struct incr_span){0};
     return piece;
 }

@@ -56,7 +56,8 @@ void incr_pace_add_fresh(struct incr_pace *pace, uint64_t units, double time_us,
     else
         calibrate(pace, (double)units, time_us);
     pace->floor_us = pace->floor_us > 0 ? fmin(pace->floor_us, latency_us) : latency_us;
-    pace->fixed_us = fmin(pace->floor_us, fmax(pace->fixed_us, MIN_FIXED_OF_FLOOR * pace->floor_us));
+    pace->fixed_us =
+        fmin(pace->floor_us, fmax(pace->fixed_us, MIN_FIXED_OF_FLOOR * pace->floor_us));
     pace->proven_units = fmax((double)units, FRESH_MEMORY * pace->proven_units);
     pace->samples++;
 }

@@ -57,7 +57,8 @@ static void end_run(struct incr_sizer *sizer, double now_us)
     sizer->runs++;
     for (int w = 0; w < sizer->lane_count; w++) {
         struct incr_lane *lane = &sizer->lanes[w];
-        lane->unused_us = lane->done_us > sizer->began_us ? 0 : lane->unused_us + sizer->last_run_us;
+        lane->unused_us =
+            lane->done_us > sizer->began_us ? 0 : lane->unused_us + sizer->last_run_us;
     }
     incr_keep_end(sizer, now_us);
 }

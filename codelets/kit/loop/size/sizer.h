@@ -23,7 +23,7 @@ struct incr_traits {
     bool is_device;
     uint64_t max_units;   /* the largest piece that it can take; at least 1 */
     uint64_t grain_units; /* fills whole work-groups; at least 1 */
-    uint64_t wave_units;  /* gives work to every compute unit; a multiple of the grain */
+    uint64_t wave_units;  /* the least that keeps it busy; a multiple of the grain */
     uint64_t room_units;  /* how much it may keep between runs */
 };
 

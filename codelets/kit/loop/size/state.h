@@ -46,7 +46,7 @@ struct incr_sizer {
     uint64_t units;
     struct incr_spans free; /* neither started in this run nor in a parcel */
     struct incr_parcel parcels[INCR_MAX_PARCELS];
-    int orders;           /* under way */
+    int orders; /* under way */
     uint64_t undone_units;
     uint64_t runs;        /* that have ended */
     double age_us;        /* their total length */

@@ -1,0 +1,6 @@
+# The tests build these as a user would, through pkg-config.
+EXTRA_DIST += examples/saxpy.c examples/nbody/Makefile \
+	examples/nbody/nbody.c examples/nbody/nbody.h \
+	examples/nbody/serial.c examples/nbody/hybrid.c examples/nbody/tiled.c
+EMBEDDED_FILES += examples/nbody/nbody.cl
+LINT_CPPFLAGS += -Iexamples/nbody

@@ -1,0 +1,15 @@
+EXTRA_DIST += tests/bench/loop
+
+if BUILD_APPS
+check_PROGRAMS += tests/bench/loop-contest
+tests_bench_loop_contest_SOURCES = \
+	tests/bench/loops/baselines.c tests/bench/loops/baselines.h \
+	tests/bench/loops/main.c \
+	tests/bench/loops/plan.c tests/bench/loops/plan.h \
+	tests/bench/loops/workload.c tests/bench/loops/workload.h \
+	codelets/kernels/tridiag/codelet.c examples/nbody/nbody.c
+tests_bench_loop_contest_CPPFLAGS = $(APP_CPPFLAGS)
+tests_bench_loop_contest_CFLAGS = $(SIMD_CFLAGS) -fno-math-errno
+tests_bench_loop_contest_LDADD = libincr-kmeans-kernels.la libincr-mandelbrot-kernels.la \
+	libincr-sweep.la $(APP_LIBS)
+endif

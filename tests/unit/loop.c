@@ -1,0 +1,350 @@
+/* Self-sizing loops on one CPU worker and one OpenCL device. sizer.c tests their decisions. */
+#include <starpu_incremental.h>
+
+#include <errno.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+enum {
+    PRIME = 10007,
+    BINS = 3,
+    MESSAGE_BYTES = 512
+};
+
+/* One kernel serves most tests, since each costs a second to compile. */
+static const char SOURCE[] =
+    "__kernel void all(__global const int *in, __global int *counter, __global long *out,"
+    "                  __global const int *table, __global long *sums, __global float *lows,"
+    "                  __global int *high, int scale, ulong first) {"
+    "    const size_t i = get_global_id(0), bin = (first + i) % 3;"
+    "    counter[i]++;"
+    "    out[i] = scale * in[i] + table[bin] + first + i;"
+    "    incr_sum_long(sums, bin, in[i]);"
+    "    incr_min_float(lows, bin, in[i]);"
+    "    incr_max_int(high, 0, -in[i]);"
+    "}";
+
+static struct data {
+    int32_t in[PRIME + 1], counter[PRIME + 1];
+    int64_t out[PRIME + 1];
+    int32_t table[BINS];
+    int64_t sums[BINS];
+    float lows[BINS];
+    int32_t high, scale;
+} data;
+
+static void all_on_cpu(const struct incr_piece *piece)
+{
+    const int32_t *in = piece->arrays[0], *table = piece->arrays[3];
+    int32_t *counter = piece->arrays[1], *high = piece->arrays[6];
+    int64_t *out = piece->arrays[2], *sums = piece->arrays[4];
+    float *lows = piece->arrays[5];
+    for (size_t i = 0; i < piece->count; i++) {
+        const size_t bin = (piece->first + i) % BINS;
+        counter[i]++;
+        out[i] = *(const int32_t *)piece->arg * in[i] + table[bin] + (int64_t)(piece->first + i);
+        sums[bin] += in[i];
+        lows[bin] = (float)in[i] < lows[bin] ? (float)in[i] : lows[bin];
+        *high = -in[i] > *high ? -in[i] : *high;
+    }
+}
+
+static void fill_input(int32_t base)
+{
+    for (int32_t i = 0; i < PRIME; i++)
+        data.in[i] = base + i * 7919 % PRIME;
+}
+
+static void reset_reductions(void)
+{
+    for (size_t bin = 0; bin < BINS; bin++) {
+        data.sums[bin] = 100;
+        data.lows[bin] = 1e9F;
+    }
+    data.high = -1000000;
+}
+
+static struct incr_loop_spec all_spec(size_t items, unsigned keep)
+{
+    data = (struct data){.table = {5, 6, 7}, .scale = 3};
+    fill_input(1);
+    reset_reductions();
+    return (struct incr_loop_spec){
+        .name = "all",
+        .items = items,
+        .arrays = {{data.in, sizeof *data.in, INCR_READ | keep},
+                   {data.counter, sizeof *data.counter, INCR_READ | INCR_WRITE | INCR_KEEP},
+                   {data.out, sizeof *data.out, INCR_WRITE},
+                   {data.table, sizeof data.table, INCR_SHARED | keep},
+                   {data.sums, sizeof data.sums, INCR_SUM | INCR_INT64},
+                   {data.lows, sizeof data.lows, INCR_MIN | INCR_FLOAT},
+                   {&data.high, sizeof data.high, INCR_MAX | INCR_INT32}},
+        .arg = &data.scale,
+        .arg_size = sizeof data.scale,
+        .cpu = all_on_cpu,
+        .source = SOURCE};
+}
+
+/* Runs the CPU function over the whole range on a copy, and compares every byte. */
+static void assert_results(size_t items, int32_t runs)
+{
+    static struct data expected;
+    const struct data found = data;
+    reset_reductions();
+    memset(data.out, 0, sizeof data.out);
+    for (size_t i = 0; i <= PRIME; i++)
+        data.counter[i] = i < items ? runs - 1 : 0;
+    all_on_cpu(&(struct incr_piece){
+        .count = items,
+        .arg = &data.scale,
+        .arrays = {data.in, data.counter, data.out, data.table, data.sums, data.lows, &data.high}});
+    expected = data;
+    data = found;
+    assert_memory_equal(data.counter, expected.counter, sizeof data.counter);
+    assert_memory_equal(data.out, expected.out, sizeof data.out);
+    assert_memory_equal(data.sums, expected.sums, sizeof data.sums);
+    assert_memory_equal(data.lows, expected.lows, sizeof data.lows);
+    assert_int_equal(data.high, expected.high);
+}
+
+static void need_device(void)
+{
+    if (starpu_opencl_worker_get_count() == 0)
+        skip();
+}
+
+static void runs_empty_tiny_and_prime_ranges_on_each_kind_of_worker(void **state)
+{
+    (void)state;
+    need_device();
+    const size_t sizes[] = {0, 1, 2, 127, PRIME};
+    for (size_t i = 0; i < 3 * sizeof sizes / sizeof *sizes; i++) {
+        struct incr_loop_spec spec = all_spec(sizes[i / 3], 0);
+        spec.cpu = i % 3 == 1 ? NULL : spec.cpu;
+        spec.source = i % 3 == 2 ? NULL : spec.source;
+        assert_int_equal(incr_for(&spec), 0);
+        assert_results(spec.items, 1);
+    }
+}
+
+static void repeat_with_changes(unsigned keep)
+{
+    need_device();
+    const struct incr_loop_spec spec = all_spec(PRIME, keep);
+    struct incr_loop *loop = NULL;
+    assert_int_equal(incr_loop_create(&spec, &loop), 0);
+    for (int32_t run = 1; run <= 6; run++) {
+        if (keep) {
+            assert_int_equal(incr_loop_fetch(loop, data.in, INCR_WRITE), 0);
+            assert_int_equal(incr_loop_fetch(loop, data.table, INCR_READ | INCR_WRITE), 0);
+        }
+        fill_input(run);
+        data.table[1] = data.scale = run;
+        reset_reductions();
+        assert_int_equal(incr_loop_run(loop), 0);
+        assert_int_equal(incr_loop_fetch(loop, data.counter, INCR_READ), 0);
+        assert_results(PRIME, run);
+    }
+    assert_in_range(incr_loop_get_stats(loop).device_items, 1, 6 * PRIME - 1);
+    incr_loop_destroy(loop);
+}
+
+static void a_repeat_sees_what_the_program_changed(void **state)
+{
+    (void)state;
+    repeat_with_changes(0);
+}
+
+static void a_repeat_sees_changes_to_kept_arrays_that_were_fetched(void **state)
+{
+    (void)state;
+    repeat_with_changes(INCR_KEEP);
+}
+
+static void number_cells(const struct incr_piece *piece)
+{
+    double *cells = piece->arrays[0], *total = piece->arrays[1];
+    for (size_t row = 0; row < piece->count; row++)
+        for (size_t column = 0; column < piece->columns; column++)
+            *total += *cells++ = (double)(1000 * (piece->first + row) + column);
+}
+
+static void runs_a_two_dimensional_range(void **state)
+{
+    enum {
+        ROWS = 53,
+        COLUMNS = 131
+    };
+    static double cells[ROWS][COLUMNS];
+    double total = 0, expected = 0;
+    (void)state;
+    need_device();
+    const struct incr_loop_spec spec = {
+        .items = ROWS,
+        .columns = COLUMNS,
+        .arrays = {{cells, sizeof *cells, INCR_WRITE}, {&total, 8, INCR_SUM | INCR_DOUBLE}},
+        .cpu = number_cells,
+        .needs_fp64 = true,
+        .source = "__kernel void number(__global double *cells, __global double *sum, ulong first)"
+                  "{ const size_t column = get_global_id(0), row = get_global_id(1);"
+                  "  cells[row * 131 + column] = 1000 * (first + row) + column;"
+                  "  incr_sum_double(sum, 0, cells[row * 131 + column]); }"};
+    assert_int_equal(incr_for(&spec), 0);
+    for (int row = 0; row < ROWS; row++) {
+        for (int column = 0; column < COLUMNS; column++) {
+            assert_true(cells[row][column] == 1000 * row + column);
+            expected += cells[row][column];
+        }
+    }
+    assert_true(total == expected);
+}
+
+/* Adds the piece's length, and its distance from alignment, and notes where it ends. */
+static void measure_on_cpu(const struct incr_piece *piece)
+{
+    int64_t *sums = piece->arrays[0], *end = piece->arrays[1];
+    sums[0] += (int64_t)piece->count;
+    sums[1] += (int64_t)(piece->first % 24);
+    if ((int64_t)(piece->first + piece->count) > *end)
+        *end = (int64_t)(piece->first + piece->count);
+}
+
+static void measure_on_device(struct incr_call *call, const struct incr_piece *piece)
+{
+    const cl_ulong2 span = {{piece->first, piece->count}};
+    call->arg = &span;
+    incr_launch(call, "measure", (struct incr_range){{1}, {1}});
+    call->arg = piece->arg;
+}
+
+static void cuts_a_range_beyond_32_bits_at_the_alignment(void **state)
+{
+    const cl_ulong2 unused = {{0}};
+    int64_t sums[2] = {0}, end = 0;
+    (void)state;
+    const struct incr_loop_spec spec = {
+        .items = (5ULL << 32) + 1,
+        .align = 24,
+        .arrays = {{sums, sizeof sums, INCR_SUM | INCR_INT64}, {&end, 8, INCR_MAX | INCR_INT64}},
+        .arg = &unused,
+        .arg_size = sizeof unused,
+        .cpu = measure_on_cpu,
+        .source = "__kernel void measure(__global long *sums, __global long *end, ulong2 span)"
+                  "{ sums[0] += span.y; sums[1] += span.x % 24;"
+                  "  *end = max(*end, (long)(span.x + span.y)); }",
+        .opencl = measure_on_device};
+    assert_int_equal(incr_for(&spec), 0);
+    assert_int_equal(sums[0], spec.items);
+    assert_int_equal(sums[1], 0);
+    assert_int_equal(end, spec.items);
+}
+
+static void assert_refused(const struct incr_loop_spec *spec, const char *cause)
+{
+    char message[MESSAGE_BYTES] = "";
+    FILE *capture = tmpfile();
+    assert_non_null(capture);
+    const int saved = dup(STDERR_FILENO);
+    dup2(fileno(capture), STDERR_FILENO);
+    const int status = incr_for(spec);
+    dup2(saved, STDERR_FILENO);
+    close(saved);
+    assert_true(pread(fileno(capture), message, sizeof message - 1, 0) > 0);
+    fclose(capture);
+    assert_int_equal(status, -EINVAL);
+    if (!strstr(message, cause))
+        fail_msg("expected '%s' in: %s", cause, message);
+    assert_int_equal(data.counter[0], 0);
+}
+
+static void names_a_wrong_array(void **state)
+{
+    const struct {
+        struct incr_loop_array array;
+        const char *cause;
+    } cases[] = {
+        {{NULL, 8, INCR_WRITE}, "arrays[2]: `data` is NULL"},
+        {{data.out, 0, INCR_WRITE}, "arrays[2]: `bytes` is 0"},
+        {{data.out, SIZE_MAX / 2, INCR_WRITE}, "arrays[2]: `bytes` is too large"},
+        {{data.out, 8, 0}, "arrays[2]: `flags` needs INCR_READ"},
+        {{data.out, 8, 1 << 20}, "unknown flag"},
+        {{data.out, 8, INCR_SHARED | INCR_WRITE}, "INCR_SHARED and INCR_WRITE"},
+        {{data.out, 8, INCR_SUM}, "needs one of INCR_INT32"},
+        {{data.out, 8, INCR_SUM | INCR_MAX | INCR_FLOAT}, "more than one"},
+        {{data.out, 8, INCR_SUM | INCR_FLOAT | INCR_KEEP}, "only an operation and a type"},
+        {{data.out, 12, INCR_SUM | INCR_DOUBLE}, "whole number of elements"},
+        {{data.out, 8, INCR_WRITE | INCR_DOUBLE}, "has a type"},
+        {{data.in, 4, INCR_WRITE}, "arrays[0] and arrays[2] overlap"},
+        {{NULL, 0, 0}, "`arrays` has a gap"},
+    };
+    (void)state;
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        struct incr_loop_spec spec = all_spec(PRIME, 0);
+        spec.arrays[2] = cases[i].array;
+        assert_refused(&spec, cases[i].cause);
+    }
+}
+
+static void names_any_other_wrong_argument(void **state)
+{
+    (void)state;
+    struct incr_loop_spec spec = all_spec((size_t)-1, 0);
+    assert_refused(NULL, "`spec` is NULL");
+    assert_refused(&spec, "`items`");
+    assert_refused(&(struct incr_loop_spec){.items = 1}, "one of `cpu`, `source`");
+    spec = all_spec(PRIME, 0);
+    spec.arg = NULL;
+    assert_refused(&spec, "`arg` is NULL");
+    assert_int_equal(incr_loop_run(NULL), -EINVAL);
+
+    struct incr_loop *loop = NULL;
+    spec = all_spec(0, 0);
+    assert_int_equal(incr_loop_create(&spec, &loop), 0);
+    assert_int_equal(incr_loop_fetch(loop, &spec, INCR_READ), -EINVAL);
+    assert_int_equal(incr_loop_fetch(loop, data.in, INCR_SUM), -EINVAL);
+    incr_loop_destroy(loop);
+
+    need_device();
+    spec = all_spec(PRIME, 0);
+    spec.arrays[6] = (struct incr_loop_array){0};
+    assert_refused(&spec, "kernel all does not fit");
+}
+
+static void start_inner_loop(const struct incr_piece *piece)
+{
+    *(int *)piece->arrays[0] = incr_for(&(struct incr_loop_spec){.items = 1, .cpu = number_cells});
+}
+
+static void refuses_to_wait_inside_a_task(void **state)
+{
+    int status = 0;
+    (void)state;
+    const struct incr_loop_spec spec = {
+        .items = 1, .arrays = {{&status, sizeof status, INCR_WRITE}}, .cpu = start_inner_loop};
+    assert_int_equal(incr_for(&spec), 0);
+    assert_int_equal(status, -EDEADLK);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(runs_empty_tiny_and_prime_ranges_on_each_kind_of_worker),
+        cmocka_unit_test(a_repeat_sees_what_the_program_changed),
+        cmocka_unit_test(a_repeat_sees_changes_to_kept_arrays_that_were_fetched),
+        cmocka_unit_test(runs_a_two_dimensional_range),
+        cmocka_unit_test(cuts_a_range_beyond_32_bits_at_the_alignment),
+        cmocka_unit_test(names_a_wrong_array),
+        cmocka_unit_test(names_any_other_wrong_argument),
+        cmocka_unit_test(refuses_to_wait_inside_a_task),
+    };
+    if (starpu_init(NULL) != 0)
+        return EXIT_FAILURE;
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    starpu_shutdown();
+    return failures;
+}

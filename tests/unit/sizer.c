@@ -1,0 +1,325 @@
+/* The loop's decisions, replayed on models of machines. */
+#include "tests/unit/sizer_replay.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+#define assert_below(value, limit)                                                                 \
+    do {                                                                                           \
+        if (!((value) < (limit)))                                                                  \
+            fail_msg("%s is %g, not below %g", #value, (double)(value), (double)(limit));          \
+    } while (0)
+
+enum {
+    UNITS = 10000019 /* a prime */
+};
+
+static struct model gpu(double cost_us)
+{
+    return (struct model){
+        .traits = {.is_device = true, .max_units = 1 << 30, .grain_units = 128, .wave_units = 8192},
+        .cost_us = cost_us,
+        .launch_us = 15,
+        .first_launch_us = 1500,
+        .filling_units = 50000,
+        .allocation_us = 300};
+}
+
+/* Worker 0 is the device. */
+static struct machine machine_of(struct model device, int cores, double core_cost_us)
+{
+    struct machine machine = {.units = UNITS, .count = cores + 1, .models = {device}};
+    for (int w = 1; w <= cores; w++)
+        machine.models[w] =
+            (struct model){.traits.max_units = 1 << 30, .cost_us = core_cost_us, .launch_us = 8};
+    return machine;
+}
+
+/* With perfect foresight, and nothing to pay for a piece. */
+static double ideal_us(const struct machine *machine)
+{
+    double speed = 0;
+    for (int w = 0; w < machine->count; w++)
+        speed += 1 / machine->models[w].cost_us;
+    return (double)machine->units / speed;
+}
+
+static struct outcome run_once(const struct machine *machine)
+{
+    struct replay replay = replay_start(machine);
+    const struct outcome outcome = replay_run(&replay);
+    free(replay.sizer);
+    return outcome;
+}
+
+static void converges_and_ends_together_at_any_ratio_of_speeds(void **state)
+{
+    const double ratios[] = {5, 15, 50, 500};
+    (void)state;
+    for (size_t i = 0; i < sizeof ratios / sizeof *ratios; i++) {
+        const double core_cost_us = 0.03 * (15 + ratios[i]);
+        const struct machine machine = machine_of(gpu(core_cost_us / ratios[i]), 15, core_cost_us);
+        const struct outcome outcome = run_once(&machine);
+        assert_below(outcome.time_us, 1.04 * ideal_us(&machine));
+        assert_below(outcome.time_us, 1.02 * outcome.first_idle_us);
+        assert_below(outcome.calibration_us, 0.3 * outcome.time_us);
+    }
+}
+
+static void calibration_does_not_lengthen_with_the_range(void **state)
+{
+    (void)state;
+    struct machine machine = machine_of(gpu(0.01), 3, 0.1);
+    machine.units *= 5;
+    const double short_us = run_once(&machine).calibration_us;
+    machine.units *= 10;
+    const struct outcome outcome = run_once(&machine);
+    assert_below(outcome.calibration_us, 1.5 * short_us);
+    assert_below(outcome.time_us, 1.005 * ideal_us(&machine));
+}
+
+static void shares_among_unlike_devices_and_cores(void **state)
+{
+    (void)state;
+    struct machine machine = machine_of(gpu(0.05), 8, 1);
+    machine.models[1] = gpu(0.2);
+    machine.models[2] = gpu(0.1);
+    machine.models[3].cost_us = 3;
+    const struct outcome outcome = run_once(&machine);
+    assert_below(outcome.time_us, 1.05 * ideal_us(&machine));
+}
+
+static void a_useless_device_costs_little(void **state)
+{
+    (void)state;
+    struct machine machine = machine_of(gpu(10), 3, 0.05);
+    machine.models[0].filling_units = machine.models[0].traits.wave_units = 512;
+    assert_below(run_once(&machine).time_us, 1.03 * ideal_us(&machine));
+}
+
+static void cores_leave_long_items_to_the_device(void **state)
+{
+    (void)state;
+    struct machine machine = machine_of(gpu(100), 15, 60000);
+    machine.units = 2003;
+    machine.models[0].filling_units = 8;
+    machine.models[0].traits.grain_units = machine.models[0].traits.wave_units = 1;
+    assert_below(run_once(&machine).time_us, 1.05 * ideal_us(&machine));
+}
+
+/* Like the rows of the Mandelbrot set: the edges cost a hundredth of the mean. */
+static double hump_up_to(double x)
+{
+    const double inside = fmin(fmax((x - 0.2) / 0.6, 0), 1);
+    return 0.01 * x + 0.99 * (1 - cos(inside * M_PI)) / 2;
+}
+
+static double rise_up_to(double x)
+{
+    return x * x * x;
+}
+
+static double fall_up_to(double x)
+{
+    return 1 - rise_up_to(1 - x);
+}
+
+static void balances_uneven_work(void **state)
+{
+    double (*const shapes[])(double) = {hump_up_to, rise_up_to, fall_up_to};
+    (void)state;
+    for (size_t i = 0; i < 2 * sizeof shapes / sizeof *shapes; i++) {
+        struct machine machine = machine_of(gpu(0.04), 15, i % 2 ? 0.6 : 10);
+        machine.weight_up_to = shapes[i / 2];
+        assert_below(run_once(&machine).time_us, 1.08 * ideal_us(&machine));
+    }
+}
+
+static void follows_a_change_of_speed_in_mid_run(void **state)
+{
+    const double slowdowns[] = {0.25, 3};
+    (void)state;
+    for (size_t i = 0; i < sizeof slowdowns / sizeof *slowdowns; i++) {
+        struct machine machine = machine_of(gpu(0.1), 10, 1);
+        machine.slowdown = slowdowns[i];
+        machine.change_us = 150000;
+        const double left_units = UNITS - 20 * machine.change_us;
+        const double best_us = machine.change_us + left_units / (10 + 10 / slowdowns[i]);
+        assert_below(run_once(&machine).time_us, 1.03 * best_us);
+    }
+}
+
+/* Wakatani's machine: the GPU and the cores share memory and power, so each slows the other. */
+static void learns_the_speeds_of_an_integrated_gpu_with_both_running(void **state)
+{
+    (void)state;
+    struct machine machine = machine_of(gpu(0.05), 3, 0.2);
+    machine.device_share = 0.9;
+    machine.core_share = 0.4;
+    const double device_speed = 0.9 * 20, cores_speed = 0.4 * 15;
+    const struct outcome outcome = run_once(&machine);
+    assert_below(outcome.time_us, 1.02 * UNITS / (device_speed + cores_speed));
+    assert_below(fabs((double)outcome.units[0] / UNITS - 0.75), 0.02);
+
+    /* A split by the speeds of each alone: the cores end their part alone, at full speed. */
+    const double together_us = UNITS / 35.0 * 20 / device_speed;
+    const double split_us = together_us + (UNITS / 35.0 * 15 - cores_speed * together_us) / 15;
+    assert_below(outcome.time_us, 0.93 * split_us);
+}
+
+static void overlaps_transfers_with_computing(void **state)
+{
+    (void)state;
+    struct machine machine = machine_of(gpu(0.03), 0, 0);
+    machine.models[0].fetch_us = 0.02;
+    assert_below(run_once(&machine).time_us, 1.15 * ideal_us(&machine));
+}
+
+static struct machine keeping_machine(void)
+{
+    struct machine machine = machine_of(gpu(0.004), 7, 0.1);
+    machine.models[0].traits.room_units = UNITS;
+    machine.models[0].send_us = machine.models[0].fetch_us = 0.02;
+    return machine;
+}
+
+static struct outcome repeat(struct replay *replay, int runs, double *moved_share)
+{
+    struct outcome outcome = {0};
+    *moved_share = 0;
+    for (int run = 0; run < runs; run++) {
+        outcome = replay_run(replay);
+        *moved_share += (double)outcome.moved_units / UNITS / runs;
+    }
+    return outcome;
+}
+
+static void a_steady_repeat_moves_nothing_and_is_balanced(void **state)
+{
+    (void)state;
+    const struct machine machine = keeping_machine();
+    struct replay replay = replay_start(&machine);
+    double moved = 0;
+    repeat(&replay, 12, &moved);
+    const struct outcome outcome = repeat(&replay, 20, &moved);
+    assert_true(moved == 0 && outcome.calibration_us == 0);
+    assert_below(outcome.time_us, 1.05 * ideal_us(&machine));
+    free(replay.sizer);
+}
+
+static void noise_hardly_moves_the_split(void **state)
+{
+    (void)state;
+    struct machine machine = keeping_machine();
+    machine.noise = 0.5;
+    struct replay replay = replay_start(&machine);
+    double moved = 0;
+    repeat(&replay, 6, &moved);
+    repeat(&replay, 60, &moved);
+    assert_below(moved, 0.01);
+    free(replay.sizer);
+}
+
+static void a_lasting_change_moves_the_split(void **state)
+{
+    const double slowdowns[] = {0.3, 1.5, 10};
+    (void)state;
+    for (size_t i = 0; i < sizeof slowdowns / sizeof *slowdowns; i++) {
+        struct machine machine = keeping_machine();
+        struct replay replay = replay_start(&machine);
+        double moved = 0;
+        repeat(&replay, 8, &moved);
+        replay.machine.slowdown = slowdowns[i];
+        machine.models[0].cost_us *= slowdowns[i];
+        assert_below(repeat(&replay, 25, &moved).time_us, 1.07 * ideal_us(&machine));
+        assert_below(moved, 0.05);
+        free(replay.sizer);
+    }
+}
+
+static void streams_what_a_device_cannot_keep(void **state)
+{
+    (void)state;
+    struct machine machine = keeping_machine();
+    machine.count = 1;
+    machine.models[0].traits.room_units = UNITS / 4;
+    machine.models[0].traits.max_units = UNITS / 20;
+    struct replay replay = replay_start(&machine);
+    double moved = 0;
+    repeat(&replay, 1, &moved);
+    repeat(&replay, 3, &moved);
+    assert_below(fabs(moved - 0.725), 0.026);
+    free(replay.sizer);
+}
+
+static void a_very_slow_first_launch_does_not_exile_a_device(void **state)
+{
+    (void)state;
+    struct machine machine = machine_of(gpu(0.01), 3, 0.1);
+    machine.models[0].first_launch_us = 2e6;
+    struct replay replay = replay_start(&machine);
+    replay_run(&replay);
+    assert_below(replay_run(&replay).time_us, 1.05 * ideal_us(&machine));
+    free(replay.sizer);
+}
+
+static uint64_t draw(unsigned *seed, int max_bits)
+{
+    const double bits = max_bits * (double)rand_r(seed) / RAND_MAX;
+    return (uint64_t)exp2(bits);
+}
+
+/* The replay itself checks that each unit runs once. */
+static void covers_any_range_on_any_machine(void **state)
+{
+    unsigned seed = 1;
+    (void)state;
+    for (int trial = 0; trial < 200; trial++) {
+        struct machine machine = machine_of(gpu(1), (int)draw(&seed, 3) - 1, 1);
+        machine.units = draw(&seed, 36);
+        machine.noise = 0.9;
+        for (int w = 0; w < machine.count; w++) {
+            struct model *model = &machine.models[w];
+            if (w == 0 || rand_r(&seed) % 3 == 0) {
+                *model = gpu(1);
+                model->filling_units = 0;
+                model->traits.max_units = machine.units / draw(&seed, 9) + 1;
+                model->traits.room_units = machine.units / draw(&seed, 3) * (trial % 2);
+            }
+            model->cost_us = 1e3 * (double)draw(&seed, 8) / (double)machine.units;
+        }
+        struct replay replay = replay_start(&machine);
+        for (int run = 0; run < 8; run++) {
+            replay.machine.slowdown = run < 2 ? 1 : 8;
+            replay_run(&replay);
+        }
+        free(replay.sizer);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(converges_and_ends_together_at_any_ratio_of_speeds),
+        cmocka_unit_test(calibration_does_not_lengthen_with_the_range),
+        cmocka_unit_test(shares_among_unlike_devices_and_cores),
+        cmocka_unit_test(a_useless_device_costs_little),
+        cmocka_unit_test(cores_leave_long_items_to_the_device),
+        cmocka_unit_test(balances_uneven_work),
+        cmocka_unit_test(follows_a_change_of_speed_in_mid_run),
+        cmocka_unit_test(learns_the_speeds_of_an_integrated_gpu_with_both_running),
+        cmocka_unit_test(overlaps_transfers_with_computing),
+        cmocka_unit_test(a_steady_repeat_moves_nothing_and_is_balanced),
+        cmocka_unit_test(noise_hardly_moves_the_split),
+        cmocka_unit_test(a_lasting_change_moves_the_split),
+        cmocka_unit_test(streams_what_a_device_cannot_keep),
+        cmocka_unit_test(a_very_slow_first_launch_does_not_exile_a_device),
+        cmocka_unit_test(covers_any_range_on_any_machine),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
