@@ -18,7 +18,7 @@ enum {
 
 /* One kernel serves most tests, since each costs a second to compile. */
 static const char SOURCE[] =
-    "__kernel void all(__global const int *in, __global int *counter, __global long *out,"
+    "__kernel void use(__global const int *in, __global int *counter, __global long *out,"
     "                  __global const int *table, __global long *sums, __global float *lows,"
     "                  __global int *high, int scale, ulong first) {"
     "    const size_t i = get_global_id(0), bin = (first + i) % 3;"
@@ -312,7 +312,7 @@ static void names_any_other_wrong_argument(void **state)
     need_device();
     spec = all_spec(PRIME, 0);
     spec.arrays[6] = (struct incr_loop_array){0};
-    assert_refused(&spec, "kernel all does not fit");
+    assert_refused(&spec, "kernel use does not fit");
 }
 
 static void start_inner_loop(const struct incr_piece *piece)
