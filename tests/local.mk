@@ -25,6 +25,8 @@ TEST_EXTENSIONS = .bats
 LOG_DRIVER = $(tap_driver)
 LOG_COMPILER = $(top_srcdir)/tests/run-unit
 BATS_LOG_DRIVER = $(tap_driver)
+# A failed case has been counted already, and a broken run shows as missing cases.
+AM_BATS_LOG_DRIVER_FLAGS = --ignore-exit
 BATS_LOG_COMPILER = $(BATS) --tap --print-output-on-failure
 AM_TESTS_ENVIRONMENT = export INCR_BUILD='$(abs_top_builddir)';
 

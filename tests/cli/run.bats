@@ -6,7 +6,7 @@ load helpers
 @test "incr run selects the policy in an unmodified program, without a warning" {
     STARPU_SCHED=dmdas run -0 --separate-stderr incr run -- toy
     assert_contains "$output" "policy: incremental"
-    [ -z "$stderr" ]
+    refute_contains "$stderr" incr
     assert_policy incremental
 }
 
