@@ -9,7 +9,12 @@
 #   make check TESTS='tests/cli/run.bats tests/unit/NAME'
 
 bats_tests = $(patsubst $(srcdir)/%,%,$(sort $(wildcard $(srcdir)/tests/cli/*.bats)))
-EXTRA_DIST += tests/cli tests/packaging tests/environment.bash tests/run-unit
+
+# The tarball gets all of tests/, less what a build in the source folder leaves there.
+test_files = $(shell cd '$(srcdir)' && find tests \( -name '.*' -o -name __pycache__ \
+	-o -path tests/cache \) -prune -o -type f -print)
+test_products = %.o %.lo %.log %.trs %.inc %~ $(check_PROGRAMS) $(noinst_PROGRAMS) $(EXTRA_PROGRAMS)
+EXTRA_DIST += $(filter-out $(test_products),$(test_files))
 
 if HAVE_CMOCKA
 check_PROGRAMS += $(unit_tests)
