@@ -74,3 +74,9 @@ tests_unit_samples_LDADD = $(CMOCKA_LIBS) -lm
 check_PROGRAMS += tests/programs/paced
 tests_programs_paced_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
 tests_programs_paced_LDADD = $(STARPU_LIBS)
+
+unit_tests += tests/unit/fit tests/unit/split
+tests_unit_fit_SOURCES = tests/unit/fit.c
+tests_unit_fit_LDADD = libincr-estimate.la $(CMOCKA_LIBS)
+tests_unit_split_SOURCES = tests/unit/split.c apps/incr/reports/split.c
+tests_unit_split_LDADD = libincr-program.la $(CMOCKA_LIBS) -lm

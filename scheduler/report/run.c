@@ -26,9 +26,17 @@ const struct incr_class *incr_commonest_class(const struct incr_run *run,
     return commonest;
 }
 
-static const char *reason_left_out(const struct incr_usage *usage)
+/* An accelerator's first sample may be a warm-up, so a task or two follow its probe. */
+static bool was_only_tried(const struct incr_usage *usage, double share)
 {
-    if (usage->tasks > usage->probes)
+    const double negligible_share = 0.05;
+    return usage->tasks <= usage->probes ||
+           (usage->tasks <= usage->probes + 2 && share < negligible_share);
+}
+
+static const char *reason_left_out(const struct incr_usage *usage, double share)
+{
+    if (!was_only_tried(usage, share))
         return NULL;
     if (!usage->eligible)
         return usage->tasks ? NULL : "the codelet cannot run there";
@@ -52,7 +60,7 @@ struct incr_row incr_row_of(const struct incr_run *run, const struct incr_codele
     for (int d = 0; d < run->knowledge->machine.device_count; d++)
         work += codelet->usage[d].work;
     row.share = work ? row.usage->work / work : 0;
-    row.left_out = reason_left_out(row.usage);
+    row.left_out = reason_left_out(row.usage, row.share);
 
     const struct incr_class *class = incr_commonest_class(run, codelet);
     const struct incr_cell *cell =

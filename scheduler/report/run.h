@@ -27,7 +27,7 @@ struct incr_row {
     double share;         /* of the codelet's work */
     double learned_us;    /* for a task of the codelet's commonest size; 0 if never measured */
     double uncertainty;   /* of that, relative */
-    const char *left_out; /* why the device did no more than probe, or NULL */
+    const char *left_out; /* why the device was only tried, or NULL */
 };
 
 struct incr_row incr_row_of(const struct incr_run *run, const struct incr_codelet *codelet,

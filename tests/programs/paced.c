@@ -3,7 +3,7 @@
  *   --tasks=N          for each codelet (default 24)
  *   --cpu=US           a task's time on a core (default 2000)
  *   --opencl=US,US     the same on OpenCL devices 0 and 1 (default: they take no task)
- *   --slow-down        the second half of the tasks take four times as long
+ *   --slow-down        the later half of the tasks take four times as long on the last device
  *   --chain            each task waits for the one before
  *   --tracing=off      starts with tracing off, as Chameleon does
  *   --tracing=stop     stops tracing before the first task */
@@ -28,8 +28,10 @@ static void sleep_for_task(void *buffers[], void *late)
     const int worker = starpu_worker_get_id();
     const bool on_cpu = starpu_worker_get_type(worker) == STARPU_CPU_WORKER;
     const long time_us = on_cpu ? cpu_us : opencl_us[starpu_worker_get_devid(worker) % 2];
+    const int devices = starpu_opencl_worker_get_count();
+    const bool on_last = on_cpu ? !devices : starpu_worker_get_devid(worker) == devices - 1;
     if (time_us)
-        usleep(late ? 4 * time_us : time_us);
+        usleep(late && on_last ? 4 * time_us : time_us);
 }
 
 static void read_argument(const char *word)

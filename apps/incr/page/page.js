@@ -128,7 +128,7 @@ function drawShares(id, names, datasets) {
     options: {
       indexAxis: "y",
       scales: {
-        x: { stacked: true, max: 1, ticks: { format: { style: "percent" } } },
+        x: { stacked: true, max: 1, ticks: { callback: (value) => `${Math.round(100 * value)}%` } },
         y: { stacked: true, grid: { display: false } },
       },
       plugins: {
@@ -140,17 +140,16 @@ function drawShares(id, names, datasets) {
 
 /**
  * One device's curve, with the band of its uncertainty.
- * @type {(notes: Note[], device: number, top_us: number) => object[]}
+ * @type {(notes: Note[], device: number, isLeftOut: boolean, top_us: number) => object[]}
  */
-function estimateDatasets(notes, device, top_us) {
+function estimateDatasets(notes, device, isLeftOut, top_us) {
   const colour = colourOf(device);
   const known = notes.filter((note) => note[3]);
   const curve = (sign) => known.map(([, event, at_us, time_us, doubt]) =>
     ({ x: at_us, y: time_us * (1 + doubt) ** sign, event, doubt }));
   const band = { borderWidth: 0, pointRadius: 0, pointHitRadius: 0, stepped: true };
   const label = run.devices[device].name;
-  const leftOut = notes.filter((note) => note[1] === "left_out")
-    .map(([, event, at_us]) => ({ x: at_us, y: known.at(-1)?.[3] ?? top_us, event }));
+  const end = { x: notes.at(-1)?.[2] ?? 0, y: known.at(-1)?.[3] ?? top_us, event: "left_out" };
   return [
     { label, data: curve(0), stepped: true, borderWidth: 2, inLegend: true, pointHitRadius: 6,
       borderColor: colour, backgroundColor: colour,
@@ -158,7 +157,7 @@ function estimateDatasets(notes, device, top_us) {
       pointRadius: known.map((note) => (note[1] in MARKS ? 6 : 0)) },
     { ...band, label, data: curve(1), fill: "+1", backgroundColor: `${colour}30` },
     { ...band, label, data: curve(-1) },
-    { label, data: leftOut, showLine: false, pointStyle: MARKS.left_out, pointRadius: 8,
+    { label, data: isLeftOut ? [end] : [], pointStyle: MARKS.left_out, pointRadius: 8,
       borderWidth: 3, borderColor: colour },
   ];
 }
@@ -175,7 +174,8 @@ function drawEstimates(codelet) {
   const top_us = Math.max(1, ...codelet.notes.map((note) => note[3]));
   const datasets = run.devices.flatMap((_, device) => {
     const notes = codelet.notes.filter((note) => note[0] === device).sort((a, b) => a[2] - b[2]);
-    return notes.length ? estimateDatasets(notes, device, top_us) : [];
+    const isLeftOut = notes.length > 0 && codelet.devices[device].left_out !== null;
+    return notes.length ? estimateDatasets(notes, device, isLeftOut, top_us) : [];
   });
   const size = `${codelet.size.toLocaleString("en", { notation: "compact" })} ${codelet.unit}`;
   const isRound = (value) => /^[125]e/.test(Number(value.toPrecision(6)).toExponential());

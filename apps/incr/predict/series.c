@@ -22,7 +22,7 @@ static const double OUTLIER_RESIDUALS = 4;
 
 enum {
     ENOUGH_SIZES = 4, /* one more than the curve has parameters */
-    REWEIGHINGS = 3
+    REWEIGHINGS = 4
 };
 
 static int compare_doubles(const void *left, const void *right)
@@ -78,6 +78,32 @@ static double residual(const struct incr_fit *fit, const struct incr_point *poin
     return fabs(log(incr_fit_time(fit, point->work) / point->time));
 }
 
+/* Reorders the values. */
+static double median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    return values[count / 2];
+}
+
+/* A plain power through medians: rough, but no outlier can move it. */
+static struct incr_fit rough_fit(const struct incr_series *series)
+{
+    const struct incr_measurement *all = series->measurements;
+    const size_t half = series->count / 2;
+    double *values = incr_allocate(series->count, sizeof *values);
+    size_t pairs = 0;
+    for (size_t i = 0; i + half < series->count; i++)
+        if (all[i + half].size > all[i].size)
+            values[pairs++] =
+                log(all[i + half].seconds / all[i].seconds) / log(all[i + half].size / all[i].size);
+    struct incr_fit fit = {.reference = all[half].size, .power = pairs ? median(values, pairs) : 0};
+    for (size_t i = 0; i < series->count; i++)
+        values[i] = all[i].seconds / pow(all[i].size / fit.reference, fit.power);
+    fit.scale = median(values, series->count);
+    free(values);
+    return fit;
+}
+
 /* A spike or a warm-up must not bend the curve, so points far from it lose their weight. */
 static void weigh_outliers_down(const struct incr_series *series, double size,
                                 const struct incr_fit *fit, struct incr_point *points)
@@ -85,11 +111,10 @@ static void weigh_outliers_down(const struct incr_series *series, double size,
     double *residuals = incr_allocate(series->count, sizeof *residuals);
     for (size_t i = 0; i < series->count; i++)
         residuals[i] = residual(fit, &points[i]);
-    qsort(residuals, series->count, sizeof *residuals, compare_doubles);
-    const double limit = OUTLIER_RESIDUALS * fmax(residuals[series->count / 2], LEAST_NOISE);
+    const double limit = OUTLIER_RESIDUALS * fmax(median(residuals, series->count), LEAST_NOISE);
     for (size_t i = 0; i < series->count; i++) {
         points[i] = point_of(&series->measurements[i], size);
-        points[i].weight /= 1 + pow(residual(fit, &points[i]) / limit, 2);
+        points[i].weight /= 1 + pow(residual(fit, &points[i]) / limit, 4);
     }
     free(residuals);
 }
@@ -142,9 +167,10 @@ struct incr_prediction incr_series_predict(struct incr_series *series, double si
     /* Two sizes cannot choose a power, however often each was measured. */
     struct incr_fit (*fit_points)(const struct incr_point *, size_t, double) =
         distinct_sizes(series) < 3 ? incr_fit_at_power : incr_fit_points;
-    struct incr_fit fit = fit_points(points, count, prior_power(series));
-    for (int round = 0; count > ENOUGH_SIZES && round < REWEIGHINGS; round++) {
-        weigh_outliers_down(series, size, &fit, points);
+    struct incr_fit fit = rough_fit(series);
+    for (int round = 0; round < REWEIGHINGS; round++) {
+        if (count > ENOUGH_SIZES)
+            weigh_outliers_down(series, size, &fit, points);
         fit = fit_points(points, count, prior_power(series));
     }
 

@@ -121,7 +121,7 @@ static void find_warm_up(struct incr_report_row *row, double first_us, double si
         row->warm_up_us = first_us - usual_us;
 }
 
-/* False for a note to pass over: of a later release's event, or a codelet that ended no task. */
+/* False for a note to pass over, such as a later release's event. */
 static bool read_note(struct incr_report *report, json_t *object, struct incr_report_note *note)
 {
     const char *event, *device;
@@ -148,7 +148,8 @@ static bool read_note(struct incr_report *report, json_t *object, struct incr_re
     if (note->event == INCR_EVENT_PROBE && note->uncertainty == 1 && !row->warm_up_us &&
         incr_is_accelerator(&report->devices[note->device]))
         find_warm_up(row, learned_us, size);
-    return true;
+    /* Most devices decline a task or two while their probe runs, and then join in. */
+    return note->event != INCR_EVENT_LEFT_OUT || row->left_out;
 }
 
 static void read_timeline(struct incr_report *report, const json_t *list)

@@ -17,9 +17,12 @@ enum record {
     CONTAINER_TYPE = 101,
     VARIABLE_TYPE,
     EVENT_TYPE,
+    STATE_TYPE,
+    STATE_VALUE,
     CONTAINER,
     VARIABLE,
-    EVENT
+    EVENT,
+    STATE
 };
 
 enum speed_unit {
@@ -31,12 +34,14 @@ enum speed_unit {
 
 static const char *const unit_names[UNIT_COUNT] = {"GFlop/s", "GB/s", "tasks/s"};
 
+/* ViTE draws every event white, so each also has a coloured state. */
 static const struct {
-    const char *name, *colour;
+    const char *event, *state, *colour;
 } marks[INCR_EVENT_COUNT] = {
-    [INCR_EVENT_PROBE] = {"Probe", "1.0 1.0 0.0"},
-    [INCR_EVENT_CHANGE] = {"Speed change", "1.0 0.0 1.0"},
-    [INCR_EVENT_LEFT_OUT] = {"Left out", "1.0 0.0 0.0"},
+    [INCR_EVENT_ESTIMATE] = {NULL, "Measured", "0.3 0.6 0.9"},
+    [INCR_EVENT_PROBE] = {"Probe", "Awaiting a probe", "1.0 0.9 0.0"},
+    [INCR_EVENT_CHANGE] = {"Speed change", "New speed", "1.0 0.2 1.0"},
+    [INCR_EVENT_LEFT_OUT] = {"Left out", "Left out", "0.15 0.15 0.15"},
 };
 
 /* One codelet on one device. */
@@ -59,11 +64,16 @@ void incr_marks_write_header(FILE *stream)
         {EVENT_TYPE,
          "DefineEventType",
          {"Alias string", "Type string", "Name string", "Color color"}},
+        {STATE_TYPE, "DefineStateType", {"Alias string", "Type string", "Name string"}},
+        {STATE_VALUE,
+         "DefineEntityValue",
+         {"Alias string", "Type string", "Name string", "Color color"}},
         {CONTAINER,
          "CreateContainer",
          {"Time date", "Alias string", "Type string", "Container string", "Name string"}},
         {VARIABLE, "SetVariable", {"Time date", "Container string", "Type string", "Value double"}},
         {EVENT, "NewEvent", {"Time date", "Type string", "Container string", "Value string"}},
+        {STATE, "SetState", {"Time date", "Container string", "Type string", "Value string"}},
     };
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
         fprintf(stream, "%%EventDef\tPaje%s\t%d\n", layouts[i].name, layouts[i].number);
@@ -76,13 +86,20 @@ void incr_marks_write_header(FILE *stream)
 void incr_marks_write_types(FILE *stream)
 {
     fprintf(stream, "%d\tincr_policy\tP\t\"Scheduling policy\"\n", CONTAINER_TYPE);
-    fprintf(stream, "%d\tincr_row\tincr_policy\t\"Codelet on a device\"\n", CONTAINER_TYPE);
+    fprintf(stream, "%d\tincr_codelet\tincr_policy\tCodelet\n", CONTAINER_TYPE);
+    fprintf(stream, "%d\tincr_row\tincr_codelet\tDevice\n", CONTAINER_TYPE);
+    fprintf(stream, "%d\tincr_state\tincr_row\tStanding\n", STATE_TYPE);
     for (enum speed_unit unit = 0; unit < UNIT_COUNT; unit++)
         fprintf(stream, "%d\tincr_speed%d\tincr_row\t\"Learned speed (%s)\"\n", VARIABLE_TYPE, unit,
                 unit_names[unit]);
-    for (enum incr_event event = INCR_EVENT_PROBE; event < INCR_EVENT_COUNT; event++)
-        fprintf(stream, "%d\tincr_%s\tincr_row\t\"%s\"\t\"%s\"\n", EVENT_TYPE,
-                incr_event_name(event), marks[event].name, marks[event].colour);
+    for (enum incr_event event = 0; event < INCR_EVENT_COUNT; event++) {
+        const char *alias = incr_event_name(event);
+        fprintf(stream, "%d\tincr_is_%s\tincr_state\t\"%s\"\t\"%s\"\n", STATE_VALUE, alias,
+                marks[event].state, marks[event].colour);
+        if (marks[event].event)
+            fprintf(stream, "%d\tincr_%s\tincr_row\t\"%s\"\t\"%s\"\n", EVENT_TYPE, alias,
+                    marks[event].event, marks[event].colour);
+    }
 }
 
 static enum speed_unit unit_of(const struct incr_report_codelet *codelet)
@@ -108,57 +125,75 @@ static void write_speed(const struct row *row, double at_us, double work_per_us)
             row->alias, unit, speed);
 }
 
-static void write_mark(const struct row *row, double at_us, enum incr_event event)
+static void write_event(const struct row *row, double at_us, enum incr_event event)
 {
-    const char *reason = row->report->codelets[row->codelet].rows[row->device].left_out;
-    const bool explained = event == INCR_EVENT_LEFT_OUT && reason;
-    fprintf(row->stream, "%d\t%.6f\tincr_%s\t%s\t\"%s%s%s\"\n", EVENT, time_ms(row, at_us),
-            incr_event_name(event), row->alias, marks[event].name, explained ? ": " : "",
-            explained ? reason : "");
+    fprintf(row->stream, "%d\t%.6f\tincr_%s\t%s\t\"%s\"\n", EVENT, time_ms(row, at_us),
+            incr_event_name(event), row->alias, marks[event].event);
+}
+
+static void write_state(const struct row *row, double at_us, enum incr_event event)
+{
+    fprintf(row->stream, "%d\t%.6f\t%s\tincr_state\tincr_is_%s\n", STATE, time_ms(row, at_us),
+            row->alias, incr_event_name(event));
 }
 
 static void write_notes(const struct row *row)
 {
     const struct incr_report *report = row->report;
     double at_us = 0, work_per_us = 0;
-    bool marked_left_out = false;
+    enum incr_event state = INCR_EVENT_PROBE;
     write_speed(row, at_us, work_per_us);
+    write_state(row, at_us, state);
     for (size_t i = 0; i < report->note_count; i++) {
         const struct incr_report_note *note = &report->notes[i];
-        if (note->codelet != row->codelet || note->device != row->device)
+        if (note->codelet != row->codelet || note->device != row->device || !note->work_per_us)
             continue;
         at_us = fmax(at_us, note->at_us); /* cores report their tasks slightly out of order */
-        if (note->work_per_us)
-            write_speed(row, at_us, work_per_us = note->work_per_us);
+        write_speed(row, at_us, work_per_us = note->work_per_us);
         if (note->event != INCR_EVENT_ESTIMATE)
-            write_mark(row, at_us, note->event);
-        marked_left_out |= note->event == INCR_EVENT_LEFT_OUT;
+            write_event(row, at_us, note->event);
+        const enum incr_event next =
+            note->event == INCR_EVENT_CHANGE ? INCR_EVENT_CHANGE : INCR_EVENT_ESTIMATE;
+        if (next != state)
+            write_state(row, at_us, state = next);
     }
-    if (report->codelets[row->codelet].rows[row->device].left_out && !marked_left_out)
-        write_mark(row, at_us, INCR_EVENT_LEFT_OUT);
+    if (report->codelets[row->codelet].rows[row->device].left_out) { /* after its last task */
+        write_event(row, at_us, INCR_EVENT_LEFT_OUT);
+        write_state(row, at_us, INCR_EVENT_LEFT_OUT);
+    }
     write_speed(row, fmax(at_us, report->elapsed_us), work_per_us);
+}
+
+static void write_container(FILE *stream, const char *alias, const char *type, const char *parent,
+                            const char *name)
+{
+    char *text = incr_paje_text(name, strlen(name));
+    fprintf(stream, "%d\t0.0\t%s\t%s\t%s\t\"%s\"\n", CONTAINER, alias, type, parent, text);
+    free(text);
 }
 
 void incr_marks_write(const struct incr_report *report, const char *prefix, double start_ms,
                       FILE *stream)
 {
-    fprintf(stream, "%d\t0.0\t%sincr\tincr_policy\t%sp\t\"%sLearned speeds\"\n", CONTAINER, prefix,
-            prefix, prefix);
+    char *program = incr_format("%sp", prefix), *policy = incr_format("%sLearned", prefix);
+    write_container(stream, policy, "incr_policy", program, policy);
     size_t *order = incr_codelets_by_time(report);
     for (size_t c = 0; c < report->codelet_count && c < DRAWN_CODELETS; c++) {
         const struct incr_report_codelet *codelet = &report->codelets[order[c]];
-        char *name = incr_paje_text(codelet->name, strlen(codelet->name));
+        char *parent = incr_format("%sincr%zu", prefix, c);
+        write_container(stream, parent, "incr_codelet", policy, codelet->name);
         for (size_t d = 0; d < report->device_count; d++) {
             if (!incr_row_is_eligible(&codelet->rows[d]))
                 continue;
-            const struct row row = {
-                report, order[c], d, incr_format("%sincr%zu_%zu", prefix, c, d), start_ms, stream};
-            fprintf(stream, "%d\t0.0\t%s\tincr_row\t%sincr\t\"%s%s: %s\"\n", CONTAINER, row.alias,
-                    prefix, prefix, report->devices[d].name, name);
+            const struct row row = {report,   order[c], d, incr_format("%s_%zu", parent, d),
+                                    start_ms, stream};
+            write_container(stream, row.alias, "incr_row", parent, report->devices[d].name);
             write_notes(&row);
             free(row.alias);
         }
-        free(name);
+        free(parent);
     }
     free(order);
+    free(policy);
+    free(program);
 }

@@ -1,0 +1,70 @@
+#!/usr/bin/env bats
+# incr devices.
+load helpers
+load reports
+
+two_devices() {
+    need_part OPENCL
+    use_device 1
+    export STARPU_HOSTNAME=two-devices STARPU_NOPENCL=2 STARPU_OPENCL_ONLY_ON_CPUS=1
+    export POCL_DEVICES="basic pthread"
+    [ "$(calibrate_once)" = 2 ] || skip "PoCL does not give two devices"
+}
+
+@test "the list agrees with StarPU on which devices are used" {
+    two_devices
+    export STARPU_NOPENCL=1 STARPU_WORKERS_OPENCLID=1
+    run -0 incr devices --json
+    assert_json "$output" '[.opencl[] | select(.used).name] == ["opencl1"]'
+    assert_json "$output" '.opencl[] | select(.name == "opencl0")
+        | .memory_bytes > 0 and .fp64 and .vendor != "" and (.cause | test("OPENCLID"))'
+    assert_json "$output" '.cpu.cores > 0 and .cpu.workers == 1'
+    incr run --report run.json -- toy
+    assert_json "$(cat run.json)" '[.devices[].name] | sort == ["cpu", "opencl1"]'
+}
+
+@test "a CPU device and a missing driver each get their cause and fix" {
+    two_devices
+    unset STARPU_OPENCL_ON_CPUS STARPU_OPENCL_ONLY_ON_CPUS
+    run -0 incr devices
+    assert_contains "$output" "fix: set STARPU_OPENCL_ON_CPUS=1"
+    OCL_ICD_VENDORS=$PWD run -0 incr devices
+    assert_contains "$output" "no OpenCL driver (ICD)"
+}
+
+@test "more workers than StarPU was built for are told which option to raise" {
+    STARPU_NCPU=9000 run -0 incr devices
+    assert_contains "$output" "--enable-maxcpus=9000"
+}
+
+@test "two unequal devices are ranked, and the printed environment selects the better" {
+    two_devices
+    export STARPU_NCPU=0
+    run -0 --separate-stderr incr devices -- paced --tasks=4 --opencl=400000,200
+    assert_policy incremental
+    assert_contains "$output" "1. opencl1"
+    assert_contains "$output" "2. opencl0"
+    eval "$(grep '^export ' <<<"$output")"
+    incr run --report run.json -- paced --tasks=1 --opencl=1
+    assert_json "$(cat run.json)" '[.devices[].name] == ["opencl1"]'
+}
+
+@test "transfers count in the ranking, and hosts are ranked on equal work" {
+    make_report a.json host='"slow-bus"' gpu_us=10 wait_us=30000 gpu_tasks=4
+    make_report b.json host='"good"' cpu_tasks=4000 gpu_tasks=4000
+    run -0 incr devices a.json b.json --json
+    assert_json "$output" '[.hosts[] | [.host, .best_set]]
+        == [["good", ["cpu", "opencl0"]], ["slow-bus", ["cpu"]]]'
+    assert_near "$output" '.hosts[0].seconds' 0.0505
+    assert_json "$output" '.hosts[1] | .environment == {STARPU_NOPENCL: "0"}
+        and [.codelets[0].devices[].device] == ["cpu", "opencl0"]'
+    make_report b.json host='"good"' name='"other"'
+    run -1 incr devices a.json b.json
+    assert_contains "$output" "runs of one program"
+}
+
+@test "a program that fails is quoted, and nothing is left behind" {
+    TMPDIR=. run -1 incr devices -- sh -c 'echo no input >&2; exit 4'
+    assert_contains "$output" "status 4: no input"
+    [ -z "$(ls -A)" ]
+}

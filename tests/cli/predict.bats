@@ -1,0 +1,141 @@
+#!/usr/bin/env bats
+# incr predict.
+# shellcheck disable=SC2016,SC2154 # the quoted variables are jq's; bats sets $stderr
+load helpers
+load reports
+
+# cubic SIZE...: a table of 0.001 + (size / 1000)^3 seconds.
+cubic() {
+    need_part CSV
+    echo device,kernel,size,seconds,remark
+    printf '%s\n' "$@" | awk '{ print "gpu,\"a, b\"," $1 "," 0.001 + ($1 / 1000) ^ 3 ",x" }'
+}
+
+@test "a table gives the size asked for, inside a narrow interval" {
+    cubic 100 200 400 600 800 1000 >times.csv
+    run -0 incr predict times.csv --size 2000 --json
+    assert_json "$output" 'length == 1 and (.[0] | .device == "gpu" and .kernel == "a, b"
+        and .size == 2000 and .note == null and .interval[0] > 7.6 and .interval[1] < 8.4)'
+    assert_near "$output" '.[0].seconds' 8.001
+    run -0 incr predict - --size 2000 <times.csv
+    assert_contains "$output" "8 s"
+}
+
+@test "a spike does not bend the curve" {
+    { cubic 100 200 400 600 800 1000 && echo 'gpu,"a, b",900,0.2,x'; } >times.csv
+    run -0 incr predict times.csv --size 2000 --json
+    assert_near "$output" '.[0].seconds' 8.001
+}
+
+@test "too few points, or a far size, widen the interval and say so" {
+    cubic 100 200 400 600 800 1000 >times.csv
+    run -0 incr predict times.csv --size 2000,100000 --json
+    assert_json "$output" 'map(.interval[1] / .interval[0]) | .[1] > 1.5 * .[0]'
+    assert_json "$output" '.[1].note | test("far outside")'
+    cubic 1000 >times.csv
+    run -0 incr predict times.csv --size 2000 --json
+    assert_json "$output" '.[0] | .interval[1] > 8 and .interval[0] < 2 and (.note | test("few"))'
+}
+
+@test "a spreadsheet's table gives the clean one's result" {
+    need_part CSV
+    printf 'device,kernel,size,seconds\ng,k,10,1.5\ng,k,20,3\n' >clean.csv
+    printf '\xef\xbb\xbfTimes\r\n\r\nSeconds;Size;Kernel;Device\r\n1,5;10;k;g\r\n3;20;k;g\r\n' >saved.csv
+    run -0 incr predict saved.csv --size 40
+    [ "$output" = "$(incr predict clean.csv --size 40)" ]
+    assert_contains "$output" "6 s"
+}
+
+@test "a bad table or command line is refused with the cause" {
+    need_part CSV
+    printf 'device,kernel,size,ms\ng,k,1,2\n' >times.csv
+    run -1 incr predict times.csv --size 2
+    assert_contains "$output" "no column is named 'seconds'"
+    printf 'device,kernel,size,seconds\ng,k,1,2\ng,k,2,-1\n' >times.csv
+    run -1 incr predict times.csv --size 2
+    assert_contains "$output" "line 3: seconds must be a number above 0, not '-1'"
+    run -2 incr predict times.csv --size 0
+    run -2 incr predict times.csv
+    assert_contains "$output" "--size"
+}
+
+@test "the larger half of measured GPU series is predicted within 2%" {
+    need_part CSV
+    need_data gpu-kernel-times.csv
+    local table=$INCR_TEST_DATA/gpu-kernel-times.csv sizes
+    tail -n +2 "$table" | sort -t, -k3,3n | awk -F, '
+        { row[NR] = $0; series[NR] = $1 "," $2; count[$1 "," $2]++ }
+        END { print "device,kernel,size,seconds" >"small.csv"
+              for (i = 1; i <= NR; i++)
+                  print row[i] >(2 * ++seen[series[i]] <= count[series[i]] ? "small.csv" : "large.csv") }'
+    sizes=$(cut -d, -f3 large.csv | sort -un | paste -sd,)
+    incr predict small.csv --size "$sizes" --json >predicted.json
+    run -0 jq -Rn --slurpfile predicted predicted.json '
+        ($predicted[0] | INDEX("\(.device),\(.kernel),\(.size)")) as $by_key
+        | [inputs | split(",") | (.[3] | tonumber) as $truth | $by_key[.[:3] | join(",")]
+           | {error: (.seconds / $truth - 1 | fabs),
+              inside: (.interval[0] <= $truth and $truth <= .interval[1])}]
+        | {rows: length, error: (map(.error) | add / length),
+           inside: ((map(select(.inside)) | length) / length)}' large.csv
+    echo "# $(jq -c . <<<"$output")" >&3
+    assert_json "$output" '.rows > 590 and .error <= 0.02 and .inside >= 0.9'
+}
+
+@test "the BSP model fits lambda on one GPU and carries it to another" {
+    cat >model.json <<'END'
+{"kernel": "product", "threads": "n^2", "compute_cycles": "2 * n", "local_accesses": "(n + n) / 2",
+ "global_accesses": "3*log2(n)", "l2_hits": "log2(n)",
+ "gpus": [{"name": "old", "clock_mhz": 1000, "cores": 1024},
+          {"name": "new", "clock_mhz": 2000, "cores": 4096, "global_cycles": 100}],
+ "measured": {"gpu": "old", "size": 1024, "seconds": 0.01}}
+END
+    run -0 incr predict --bsp model.json --size 1024,2048 --json
+    # Cycles: 7 * 1024 + 10 * 250 + 20 * 500 on the old, and 7 * 2048 + 11 * 250 + 22 * 100 on the new.
+    assert_near "$output" '.[0].seconds' 0.01
+    assert_near "$output" '.[0].lambda' '(1024 * 19668 / 1e9 / 0.01)'
+    assert_near "$output" '.[3].seconds' '(0.01 * 4 / 8 * 19286 / 19668)'
+
+    sed -i 's/2 \* n/2n/' model.json
+    run -1 incr predict --bsp model.json --size 1
+    assert_contains "$output" "compute_cycles must be a number or a formula"
+    sed -i 's/l2_hits/l3_hits/' model.json
+    run -1 incr predict --bsp model.json --size 1
+    assert_contains "$output" "l3_hits"
+}
+
+@test "a whole run is predicted on each subset, with its split, speed-up and efficiency" {
+    make_report run.json
+    run -0 incr predict run.json --scale 10 --json
+    assert_json "$output" 'map(.devices) == [["cpu"], ["opencl0"], ["cpu", "opencl0"]]'
+    assert_near "$output" '.[0].seconds' 2
+    assert_json "$output" '.[0].note | test("no report")'
+    assert_near "$output" '.[2].seconds' 1
+    assert_near "$output" '.[2].speedup' 2
+    assert_near "$output" '.[2].efficiency' 1
+    run -0 incr predict run.json --devices cpu:12,opencl0 --json
+    assert_near "$output" '.[0].seconds' 0.05
+    assert_near "$output" '.[0].split[] | select(.device == "cpu").share' 0.75
+    run -2 incr predict run.json --devices cuda0
+    assert_contains "$output" "they have cpu,opencl0"
+}
+
+@test "transfers count, and two reports tell a fixed cost from a growing one" {
+    make_report small.json cpu_tasks=0 gpu_tasks=100 wait_us=750 lost_us=50000
+    make_report large.json cpu_tasks=0 gpu_tasks=400 wait_us=750 lost_us=50000
+    run -0 incr predict small.json large.json --scale 10 --json
+    assert_near "$output" '.[0].seconds' 4.05
+    assert_json "$output" '.[0].note == null'
+    # Twice the side took four times the tasks.
+    run -0 incr predict small.json large.json --run-sizes 10,20 --size 60 --json
+    assert_near "$output" '.[0].seconds' 3.65
+    run -0 incr predict large.json --scale 10 --json
+    assert_json "$output" '.[0] | .interval[0] < 4.05 and .interval[1] > 4.5 and .note != null'
+}
+
+@test "the policy's own report predicts its codelet" {
+    incr run --report run.json -- paced --tasks=8 nap
+    assert_policy incremental
+    run -0 incr predict run.json --size 3e6 --json
+    assert_json "$output" '.[0] | .device == "cpu" and .kernel == "nap" and .unit == "flops"'
+    assert_near "$output" '.[0].seconds' "$(jq '.codelets[0].devices[0].learned_us * 3e-6' run.json)"
+}

@@ -1,0 +1,91 @@
+#!/usr/bin/env bats
+# incr trace.
+# shellcheck disable=SC2016 # the quoted commands are for another shell
+load helpers
+load reports
+
+assert_vite_reads() {
+    need_program vite
+    need_program xvfb-run
+    XDG_RUNTIME_DIR=$PWD run -0 xvfb-run -a vite "$1" -e picture.svg
+    assert_contains "$output" $'\n0 errors and 0 warnings'
+}
+
+@test "the folder has the trace, StarPU's files and both reports, and the curves fit the tasks" {
+    need_part FXT
+    cpu_only 1
+    run -0 incr trace -o 'new/50% run' -- paced --tasks=24 --cpu=5000 --slow-down
+    refute_contains "$output" "warning: the"
+    assert_policy incremental
+    cd 'new/50% run'
+    [ -s tasks.rec ] && [ -s dag.dot ] && [ -s report.html ] && [ -s prof_file_*_0 ]
+    [ -z "$(find . -name '.?*')" ]
+    assert_json "$(cat report.json)" '.tasks == 24'
+    grep -q '"Learned speed (GFlop/s)"' paje.trace
+    grep -q 'incr_change.*"Speed change"' paje.trace
+    # The probe is marked between the first task's start and the third's. A task has 1e6 flops.
+    awk '$1 == 20 { start[++tasks] = $2 }
+         $3 == "incr_probe" && !probe { probe = $2 }
+         $4 == "incr_speed0" { speed = $5 }
+         END { exit !(probe > start[1] && probe < start[3] && speed > 0.005 && speed <= 0.05) }' \
+        paje.trace
+}
+
+@test "ViTE reads a hybrid trace with odd names, and a device left out is marked" {
+    need_part FXT
+    hybrid
+    incr trace -- paced --tasks=1 --opencl=1000 --chain 'a b' $'x"y\nz' $'x"y\tz' "it's" '' \
+        '#%s' $'é\\' $'t\tWS\tt' "$(printf 'long %.0s' {1..120})"
+    assert_policy incremental
+    [ "$(awk -F'\t' '$1 == 20 && NF == 17 { print $5 }' trace/paje.trace | sort -u | wc -l)" = 9 ]
+    grep -q 'incr_left_out.*incr[0-9]*_[01].*"Left out"' trace/paje.trace
+    assert_vite_reads trace/paje.trace
+}
+
+@test "a program that starts with tracing off is traced, and one that stops it is told" {
+    need_part FXT
+    run -0 incr trace -- paced --tracing=off --tasks=5
+    [ "$(grep -c $'^20\t' trace/paje.trace)" = 5 ]
+    run -0 incr trace -- paced --tracing=stop --tasks=5
+    assert_contains "$output" "only 0 of the 5 tasks: the program switched tracing off"
+    assert_policy incremental
+}
+
+@test "a run that fails or is interrupted leaves nothing, and spares an earlier trace" {
+    need_part FXT
+    run -3 incr trace -o fresh -- sh -c 'exit 3'
+    assert_contains "$output" "there is no trace"
+    run -1 incr trace -o fresh -- true
+    [ ! -e fresh ]
+    mkdir kept && echo old >kept/paje.trace
+    run -143 incr trace -o kept -- sh -c 'kill $PPID; exec sleep 20'
+    [ "$(ls -A kept)" = paje.trace ] && [ "$(cat kept/paje.trace)" = old ]
+}
+
+@test "a StarPU without FxT is told how to get one" {
+    run -1 incr trace -- env STARPU_FXT_TRACE=0 paced --tasks=2
+    assert_contains "$output" "--with-fxt"
+}
+
+@test "--open hands the trace to ViTE" {
+    need_part FXT
+    printf '#!/bin/sh\necho "opened $1"\n' >vite && chmod +x vite
+    DISPLAY=none PATH=$PWD:$PATH run -0 incr trace --open -- paced --tasks=2
+    assert_contains "$output" "opened $(pwd -P)/trace/paje.trace"
+}
+
+@test "the ranks of an MPI run are merged into one trace and one page" {
+    need_part FXT
+    need_part MPI
+    need_program incr-laplace
+    cpu_only 1
+    mkdir trace && touch trace/paje.trace trace/report.7.json
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
+        run -0 incr trace -- mpirun -n 2 incr-laplace --size 64 --tile 32 --iterations 2
+    refute_contains "$output" "warning: the"
+    assert_policy incremental
+    [ "$(echo trace/report*)" = "trace/report.0.json trace/report.1.json trace/report.html" ]
+    grep -q '"rank 1 cpu"' trace/report.html
+    [ "$(grep -cE $'\t[01]_incr0_0\tincr_row' trace/paje.trace)" = 2 ]
+    assert_vite_reads trace/paje.trace
+}
