@@ -1,18 +1,24 @@
 #include "scheduler/starpu/tracing.h"
 
 #include <starpu.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+static bool is_tracing(void)
+{
+    return starpu_get_env_number("STARPU_FXT_TRACE") > 0;
+}
+
 void incr_tracing_begin(void)
 {
-    if (getenv(INCR_TRACING_VARIABLE) && starpu_get_env_number("STARPU_FXT_TRACE") > 0)
+    if (getenv(INCR_TRACING_VARIABLE) && is_tracing())
         starpu_fxt_start_profiling();
 }
 
 void incr_tracing_mark_clock(double started_us)
 {
-    if (!getenv(INCR_TRACING_VARIABLE))
+    if (!is_tracing())
         return;
     incr_tracing_begin(); /* the program may have stopped it since */
     char text[64];

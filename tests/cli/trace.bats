@@ -18,7 +18,7 @@ assert_vite_reads() {
     refute_contains "$output" "warning: the"
     assert_policy incremental
     cd 'new/50% run'
-    [ -s tasks.rec ] && [ -s dag.dot ] && [ -s report.html ] && [ -s prof_file_*_0 ]
+    for file in tasks.rec dag.dot report.html prof_file_*_0; do [ -s "$file" ]; done
     [ -z "$(find . -name '.?*')" ]
     assert_json "$(cat report.json)" '.tasks == 24'
     grep -q '"Learned speed (GFlop/s)"' paje.trace
@@ -59,7 +59,8 @@ assert_vite_reads() {
     [ ! -e fresh ]
     mkdir kept && echo old >kept/paje.trace
     run -143 incr trace -o kept -- sh -c 'kill $PPID; exec sleep 20'
-    [ "$(ls -A kept)" = paje.trace ] && [ "$(cat kept/paje.trace)" = old ]
+    [ "$(ls -A kept)" = paje.trace ]
+    [ "$(cat kept/paje.trace)" = old ]
 }
 
 @test "a StarPU without FxT is told how to get one" {
