@@ -25,6 +25,7 @@ libincr_app_la_SOURCES = \
 	apps/common/real.h \
 	apps/common/result.c apps/common/result.h \
 	apps/common/runtime.c apps/common/runtime.h \
+	apps/common/self_sizing.c apps/common/self_sizing.h \
 	apps/common/tiling.c apps/common/tiling.h
 libincr_app_la_CPPFLAGS = $(APP_CPPFLAGS) $(PNG_CFLAGS)
 libincr_app_la_LIBADD = libincr-arrays.la

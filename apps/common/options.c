@@ -13,6 +13,7 @@ enum {
     OPTION_JSON = 0x1000,
     OPTION_CHECK,
     OPTION_TILE,
+    OPTION_SELF_SIZING,
     OPTION_PRECISION
 };
 
@@ -44,6 +45,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case OPTION_TILE:
         input->options.tile = incr_parse_count("--tile", text, 1, SIZE_MAX);
         return 0;
+    case OPTION_SELF_SIZING:
+        input->options.self_sizing = true;
+        return 0;
     case OPTION_PRECISION:
         input->options.single_precision = parse_is_single(text);
         return 0;
@@ -63,6 +67,8 @@ static void print_version(FILE *stream, struct argp_state *state)
 struct incr_options incr_parse_options(int argc, char **argv, const struct incr_command *command,
                                        void *settings)
 {
+    const struct argp_option self_sizing = {
+        "self-sizing", OPTION_SELF_SIZING, NULL, 0, "Run as a self-sizing loop, with no tiles", 0};
     const struct argp_option options[] = {
         {NULL, 0, NULL, 0, "Running and results:", 100},
         {"output", 'o', "FILE", 0, command->output_help, 0},
@@ -70,6 +76,7 @@ struct incr_options incr_parse_options(int argc, char **argv, const struct incr_
         {"check", OPTION_CHECK, NULL, 0, "Verify the result with plain serial code", 0},
         {"tile", OPTION_TILE, "N", 0, command->tile_help, 0},
         {"precision", OPTION_PRECISION, "single|double", 0, "Arithmetic (default: double)", 0},
+        command->has_loop ? self_sizing : (struct argp_option){0},
         {0},
     };
     const struct argp_child children[] = {{.argp = command->argp}, {0}};
@@ -81,5 +88,7 @@ struct incr_options incr_parse_options(int argc, char **argv, const struct incr_
     const error_t error = argp_parse(&argp, argc, argv, 0, NULL, &input);
     if (error)
         incr_fail_usage("cannot read the command line: %s", strerror(error));
+    if (input.options.self_sizing && input.options.tile)
+        incr_fail_usage("--self-sizing chooses its own pieces, so it cannot have --tile");
     return input.options;
 }

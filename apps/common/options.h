@@ -10,6 +10,7 @@ struct incr_options {
     bool json;
     bool check;
     bool single_precision;
+    bool self_sizing;
     size_t tile;        /* 0: the application chooses */
     const char *output; /* NULL: none */
 };
@@ -19,6 +20,7 @@ struct incr_command {
     const struct argp *argp; /* its options, arguments and description */
     const char *tile_help;   /* what --tile counts */
     const char *output_help; /* what -o writes */
+    bool has_loop;           /* it takes --self-sizing */
 };
 
 /* Parses the command line, or exits. The application's parser gets `settings` as state->input. */

@@ -47,9 +47,25 @@ static void print_text(json_t *fields)
     }
 }
 
+static json_t *share(double part)
+{
+    return json_real(round(part * 1e4) / 1e4);
+}
+
+/* A loop has pieces in place of a tile. */
+static void describe_loop(json_t *fields, const struct incr_run *run)
+{
+    json_object_del(fields, "tile");
+    json_object_set_new(fields, "pieces", json_integer((json_int_t)run->pieces));
+    json_object_set_new(fields, "device_share", share(run->device_share));
+    json_object_set_new(fields, "calibration_share", share(run->calibration_share));
+}
+
 void incr_result_print(json_t *fields, const struct incr_options *options,
                        const struct incr_run *run)
 {
+    if (options->self_sizing)
+        describe_loop(fields, run);
     json_t *shared = json_pack("{s:s, s:s, s:i, s:i, s:f, s:s*}",                            //
                                "precision", options->single_precision ? "single" : "double", //
                                "policy", run->policy,                                        //

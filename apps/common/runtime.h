@@ -23,6 +23,11 @@ struct incr_run {
     char policy[INCR_POLICY_NAME_BYTES]; /* the one that really ran, as StarPU names it */
     unsigned cpu_workers;
     unsigned opencl_workers;
+
+    /* Of a self-sizing loop; otherwise 0. */
+    size_t pieces;
+    double device_share;      /* of the items */
+    double calibration_share; /* of the time */
 };
 
 /* Starts StarPU, with our policy unless STARPU_SCHED names another. Idle workers spin, so they are

@@ -8,6 +8,7 @@
 int incr_command_run(int argc, char **argv);
 int incr_command_env(int argc, char **argv);
 int incr_command_compare(int argc, char **argv);
+int incr_command_new_codelet(int argc, char **argv);
 int incr_command_trace(int argc, char **argv);
 int incr_command_report(int argc, char **argv);
 int incr_command_devices(int argc, char **argv);

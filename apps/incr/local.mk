@@ -8,6 +8,7 @@ incr_SOURCES = \
 	apps/incr/testimony.c apps/incr/testimony.h \
 	apps/incr/run.c \
 	apps/incr/env.c \
+	apps/incr/new_codelet.c \
 	apps/incr/compare.c \
 	apps/incr/compare/columns.c apps/incr/compare/columns.h \
 	apps/incr/compare/contest.c apps/incr/compare/contest.h \
@@ -53,6 +54,9 @@ incr_SOURCES += apps/incr/predict/table.c
 incr_LDADD += libincr-arrays.la
 endif
 
+EMBEDDED_FILES += apps/incr/templates/Makefile.txt apps/incr/templates/kernel.cl \
+	apps/incr/templates/codelet.c apps/incr/templates/codelet.h \
+	apps/incr/templates/check.c apps/incr/templates/main.c
 EMBEDDED_FILES += apps/incr/page/page.html apps/incr/page/page.css apps/incr/page/page.js
 if HAVE_CHARTJS
 BUILT_SOURCES += apps/incr/page/chart.js.inc
@@ -65,7 +69,7 @@ endif
 EXTRA_DIST += tests/bench/predict
 
 # Each gets a man page.
-incr_commands = run env compare trace report devices predict
+incr_commands = run env compare trace report devices predict new-codelet
 
 unit_tests += tests/unit/samples
 tests_unit_samples_SOURCES = tests/unit/samples.c apps/incr/compare/samples.c

@@ -22,6 +22,7 @@ static const struct command {
     {"report", incr_command_report, "Turn a JSON report into a web page"},
     {"devices", incr_command_devices, "List the devices, or rank them for a program"},
     {"predict", incr_command_predict, "Predict a kernel or a run at another size"},
+    {"new-codelet", incr_command_new_codelet, "Start a program for CPUs and OpenCL devices"},
 };
 
 enum {

@@ -7,6 +7,7 @@ incr_kmeans_SOURCES = \
 	apps/kmeans/points.c apps/kmeans/points.h \
 	apps/kmeans/results.c apps/kmeans/results.h \
 	apps/kmeans/seeding.c apps/kmeans/seeding.h \
+	apps/kmeans/self_sizing.c apps/kmeans/self_sizing.h \
 	apps/kmeans/settings.c apps/kmeans/settings.h \
 	apps/kmeans/tiled.c apps/kmeans/tiled.h
 incr_kmeans_CPPFLAGS = $(APP_CPPFLAGS)

@@ -7,6 +7,7 @@
 #include "apps/kmeans/check.h"
 #include "apps/kmeans/results.h"
 #include "apps/kmeans/seeding.h"
+#include "apps/kmeans/self_sizing.h"
 #include "apps/kmeans/settings.h"
 #include "apps/kmeans/tiled.h"
 
@@ -83,6 +84,15 @@ static struct incr_run follow_the_others(struct incr_clustering *clustering)
     return (struct incr_run){0};
 }
 
+static struct incr_run run_steps(struct incr_clustering *clustering, bool is_self_sizing,
+                                 size_t *tile_points)
+{
+    if (clustering->points->count == 0)
+        return follow_the_others(clustering);
+    return is_self_sizing ? incr_run_self_sizing(clustering)
+                          : incr_run_tiled(clustering, tile_points);
+}
+
 int main(int argc, char **argv)
 {
     incr_ranks_start();
@@ -97,8 +107,7 @@ int main(int argc, char **argv)
         incr_clustering_start(&points, settings.clusters, seed(&points, &settings),
                               settings.max_iterations, settings.common.check);
     size_t tile_points = settings.common.tile;
-    const struct incr_run run = points.count > 0 ? incr_run_tiled(&clustering, &tile_points)
-                                                 : follow_the_others(&clustering);
+    const struct incr_run run = run_steps(&clustering, settings.common.self_sizing, &tile_points);
     incr_runtime_stop();
 
     if (settings.common.check)

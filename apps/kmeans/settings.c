@@ -102,6 +102,7 @@ static const struct incr_command COMMAND = {
     .argp = &ARGP,
     .tile_help = "Points in each task (default: from the input and the machine)",
     .output_help = "Write each point's label, from 0, as CSV or .npy",
+    .has_loop = true,
 };
 
 static void complete_for_file(struct incr_kmeans_settings *settings)

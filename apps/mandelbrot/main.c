@@ -6,6 +6,7 @@
 #include "apps/common/number.h"
 #include "apps/common/picture.h"
 #include "apps/common/result.h"
+#include "apps/common/self_sizing.h"
 
 #include <float.h>
 #include <math.h>
@@ -100,6 +101,7 @@ static const struct incr_command COMMAND = {
     .argp = &ARGP,
     .tile_help = "Rows in each task (default: from the picture and the machine)",
     .output_help = "Write the picture as PNG",
+    .has_loop = true,
 };
 
 static size_t nearest_side(double pixels)
@@ -180,7 +182,9 @@ int main(int argc, char **argv)
     incr_runtime_start();
     image.counts = incr_require_pinned(settings.height, settings.width * sizeof *image.counts);
     size_t tile_rows = options.tile;
-    const struct incr_run run = incr_image_render(&image, &tile_rows);
+    const struct incr_loop_spec loop = incr_mandelbrot_loop(&image.whole, image.counts);
+    const struct incr_run run =
+        options.self_sizing ? incr_self_sizing_run(&loop) : incr_image_render(&image, &tile_rows);
     incr_runtime_stop();
 
     if (options.check)

@@ -3,8 +3,10 @@
 #include "apps/common/error.h"
 #include "apps/common/number.h"
 #include "apps/common/result.h"
+#include "apps/common/self_sizing.h"
 #include "apps/tridiag/check.h"
 #include "apps/tridiag/tiled.h"
+#include "codelets/kernels/tridiag/codelet.h"
 
 #include <stdlib.h>
 
@@ -81,6 +83,7 @@ static const struct incr_command command = {
     .argp = &argp,
     .tile_help = "Systems in a tile",
     .output_help = "Write the solutions, of shape (systems, n), as .npy, .mtx or CSV",
+    .has_loop = true,
 };
 
 int main(int argc, char **argv)
@@ -107,7 +110,9 @@ int main(int argc, char **argv)
         batch_generate(&batch);
     incr_array_close(array);
     const struct incr_tiling tiling = choose_tiling(&batch, options.tile);
-    const struct incr_run run = solve_tiled(&batch, &tiling);
+    const struct incr_loop_spec loop = incr_tridiag_loop(&batch.shape, batch.arrays);
+    const struct incr_run run =
+        options.self_sizing ? incr_self_sizing_run(&loop) : solve_tiled(&batch, &tiling);
     incr_runtime_stop();
 
     require_solutions(&batch);

@@ -1,0 +1,139 @@
+/* incr new-codelet: a folder to start a hybrid program from. */
+#include "apps/common/error.h"
+#include "apps/common/memory.h"
+#include "apps/common/output.h"
+#include "apps/incr/commands.h"
+#include "apps/incr/scratch.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char makefile[] = {
+#include "apps/incr/templates/Makefile.txt.inc"
+};
+static const char kernel[] = {
+#include "apps/incr/templates/kernel.cl.inc"
+};
+static const char header[] = {
+#include "apps/incr/templates/codelet.h.inc"
+};
+static const char codelet[] = {
+#include "apps/incr/templates/codelet.c.inc"
+};
+static const char program[] = {
+#include "apps/incr/templates/main.c.inc"
+};
+static const char check[] = {
+#include "apps/incr/templates/check.c.inc"
+};
+
+static const char PLACEHOLDER[] = "@NAME@";
+static const char IDENTIFIER_CHARACTERS[] =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+
+/* Each word has a space on either side. */
+static const char KEYWORDS[] =
+    " auto break case char const continue default do double else enum extern float for goto if"
+    " inline int long register restrict return short signed sizeof static struct switch typedef"
+    " union unsigned void volatile while _Alignas _Alignof _Atomic _Bool _Complex _Generic"
+    " _Imaginary _Noreturn _Static_assert _Thread_local ";
+static const char MAKE_WORDS[] = " check clean Makefile makefile GNUmakefile ";
+
+enum {
+    /* The name is part of several file names. */
+    MAX_NAME_BYTES = 128
+};
+
+static bool is_listed(const char *list, const char *name)
+{
+    char *word = incr_format(" %s ", name);
+    const bool is_found = strstr(list, word);
+    free(word);
+    return is_found;
+}
+
+static void require_identifier(const char *name)
+{
+    if (!*name || name[strspn(name, IDENTIFIER_CHARACTERS)] || (*name >= '0' && *name <= '9'))
+        incr_fail_usage(
+            "'%s' is not a C identifier: use letters, digits and _, with no digit first", name);
+    if (is_listed(KEYWORDS, name))
+        incr_fail_usage("'%s' is a keyword, not a C identifier: choose another name", name);
+    if (is_listed(MAKE_WORDS, name))
+        incr_fail_usage("a program called '%s' would confuse make: choose another name", name);
+    if (strlen(name) > MAX_NAME_BYTES)
+        incr_fail_usage("the name is longer than %d characters", MAX_NAME_BYTES);
+}
+
+static error_t parse_argument(int key, char *text, struct argp_state *state)
+{
+    const char **name = state->input;
+    switch (key) {
+    case ARGP_KEY_ARG:
+        if (*name)
+            incr_fail_usage("one NAME at a time; '%s' is a second", text);
+        require_identifier(text);
+        *name = text;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        incr_fail_usage("no name given: use 'incr new-codelet NAME'");
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp argp = {
+    .parser = parse_argument,
+    .args_doc = "NAME",
+    .doc = "Start a program that runs on CPUs and OpenCL devices, in the new folder NAME.\v"
+           "NAME is a C identifier. Edit the kernel in NAME.cl and the CPU function in codelet.c; "
+           "'make check' compares their results. The Makefile finds the library by pkg-config.",
+};
+
+static void write_file(const char *folder, const char *file, const char *text, const char *name)
+{
+    char *path = incr_format("%s/%s", folder, file);
+    struct incr_output *output = incr_output_open(path);
+    for (const char *next; (next = strstr(text, PLACEHOLDER)); text = next + strlen(PLACEHOLDER))
+        fprintf(output->stream, "%.*s%s", (int)(next - text), text, name);
+    fputs(text, output->stream);
+    incr_output_commit(output);
+    free(path);
+}
+
+static void write_files(const char *folder, const char *name)
+{
+    char *kernel_file = incr_format("%s.cl", name);
+    write_file(folder, "Makefile", makefile, name);
+    write_file(folder, kernel_file, kernel, name);
+    write_file(folder, "codelet.h", header, name);
+    write_file(folder, "codelet.c", codelet, name);
+    write_file(folder, "main.c", program, name);
+    write_file(folder, "check.c", check, name);
+    free(kernel_file);
+}
+
+int incr_command_new_codelet(int argc, char **argv)
+{
+    const char *name = NULL;
+    struct stat existing;
+    incr_parse_command(&argp, argc, argv, (void *)&name);
+    if (lstat(name, &existing) == 0)
+        incr_fail("%s already exists: remove it, or choose another name", name);
+
+    /* The folder appears whole or not at all. */
+    char *draft = incr_format("%s/%s", incr_scratch_open(incr_format(".%s-XXXXXX", name)), name);
+    if (mkdir(draft, ACCESSPERMS) != 0)
+        incr_fail("cannot create %s: %s", name, strerror(errno));
+    write_files(draft, name);
+    if (rename(draft, name) != 0)
+        incr_fail("cannot create %s: %s", name, strerror(errno));
+    incr_scratch_close();
+    free(draft);
+    printf("Wrote %s/. The kernel is in %s.cl, and the CPU function in codelet.c. Next:\n"
+           "  cd %s && make check && make && ./%s\n",
+           name, name, name, name);
+    return 0;
+}

@@ -1,0 +1,82 @@
+#!/usr/bin/env bats
+# Self-sizing loops in whole programs: transfers, small devices, policies and the applications.
+# shellcheck disable=SC2154 # `run --separate-stderr` sets $stderr
+load helpers
+
+setup() {
+    common_setup
+    need_program loop-repeat
+}
+
+@test "a device alone receives a kept array once" {
+    opencl_only
+    use_policy incremental
+    run -0 --separate-stderr loop-repeat 4 5
+    assert_json "$output" '.moved[0] >= 1 and .moved[1:] == [0, 0, 0, 0] and .on_devices == 1'
+    assert_policy incremental
+}
+
+@test "a steady repeat on a core and a device moves under 5% of its data" {
+    hybrid
+    use_policy incremental
+    run -0 --separate-stderr loop-repeat 4 40
+    assert_json "$output" '(.moved[10:] | sort | .[length / 2]) < 0.05'
+    assert_json "$output" '.moved[0] > 0 and .on_devices > 0 and .on_devices < 1'
+    assert_policy incremental
+}
+
+@test "data larger than the device's memory is partly kept and partly streamed" {
+    opencl_only
+    use_policy incremental
+    STARPU_LIMIT_OPENCL_MEM=2 run -0 --separate-stderr loop-repeat 6 3
+    # What is streamed goes there and back.
+    assert_json "$output" '.on_devices == 1 and all(.moved[1:][]; . > 1.33 and . < 1.9)'
+    assert_policy incremental
+}
+
+@test "a loop is correct under StarPU's own policies" {
+    hybrid
+    for policy in lws dmdas; do
+        use_policy $policy
+        run -0 --separate-stderr loop-repeat 1 3
+        assert_json "$output" '.on_devices > 0'
+        assert_policy $policy
+    done
+}
+
+# same_with_loop FIELDS PROGRAM ARG...: both ways pass --check, and agree on the fields.
+same_with_loop() {
+    local fields=$1 tiled
+    shift
+    need_program "$1"
+    tiled=$(cpu_only && "$@" --json | jq -c "$fields")
+    assert_policy incremental
+    hybrid
+    run -0 --separate-stderr "$@" --self-sizing --check --json
+    assert_policy incremental
+    assert_json "$output" "($fields) == $tiled and .check == \"passed\" and (has(\"tile\") | not)"
+    assert_json "$output" '.pieces > 1 and .device_share > 0 and .device_share < 1'
+    assert_json "$output" '.calibration_share > 0 and .calibration_share <= 1'
+}
+
+@test "incr-kmeans --self-sizing gives the tiles' clusters" {
+    same_with_loop '[.inertia, .sizes, .iterations]' \
+        incr-kmeans --points 5003 --dimensions 4 -k 5 --max-iterations 10
+}
+
+@test "incr-mandelbrot --self-sizing gives the tiles' picture" {
+    same_with_loop '[.inside, .iterations]' incr-mandelbrot --width 211 --max-iterations 200
+}
+
+@test "incr-tridiag --self-sizing solves every system" {
+    same_with_loop '[.systems, .size]' incr-tridiag --systems 1009 -n 37 --cyclic
+}
+
+@test "--self-sizing excludes --tile, and only applications with a loop have it" {
+    need_program incr-mandelbrot
+    run -2 incr-mandelbrot --self-sizing --tile 4
+    assert_contains "$output" "cannot have --tile"
+    need_program incr-cholesky
+    run -2 incr-cholesky --self-sizing
+    assert_contains "$output" "unrecognized option"
+}
