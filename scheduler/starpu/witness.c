@@ -34,13 +34,26 @@ static void init_and_report(unsigned context)
     followed->init_sched(context);
 }
 
-static int push_and_report(struct starpu_task *task)
+static void report_task(void)
 {
     if (!atomic_load_explicit(&got_task, memory_order_relaxed) && !atomic_exchange(&got_task, 1)) {
         const unsigned cpus = starpu_cpu_worker_get_count();
         note("ran %s %u %u\n", followed->policy_name, cpus, starpu_worker_get_count() - cpus);
     }
+}
+
+static int push_and_report(struct starpu_task *task)
+{
+    report_task();
     return followed->push_task(task);
+}
+
+static void notify_and_report(struct starpu_task *task, int worker, int timed_as, unsigned context)
+{
+    if (task->tag_id == INCR_WITNESS_LOOP_TAG)
+        report_task();
+    if (followed->push_task_notify)
+        followed->push_task_notify(task, worker, timed_as, context);
 }
 
 struct starpu_sched_policy *incr_witness_follow(struct starpu_sched_policy *policy)
@@ -50,6 +63,7 @@ struct starpu_sched_policy *incr_witness_follow(struct starpu_sched_policy *poli
         reporting_copy = *policy;
         reporting_copy.init_sched = init_and_report;
         reporting_copy.push_task = push_and_report;
+        reporting_copy.push_task_notify = notify_and_report;
     }
     return followed && policy == followed ? &reporting_copy : policy;
 }

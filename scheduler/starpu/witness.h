@@ -10,6 +10,10 @@
 
 #define INCR_WITNESS_VARIABLE "INCR_PRIVATE_WITNESS"
 
+/* A task that is pinned to a worker escapes the policy, and does not count as its first. A piece of
+ * a self-sizing loop is pinned by design, and counts by having this as its unused `tag_id`. */
+#define INCR_WITNESS_LOOP_TAG 0x6c6f6f70U
+
 struct starpu_sched_policy;
 
 /* Returns the policy to give StarPU in place of `policy`. When a launcher is listening, that is a

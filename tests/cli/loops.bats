@@ -80,3 +80,10 @@ same_with_loop() {
     run -2 incr-cholesky --self-sizing
     assert_contains "$output" "unrecognized option"
 }
+
+@test "incr run accepts a program whose only tasks are a loop's, and reports them" {
+    STARPU_INCREMENTAL_REPORT=report.json run -0 --separate-stderr incr run -- loop-repeat 1 2
+    refute_contains "$stderr" "ties its tasks"
+    assert_policy incremental
+    assert_json "$(cat report.json)" '.tasks > 2 and [.codelets[].name] == ["stir"]'
+}

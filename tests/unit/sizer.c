@@ -242,6 +242,34 @@ static void a_lasting_change_moves_the_split(void **state)
     }
 }
 
+static void a_device_that_slows_sharply_gives_up_parcels_in_that_run(void **state)
+{
+    (void)state;
+    const struct machine machine = keeping_machine();
+    struct replay replay = replay_start(&machine);
+    double moved = 0;
+    const struct outcome before = repeat(&replay, 8, &moved);
+    replay.machine.slowdown = 20;
+    assert_below(replay_run(&replay).time_us, 0.5 * 20 * before.time_us);
+    free(replay.sizer);
+}
+
+static void one_stall_moves_nothing(void **state)
+{
+    (void)state;
+    const struct machine machine = keeping_machine();
+    struct replay replay = replay_start(&machine);
+    double moved = 0;
+    repeat(&replay, 12, &moved);
+    for (int w = 0; w < 2; w++) {
+        replay.machine.models[w].first_launch_us = 1e6;
+        replay.has_launched[w] = false;
+        repeat(&replay, 6, &moved);
+        assert_true(moved == 0);
+    }
+    free(replay.sizer);
+}
+
 static void streams_what_a_device_cannot_keep(void **state)
 {
     (void)state;
@@ -317,6 +345,8 @@ int main(void)
         cmocka_unit_test(a_steady_repeat_moves_nothing_and_is_balanced),
         cmocka_unit_test(noise_hardly_moves_the_split),
         cmocka_unit_test(a_lasting_change_moves_the_split),
+        cmocka_unit_test(a_device_that_slows_sharply_gives_up_parcels_in_that_run),
+        cmocka_unit_test(one_stall_moves_nothing),
         cmocka_unit_test(streams_what_a_device_cannot_keep),
         cmocka_unit_test(a_very_slow_first_launch_does_not_exile_a_device),
         cmocka_unit_test(covers_any_range_on_any_machine),

@@ -2,6 +2,7 @@
 
 #include "codelets/kit/loop/data.h"
 #include "codelets/kit/loop/reduce.h"
+#include "scheduler/starpu/witness.h"
 
 static const double SECONDS_PER_US = 1e-6;
 
@@ -41,6 +42,7 @@ static void submit(struct incr_job *job, const struct incr_loop_worker *worker)
     task->callback_func = worker->is_device ? send_home : finish_job;
     task->execute_on_a_specific_worker = 1;
     task->workerid = (unsigned)worker->id;
+    task->tag_id = INCR_WITNESS_LOOP_TAG;
     /* The size of the piece, for the policy's report and for traces. */
     task->flops = (double)job->piece.count * (double)(job->piece.columns ? job->piece.columns : 1);
     const int status = starpu_task_submit(task);

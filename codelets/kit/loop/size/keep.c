@@ -1,6 +1,6 @@
 /* Moving the split costs transfers, and timings are noisy. So a device that holds its share is
- * settled, and stays so until it has ended early, or late, for several runs in a row, or until one
- * run shows a change too large to be noise. */
+ * settled, and stays so until it has ended early, or late, for several runs in a row. Only a
+ * large change, with some evidence behind it, moves the split in mid-run. */
 #include "codelets/kit/loop/size/keep.h"
 
 #include "codelets/kit/loop/size/outlook.h"
@@ -8,10 +8,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* As parts of a run: a gain too small to move data for, and one too large to wait for proof. */
+/* As parts of a run: a gain too small to move data for, and one too large to wait for. */
 static const double SMALL_GAIN = 0.02, LARGE_GAIN = 0.5;
-/* Noise alone makes such a streak in one run of eight. */
-static const int CONVINCING_STREAK = 4;
+/* Noise alone makes such a streak in one run of eight. Each move that is undone doubles it. */
+static const int CONVINCING_STREAK = 4, MAX_REVERSALS = 3;
+/* A stall delays one or two parcels. This many, each at half speed or less, show a change. */
+static const int CONVINCING_SLOW_PARCELS = 3;
+static const double SLOW = 2;
+/* A device that has just added this part to what it holds is likely to want more. */
+static const double LARGE_GROWTH = 0.5;
 
 void incr_keep_begin(struct incr_sizer *sizer)
 {
@@ -72,6 +77,21 @@ static void extend_streak(struct incr_lane *lane, int direction, double gap_us, 
     lane->streak_loss_us += loss_us;
 }
 
+static int convincing_streak(const struct incr_lane *lane)
+{
+    return CONVINCING_STREAK << lane->reversals;
+}
+
+/* Notes that the streak has moved the split. */
+static void end_streak(struct incr_lane *lane)
+{
+    const int direction = lane->streak > 0 ? 1 : -1;
+    if (lane->last_move == -direction && lane->reversals < MAX_REVERSALS)
+        lane->reversals++;
+    lane->last_move = direction;
+    lane->streak = 0;
+}
+
 static double trip_us(const struct incr_lane *lane, const struct incr_parcel *parcel)
 {
     return fmax(lane->pace.floor_us,
@@ -88,7 +108,7 @@ static void judge_share(struct incr_sizer *sizer, int worker, double run_us)
     /* Those who ended first could have worked through the gap, and spared everyone this much. */
     const double loss_us = gap_us * (is_late ? rest.speed : speed) / (speed + rest.speed);
     extend_streak(lane, loss_us < SMALL_GAIN * run_us ? 0 : is_late ? 1 : -1, gap_us, loss_us);
-    if (abs(lane->streak) < CONVINCING_STREAK)
+    if (abs(lane->streak) < convincing_streak(lane))
         return;
 
     if (is_late) {
@@ -98,19 +118,26 @@ static void judge_share(struct incr_sizer *sizer, int worker, double run_us)
         lane->surplus_units = (uint64_t)ceil(lane->streak_gap_us / (1 / speed + 1 / rest.speed));
     }
     lane->is_settled = false;
-    lane->streak = 0;
+    end_streak(lane);
+}
+
+static bool is_still_growing(const struct incr_lane *lane)
+{
+    return (double)lane->new_units >
+           (lane->has_settled ? LARGE_GROWTH * (double)lane->held_units : 0);
 }
 
 void incr_keep_end(struct incr_sizer *sizer, double now_us)
 {
     bool has_moved = false;
     for (int w = 0; w < sizer->lane_count; w++)
-        has_moved |= sizer->lanes[w].has_grown;
+        has_moved |= sizer->lanes[w].new_units > 0;
     for (int w = 0; w < sizer->lane_count; w++) {
         struct incr_lane *lane = &sizer->lanes[w];
         const bool has_room = lane->held_units < lane->traits.room_units;
-        lane->is_settled = lane->held_units > 0 && has_room && !lane->has_grown;
-        lane->has_grown = false;
+        lane->is_settled = lane->held_units > 0 && has_room && !is_still_growing(lane);
+        lane->has_settled |= lane->is_settled;
+        lane->new_units = 0;
         lane->surplus_units = 0;
         if (has_moved)
             lane->streak = 0;
@@ -125,11 +152,15 @@ bool incr_keep_wants_more(struct incr_sizer *sizer, int worker, double now_us)
     if (sizer->runs == 0 || lane->held_units == 0 || lane->held_units >= lane->traits.room_units)
         return true;
     const bool was_settled = lane->is_settled;
+    if (was_settled && -lane->streak < convincing_streak(lane) / 2)
+        return false;
     lane->is_settled = false;
     const double with_us = incr_horizon_us(sizer, NULL, now_us);
     const double gain_us = incr_horizon_us(sizer, lane, now_us) - with_us;
     const double run_us = now_us - sizer->began_us + with_us;
     lane->is_settled = gain_us < (was_settled ? LARGE_GAIN : SMALL_GAIN) * run_us;
+    if (was_settled && !lane->is_settled)
+        end_streak(lane);
     return !lane->is_settled;
 }
 
@@ -140,9 +171,9 @@ int incr_keep_add(struct incr_sizer *sizer, int worker, struct incr_span span)
         return INCR_NO_PARCEL;
     for (int p = 0; p < INCR_MAX_PARCELS; p++) {
         if (sizer->parcels[p].state == INCR_PARCEL_UNUSED) {
-            sizer->parcels[p] = (struct incr_parcel){INCR_PARCEL_STARTED, worker, span};
+            sizer->parcels[p] = (struct incr_parcel){INCR_PARCEL_STARTED, worker, span, 0};
             lane->held_units += span.units;
-            lane->has_grown = true;
+            lane->new_units += span.units;
             return p;
         }
     }
@@ -170,6 +201,8 @@ static bool is_far_behind(const struct incr_sizer *sizer, int worker,
                           const struct incr_parcel *last, double now_us)
 {
     const struct incr_lane *lane = &sizer->lanes[worker];
+    if (lane->slow_parcels < CONVINCING_SLOW_PARCELS && lane->streak < convincing_streak(lane) / 2)
+        return false;
     const double backlog_us = incr_backlog_us(lane, now_us);
     const double run_us = fmax(sizer->last_run_us, now_us - sizer->began_us);
     const double rest_speed = rest_of(sizer, worker).speed;
@@ -188,6 +221,15 @@ int incr_keep_start_release(struct incr_sizer *sizer, int worker, double now_us)
         return INCR_NO_PARCEL;
     lane->surplus_units -= units < lane->surplus_units ? units : lane->surplus_units;
     return start(sizer, last);
+}
+
+void incr_keep_note_time(struct incr_sizer *sizer, int parcel, double time_us)
+{
+    struct incr_parcel *timed = &sizer->parcels[parcel];
+    struct incr_lane *lane = &sizer->lanes[timed->worker];
+    const bool is_slow = timed->time_us > 0 && time_us > SLOW * timed->time_us;
+    lane->slow_parcels = is_slow ? lane->slow_parcels + 1 : 0;
+    timed->time_us = time_us;
 }
 
 void incr_keep_finish_release(struct incr_sizer *sizer, int parcel)

@@ -18,6 +18,8 @@ int incr_keep_add(struct incr_sizer *sizer, int worker, struct incr_span span);
 int incr_keep_start_next(struct incr_sizer *sizer, int worker);
 int incr_keep_start_release(struct incr_sizer *sizer, int worker, double now_us);
 
+void incr_keep_note_time(struct incr_sizer *sizer, int parcel, double time_us);
+
 /* Frees the units of a parcel that has come home. */
 void incr_keep_finish_release(struct incr_sizer *sizer, int parcel);
 

@@ -165,6 +165,7 @@ static void learn(struct incr_sizer *sizer, const struct incr_order *order, doub
     lane->done_us = now_us;
     if (order->kind == INCR_ORDER_KEPT) {
         incr_pace_add_kept(&lane->pace, order->span.units, time_us);
+        incr_keep_note_time(sizer, order->parcel, time_us);
         return;
     }
     if (!lane->pace.is_calibrated && (double)order->span.units > lane->pace.proven_units)

@@ -15,6 +15,7 @@ struct incr_parcel {
     enum incr_parcel_state state;
     int worker;
     struct incr_span span;
+    double time_us; /* of its latest run with its data in place, or 0 */
 };
 
 struct incr_slot {
@@ -36,10 +37,14 @@ struct incr_lane {
     uint64_t waiting_units; /* in those still to be started in this run */
     uint64_t surplus_units; /* to be released */
     bool is_settled;        /* it holds its share, and takes no more */
-    bool has_grown;         /* it got a new parcel in this run */
+    uint64_t new_units;     /* in the parcels that it got in this run */
     int streak;             /* runs in a row that it ended late (positive) or early (negative) */
     double streak_gap_us;   /* the least by which it did */
     double streak_loss_us;  /* what that has cost in all */
+    int slow_parcels;       /* in a row, each much slower than in its last run */
+    int last_move;          /* the sign of the streak that last moved the split; 0 before any */
+    int reversals;          /* moves that undid the one before */
+    bool has_settled;       /* ever */
 };
 
 struct incr_sizer {
