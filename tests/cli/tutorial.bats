@@ -32,7 +32,7 @@ need_kit() {
     PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$PWD run -2 make -C scale
     assert_contains "$output" "set PKG_CONFIG_PATH"
     cpu_only
-    run -2 make -C scale check CFLAGS=
+    STARPU_OPENCL_ON_CPUS=0 run -2 make -C scale check CFLAGS=
     assert_contains "$output" "no OpenCL device"
 }
 
