@@ -23,4 +23,14 @@ libstarpu_incremental_grid_la_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS) $(STARPU
 libstarpu_incremental_grid_la_LDFLAGS = -version-info $(LIBRARY_VERSION)
 libstarpu_incremental_grid_la_LIBADD = libstarpu-incremental-kit.la libstarpu-incremental.la \
 	$(STARPUMPI_LIBS) $(STARPU_LIBS) $(OPENCL_LIBS) -lm -lpthread
+
+unit_tests += tests/unit/grid
+tests_unit_grid_SOURCES = tests/unit/grid.c codelets/grid/geometry.c codelets/grid/split.c
+tests_unit_grid_CPPFLAGS = $(AM_CPPFLAGS)
+tests_unit_grid_LDADD = $(CMOCKA_LIBS) -lm
+
+check_PROGRAMS += tests/programs/grid-cases
+tests_programs_grid_cases_SOURCES = tests/programs/grid_cases.c
+tests_programs_grid_cases_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
+tests_programs_grid_cases_LDADD = libstarpu-incremental-grid.la libincr-program.la
 endif

@@ -1,0 +1,112 @@
+/* Cutting a grid into tiles, and sharing the tiles between ranks. */
+#include "codelets/grid/geometry.h"
+#include "codelets/grid/split.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+static struct incr_geometry flat_grid(int64_t columns, int64_t rows, int64_t halo)
+{
+    return (struct incr_geometry){2, {columns, rows, 1}, {halo, halo, 0}, .cell_bytes = 8};
+}
+
+static void tiles_cover_the_grid_and_hold_their_halos(void **state)
+{
+    (void)state;
+    for (int64_t size = 3; size < 40; size++)
+        for (size_t side = 1; side < 12; side++) {
+            struct incr_geometry geometry = flat_grid(size, 5, 3);
+            incr_cut_by_sides(&geometry, (size_t[]){side, 0, 0});
+            int64_t end = 0;
+            for (size_t tile = 0; tile < incr_tile_count(&geometry); tile++) {
+                const struct incr_region region = incr_tile_region(&geometry, tile);
+                assert_int_equal(region.first[0], end);
+                assert_in_range(region.count[0], 3, side < 6 ? 5 : side);
+                end += region.count[0];
+            }
+            assert_int_equal(end, size);
+        }
+}
+
+static void tiles_are_slabs_until_those_would_be_thin(void **state)
+{
+    (void)state;
+    struct incr_geometry geometry = flat_grid(4096, 4096, 1);
+    incr_cut_by_count(&geometry, 64);
+    assert_memory_equal(geometry.cuts, ((int64_t[]){1, 64, 1}), sizeof geometry.cuts);
+    incr_cut_by_count(&geometry, 512);
+    assert_memory_equal(geometry.cuts, ((int64_t[]){4, 128, 1}), sizeof geometry.cuts);
+}
+
+static void no_tile_outgrows_a_message(void **state)
+{
+    (void)state;
+    struct incr_geometry geometry = flat_grid(100000, 100000, 1);
+    incr_cut_by_count(&geometry, 1);
+    const struct incr_region region = incr_tile_region(&geometry, 0);
+    assert_true(incr_tile_layout(&geometry, &region).length * 8 < INT32_MAX);
+}
+
+static struct incr_pace cores(int count, double tile_s)
+{
+    return (struct incr_pace){.core_tiles_per_s = count / tile_s, .core_tile_s = tile_s};
+}
+
+static void ranks_get_tiles_by_their_speed(void **state)
+{
+    (void)state;
+    size_t split[4];
+    incr_split_by_paces(split, 3, 60, (struct incr_pace[]){cores(6, 1), cores(2, 1), cores(4, 2)});
+    assert_memory_equal(split, ((size_t[]){0, 36, 48, 60}), sizeof split);
+    assert_int_equal(incr_split_owner(split, 3, 35), 0);
+    assert_int_equal(incr_split_owner(split, 3, 36), 1);
+}
+
+static void cores_get_no_tile_that_would_hold_up_a_device(void **state)
+{
+    (void)state;
+    const struct incr_pace paces[] = {cores(16, 0.05), {.device_tiles_per_s = 1000}};
+    size_t split[3];
+    incr_split_by_paces(split, 2, 16, paces);
+    assert_int_equal(split[1], 0);
+    assert_int_equal(incr_split_owner(split, 2, 0), 1);
+    incr_split_by_paces(split, 2, 132, paces);
+    assert_int_equal(split[1], 32);
+}
+
+/* Moving 10 tiles saves 10 s in each step, and costs 101 s. */
+static void tiles_move_only_when_the_steps_left_pay(void **state)
+{
+    (void)state;
+    const struct incr_pace paces[] = {cores(3, 1), cores(1, 1)};
+    const size_t equal[] = {0, 20, 40}, best[] = {0, 30, 40};
+    const struct incr_move_price price = {.tile_s = 10, .pause_s = 1};
+    assert_int_equal(incr_split_traffic(equal, best, 2), 10);
+    assert_false(incr_split_pays(equal, best, 2, paces, price, 10));
+    assert_true(incr_split_pays(equal, best, 2, paces, price, 20));
+    assert_false(incr_split_pays(best, equal, 2, paces, price, 1000000));
+}
+
+static void tiles_stay_for_a_gain_within_the_noise(void **state)
+{
+    (void)state;
+    const struct incr_pace paces[] = {cores(1, 1), cores(1, 1)};
+    assert_false(incr_split_pays((size_t[]){0, 51, 100}, (size_t[]){0, 50, 100}, 2, paces,
+                                 (struct incr_move_price){0}, 1000000));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tiles_cover_the_grid_and_hold_their_halos),
+        cmocka_unit_test(tiles_are_slabs_until_those_would_be_thin),
+        cmocka_unit_test(no_tile_outgrows_a_message),
+        cmocka_unit_test(ranks_get_tiles_by_their_speed),
+        cmocka_unit_test(cores_get_no_tile_that_would_hold_up_a_device),
+        cmocka_unit_test(tiles_move_only_when_the_steps_left_pay),
+        cmocka_unit_test(tiles_stay_for_a_gain_within_the_noise),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
