@@ -1,9 +1,9 @@
 #include "codelets/grid/balance.h"
 
+#include "codelets/grid/crew.h"
 #include "codelets/grid/grid.h"
 #include "codelets/grid/migrate.h"
 #include "codelets/grid/world.h"
-#include "scheduler/starpu/speed.h"
 
 #include <errno.h>
 #include <math.h>
@@ -26,8 +26,7 @@ enum {
 
 /* What a rank tells the others. */
 struct incr_rank_state {
-    int cores, accelerators;  /* that can run the stencil */
-    struct incr_pace learned; /* zeros until a worker is timed */
+    struct incr_crew crew;
     double move_tile_s;
 };
 
@@ -36,7 +35,6 @@ bool incr_balance_init(struct incr_balance *balance, const struct incr_grid_spec
     const size_t rank_count = (size_t)incr_grid_rank_count();
     *balance = (struct incr_balance){
         .is_on = rank_count > 1 && !spec->fixed_split,
-        .planned_steps = spec->planned_steps,
         .review_at_step = FIRST_REVIEW_STEPS,
         .review_gap_steps = FIRST_REVIEW_STEPS,
         .states = calloc(rank_count, sizeof *balance->states),
@@ -72,59 +70,22 @@ static double mean_tile_bytes(const struct incr_geometry *geometry)
     return grid_bytes(geometry) / (double)incr_tile_count(geometry);
 }
 
-/* An OpenCL device may be the processor itself. */
-static bool is_accelerator(int worker)
+static void share_states(const struct incr_grid *grid)
 {
-    cl_device_id device = NULL;
-    cl_device_type type = CL_DEVICE_TYPE_CPU;
-    if (starpu_worker_get_type(worker) == STARPU_OPENCL_WORKER) {
-        starpu_opencl_get_device(starpu_worker_get_devid(worker), &device);
-        clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
-    }
-    return !(type & CL_DEVICE_TYPE_CPU);
-}
-
-static bool can_run(struct starpu_codelet *codelet, int worker)
-{
-    struct starpu_task task;
-    starpu_task_init(&task);
-    task.cl = codelet;
-    task.where = (int32_t)codelet->where;
-    task.sched_ctx = 0;
-    return starpu_worker_can_execute_task((unsigned)worker, &task, 0);
-}
-
-/* `task_bytes` is the size that the policy is asked about; 0 leaves `learned` empty. */
-static void share_states(const struct incr_grid *grid, double task_bytes)
-{
-    struct incr_rank_state own = {.move_tile_s = grid->balance.move_tile_s};
-    for (int worker = 0; worker < (int)starpu_worker_get_count(); worker++) {
-        if (!can_run(grid->stencil, worker))
-            continue;
-        const double tile_s = 1e-6 * incr_private_speed(grid->stencil, worker, task_bytes);
-        const double tiles_per_s = tile_s > 0 ? 1 / tile_s : 0;
-        if (is_accelerator(worker)) {
-            own.accelerators++;
-            own.learned.device_tiles_per_s += tiles_per_s;
-        } else {
-            own.cores++;
-            own.learned.core_tiles_per_s += tiles_per_s;
-            if (tile_s > 0 && (own.learned.core_tile_s == 0 || tile_s < own.learned.core_tile_s))
-                own.learned.core_tile_s = tile_s;
-        }
-    }
+    const struct incr_rank_state own = {incr_crew_of(grid, INCR_ANY_NODE),
+                                        grid->balance.move_tile_s};
     grid->balance.states[incr_grid_rank()] = own;
     incr_world_share(grid->balance.states, sizeof own);
 }
 
 int64_t incr_balance_wanted_tiles(struct incr_grid *grid)
 {
-    share_states(grid, 0);
+    share_states(grid);
     const int rank_count = incr_grid_rank_count();
     double cores = 0, accelerators = 0;
     for (int rank = 0; rank < rank_count; rank++) {
-        cores += grid->balance.states[rank].cores;
-        accelerators += grid->balance.states[rank].accelerators;
+        cores += grid->balance.states[rank].crew.cores;
+        accelerators += grid->balance.states[rank].crew.accelerators;
     }
     const double bytes = grid_bytes(&grid->geometry);
     if (rank_count > 1) /* finer, so that the ranks can be balanced closely */
@@ -136,20 +97,15 @@ int64_t incr_balance_wanted_tiles(struct incr_grid *grid)
     return (int64_t)fmax(tiles, rank_count > 1 ? MIN_TILES_PER_RANK * rank_count : 1);
 }
 
-static bool is_timed(const struct incr_rank_state *state)
+static struct incr_pace pace_of(const struct incr_crew *crew, double tile_bytes)
 {
-    return state->learned.device_tiles_per_s + state->learned.core_tiles_per_s > 0;
-}
-
-static struct incr_pace pace_of(const struct incr_rank_state *state, double tile_bytes)
-{
-    if (is_timed(state))
-        return state->learned;
+    if (incr_crew_is_timed(crew))
+        return crew->learned;
     const double core_tile_s = 2 * tile_bytes / CORE_BYTES_PER_S;
     return (struct incr_pace){
-        .device_tiles_per_s = state->accelerators * ACCELERATOR_BYTES_PER_S / (2 * tile_bytes),
-        .core_tiles_per_s = state->cores / core_tile_s,
-        .core_tile_s = state->cores > 0 ? core_tile_s : 0,
+        .device_tiles_per_s = crew->accelerators * ACCELERATOR_BYTES_PER_S / (2 * tile_bytes),
+        .core_tiles_per_s = crew->cores / core_tile_s,
+        .core_tile_s = crew->cores > 0 ? core_tile_s : 0,
     };
 }
 
@@ -157,7 +113,8 @@ static void propose(const struct incr_grid *grid, size_t *split)
 {
     const struct incr_balance *balance = &grid->balance;
     for (int rank = 0; rank < incr_grid_rank_count(); rank++)
-        balance->paces[rank] = pace_of(&balance->states[rank], mean_tile_bytes(&grid->geometry));
+        balance->paces[rank] =
+            pace_of(&balance->states[rank].crew, mean_tile_bytes(&grid->geometry));
     incr_split_by_paces(split, incr_grid_rank_count(), incr_tile_count(&grid->geometry),
                         balance->paces);
 }
@@ -168,7 +125,7 @@ void incr_balance_first_split(struct incr_grid *grid, const double *shares)
         incr_split_by_shares(grid->split, incr_grid_rank_count(), incr_tile_count(&grid->geometry),
                              shares);
     } else {
-        share_states(grid, 0);
+        share_states(grid);
         propose(grid, grid->split);
     }
 }
@@ -183,24 +140,16 @@ static struct incr_move_price price_of_moving(const struct incr_grid *grid)
     return (struct incr_move_price){tile_s, MOVE_PAUSE_S};
 }
 
-static size_t steps_left(const struct incr_grid *grid, size_t steps_asked)
-{
-    const size_t planned = grid->balance.planned_steps;
-    return STARPU_MAX(steps_asked, planned > grid->steps ? planned - grid->steps : grid->steps);
-}
-
-static bool should_move(const struct incr_grid *grid, size_t steps_asked)
+static bool should_move(const struct incr_grid *grid, size_t steps_left)
 {
     const struct incr_balance *balance = &grid->balance;
-    const struct incr_region first = incr_tile_region(&grid->geometry, 0);
-    const double cells = (double)incr_tile_layout(&grid->geometry, &first).length;
-    share_states(grid, 2 * cells * (double)grid->geometry.cell_bytes);
+    share_states(grid);
     for (int rank = 0; rank < incr_grid_rank_count(); rank++)
-        if (incr_grid_tiles_on(grid, rank) > 0 && !is_timed(&balance->states[rank]))
+        if (incr_grid_tiles_on(grid, rank) > 0 && !incr_crew_is_timed(&balance->states[rank].crew))
             return false;
     propose(grid, balance->proposal);
     return incr_split_pays(grid->split, balance->proposal, incr_grid_rank_count(), balance->paces,
-                           price_of_moving(grid), steps_left(grid, steps_asked));
+                           price_of_moving(grid), steps_left);
 }
 
 static int move_to_proposal(struct incr_grid *grid)
@@ -218,13 +167,13 @@ static int move_to_proposal(struct incr_grid *grid)
 }
 
 /* Only the submitting threads meet here: the workers still have half a gap's steps to run. */
-size_t incr_balance_review(struct incr_grid *grid, size_t steps_asked)
+size_t incr_balance_review(struct incr_grid *grid, size_t steps_left)
 {
     struct incr_balance *balance = &grid->balance;
     if (balance->is_on && grid->steps == balance->review_at_step) {
         const size_t tiles = grid->end_tile - grid->first_tile;
         incr_ledger_wait(&grid->ledger, balance->review_gap_steps / 2 * tiles);
-        if (should_move(grid, steps_asked) && move_to_proposal(grid) != 0)
+        if (should_move(grid, steps_left) && move_to_proposal(grid) != 0)
             balance->is_on = false;
         balance->review_gap_steps = STARPU_MIN(grid->steps, (size_t)MAX_REVIEW_GAP_STEPS);
         balance->review_at_step += balance->review_gap_steps;

@@ -9,7 +9,6 @@
 
 struct incr_balance {
     bool is_on;
-    size_t planned_steps;
     size_t review_at_step, review_gap_steps;
     double move_tile_s; /* as the last migration took here; 0 before any */
     /* Room for the ranks' answers, and for a split under consideration. */
@@ -34,6 +33,6 @@ void incr_balance_first_split(struct incr_grid *grid, const double *shares);
 
 /* If a review is due, compares the ranks and moves tiles where that pays. Returns the number of
  * steps until the next one. */
-size_t incr_balance_review(struct incr_grid *grid, size_t steps_asked);
+size_t incr_balance_review(struct incr_grid *grid, size_t steps_left);
 
 #endif

@@ -78,6 +78,7 @@ static struct incr_grid *allocate_grid(const struct incr_grid_spec *spec)
     grid->geometry = geometry_of(spec);
     grid->split = calloc(rank_count + 1, sizeof *grid->split);
     grid->numbers = calloc(rank_count, sizeof *grid->numbers);
+    grid->planned_steps = spec->planned_steps;
     grid->cpu = spec->cpu;
     grid->arg = malloc(spec->arg_size + 1);
     grid->arg_size = spec->arg_size;
@@ -113,6 +114,7 @@ static int create_tiles(struct incr_grid *grid, const struct incr_grid_spec *spe
     incr_balance_first_split(grid, spec->shares);
     grid->first_tile = grid->split[incr_grid_rank()];
     grid->end_tile = grid->split[incr_grid_rank() + 1];
+    incr_residence_start(grid);
     grid->tiles = calloc(tile_count, sizeof(struct incr_tile *));
     const bool has_room =
         grid->tiles && incr_tiles_create(grid, grid->first_tile, grid->end_tile, 0);

@@ -1,10 +1,11 @@
 /* A grid, as one rank holds it. Tasks read it, so it changes only while none is pending, except for
- * `steps`, `balance` and the ledger. */
+ * `steps`, `has_previous` and the last three parts. */
 #ifndef INCR_GRID_GRID_H
 #define INCR_GRID_GRID_H
 
 #include "codelets/grid/balance.h"
 #include "codelets/grid/ledger.h"
+#include "codelets/grid/residence.h"
 #include "codelets/grid/tile.h"
 
 struct incr_grid {
@@ -22,11 +23,13 @@ struct incr_grid {
     struct starpu_codelet *stencil, *reduction;
 
     size_t steps; /* submitted so far */
+    size_t planned_steps;
     /* The tiles' other copies hold the step before. Otherwise `last_change` stands in for them. */
     bool has_previous;
     double last_change;
 
     struct incr_balance balance;
+    struct incr_residence residence;
     struct incr_ledger ledger;
 };
 

@@ -5,6 +5,7 @@ EMBEDDED_FILES += codelets/grid/copy.cl codelets/grid/prelude.cl codelets/grid/r
 lib_LTLIBRARIES += libstarpu-incremental-grid.la
 libstarpu_incremental_grid_la_SOURCES = \
 	codelets/grid/balance.c codelets/grid/balance.h \
+	codelets/grid/crew.c codelets/grid/crew.h \
 	codelets/grid/device.c codelets/grid/device.h \
 	codelets/grid/geometry.c codelets/grid/geometry.h \
 	codelets/grid/grid.c codelets/grid/grid.h \
@@ -13,6 +14,7 @@ libstarpu_incremental_grid_la_SOURCES = \
 	codelets/grid/ledger.c codelets/grid/ledger.h \
 	codelets/grid/migrate.c codelets/grid/migrate.h \
 	codelets/grid/reduce.c codelets/grid/reduce.h \
+	codelets/grid/residence.c codelets/grid/residence.h \
 	codelets/grid/split.c codelets/grid/split.h \
 	codelets/grid/stencil.c codelets/grid/stencil.h \
 	codelets/grid/step.c \

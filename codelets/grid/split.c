@@ -26,6 +26,8 @@ static double rank_step_s(const struct incr_pace *pace, size_t tiles)
 {
     if (tiles == 0)
         return 0;
+    if (pace->most_tiles > 0 && tiles > pace->most_tiles)
+        return INFINITY;
     const double all_tiles_per_s = pace->device_tiles_per_s + pace->core_tiles_per_s;
     return fmin((double)tiles / pace->device_tiles_per_s,
                 fmax(pace->core_tile_s, (double)tiles / all_tiles_per_s));
@@ -80,7 +82,7 @@ bool incr_split_pays(const size_t *from, const size_t *to, int rank_count,
     const double gain_s = step_s - incr_split_step_s(to, rank_count, paces);
     const double cost_s =
         price.pause_s + price.tile_s * (double)incr_split_traffic(from, to, rank_count);
-    return gain_s > MIN_GAIN_SHARE * step_s && gain_s * (double)steps_left > MIN_RETURN * cost_s;
+    return gain_s >= MIN_GAIN_SHARE * step_s && gain_s * (double)steps_left > MIN_RETURN * cost_s;
 }
 
 int incr_split_owner(const size_t *split, int rank_count, size_t tile)

@@ -12,6 +12,7 @@ struct incr_pace {
     double device_tiles_per_s; /* all its accelerators together */
     double core_tiles_per_s;   /* all its cores together */
     double core_tile_s;        /* one tile on one core */
+    size_t most_tiles;         /* that its memory holds; 0 for no limit */
 };
 
 /* What moving tiles between ranks costs. */

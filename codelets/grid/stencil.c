@@ -55,6 +55,14 @@ static void list_copies_after(const struct incr_tile *tile, struct copies *copie
     }
 }
 
+static struct incr_grid_box begin_step(struct incr_tile *tile)
+{
+    const struct incr_grid_box box = incr_box_of(tile, &tile->moving);
+    incr_ledger_begin_step(tile);
+    incr_residence_update(tile);
+    return box;
+}
+
 static void *cells_of(void *buffers[], int buffer)
 {
     return (void *)STARPU_VECTOR_GET_PTR(buffers[buffer]);
@@ -70,8 +78,7 @@ static void copy_on_cpu(const struct copies *copies, void *buffers[], size_t cel
 static void step_on_cpu(void *buffers[], void *arg)
 {
     struct incr_tile *tile = arg;
-    const struct incr_grid_box box = incr_box_of(tile, &tile->moving);
-    incr_ledger_begin_step(tile);
+    const struct incr_grid_box box = begin_step(tile);
     struct copies copies;
     list_copies_before(tile, &copies);
     copy_on_cpu(&copies, buffers, tile->cell_bytes);
@@ -142,8 +149,7 @@ static cl_int launch_stencil(const struct incr_call *call, const struct incr_gri
 static void step_on_device(struct incr_call *call)
 {
     struct incr_tile *tile = (struct incr_tile *)call->arg;
-    const struct incr_grid_box box = incr_box_of(tile, &tile->moving);
-    incr_ledger_begin_step(tile);
+    const struct incr_grid_box box = begin_step(tile);
     struct copies copies;
     list_copies_before(tile, &copies);
     cl_int error = copy_on_device(call, &copies);

@@ -72,6 +72,7 @@ static void submit_tile(struct incr_tile *tile, struct starpu_task *gate)
         if (!grid->tiles[link->neighbour])
             task->priority = STARPU_MIN(STARPU_DEFAULT_PRIO + 1, STARPU_MAX_PRIO);
     }
+    incr_residence_bind(&grid->residence, task);
     if (gate)
         starpu_task_declare_deps_array(task, 1, &gate);
     submit(task);
@@ -100,10 +101,19 @@ static void submit_burst(struct incr_grid *grid, size_t steps)
     grid->has_previous = true;
 }
 
+/* Without a plan, a program that keeps asking for steps is taken to be halfway. */
+static size_t foresee_last_step(const struct incr_grid *grid, size_t steps_asked)
+{
+    const size_t last = grid->planned_steps > grid->steps ? grid->planned_steps : 2 * grid->steps;
+    return STARPU_MAX(last, grid->steps + steps_asked);
+}
+
 void incr_grid_step(struct incr_grid *grid, size_t steps)
 {
+    const size_t last_step = foresee_last_step(grid, steps);
+    incr_residence_foresee(&grid->residence, last_step);
     while (steps > 0) {
-        const size_t until_review = incr_balance_review(grid, steps);
+        const size_t until_review = incr_balance_review(grid, last_step - grid->steps);
         const size_t tiles = grid->end_tile - grid->first_tile;
         size_t burst = STARPU_MAX(BURST_TASKS / (tiles + 1), (size_t)MIN_BURST_STEPS);
         burst = STARPU_MIN(burst, (size_t)MAX_BURST_STEPS);

@@ -8,6 +8,16 @@
 
 #include <starpu_incremental_grid.h>
 
+enum {
+    INCR_WORKER_WORDS = (STARPU_NMAXWORKERS + 31) / 32
+};
+
+/* The memory node that a tile is on or, once settled, is kept on. */
+struct incr_lodging {
+    int node;
+    bool is_settled;
+};
+
 /* What a tile exchanges with one neighbour. */
 struct incr_link {
     int direction;
@@ -30,9 +40,12 @@ struct incr_tile {
 
     /* The tile's tasks, which run one after another, keep these. */
     size_t steps_begun;
-    int worker;         /* of the last step, or -1 */
-    unsigned nodes[2];  /* for each parity, the memory node that wrote it */
-    size_t steps_ended; /* under the ledger's lock */
+    int worker;        /* of the last step, or -1 */
+    unsigned nodes[2]; /* for each parity, the memory node that wrote it */
+    uint32_t allowed_workers[INCR_WORKER_WORDS]; /* for the next step, a bit for each */
+
+    size_t steps_ended;          /* under the ledger's lock */
+    struct incr_lodging lodging; /* under the residence's */
 
     int link_count;
     struct incr_link links[];

@@ -134,3 +134,15 @@ refute_contains() {
 assert_json() {
     jq -e "$2" <<<"$1" >/dev/null || fail "expected: $2" "of: $1"
 }
+
+need_mpi() {
+    [ -n "$(build_variable STARPUMPI_LIBS)" ] || skip "this build has no MPI"
+    mpirun --version 2>/dev/null | grep -q 'Open MPI' || skip "needs Open MPI's mpirun"
+}
+
+# on_ranks COUNT COMMAND...: on this machine alone, through shared memory. Ranks that share cores
+# spin, so keep the work tiny.
+on_ranks() {
+    OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo \
+        timeout 120 mpirun --allow-run-as-root --oversubscribe --bind-to none -np "$@" </dev/null
+}

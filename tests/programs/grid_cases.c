@@ -27,7 +27,8 @@ static const char source[] =
     "    const long x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);\n"
     "    if (x >= box.count[0] || y >= box.count[1] || z >= box.count[2]) return;\n"
     "    const long i = box.start + x + y * box.stride[1] + z * box.stride[2];\n"
-    "    real sum = box.first[0] + x + 3 * (box.first[1] + y) + 7 * (box.first[2] + z) + box.step;\n"
+    "    real sum = box.first[0] + x + 3 * (box.first[1] + y) + 7 * (box.first[2] + z) + "
+    "box.step;\n"
     "    real weight = 0, total = 0;\n"
     "    for (int c = -reach.halo_z; c <= reach.halo_z; c++)\n"
     "        for (int b = -reach.halo; b <= reach.halo; b++)\n"
@@ -113,8 +114,8 @@ static void step_reference(struct reference *reference)
         const int64_t place[] = {i % size[0], i / size[0] % size[1], i / size[0] / size[1]};
         bool is_fixed = false;
         for (int axis = 0; axis < (spec->size[2] ? 3 : 2); axis++)
-            is_fixed |= !spec->periodic[axis] &&
-                        (place[axis] < halo || place[axis] >= size[axis] - halo);
+            is_fixed |=
+                !spec->periodic[axis] && (place[axis] < halo || place[axis] >= size[axis] - halo);
         if (!is_fixed)
             reference->cells[i] =
                 update(spec->arg, place, reference->steps, read_reference, reference);

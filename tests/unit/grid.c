@@ -76,6 +76,17 @@ static void cores_get_no_tile_that_would_hold_up_a_device(void **state)
     assert_int_equal(split[1], 32);
 }
 
+static void a_device_gets_no_more_than_it_holds(void **state)
+{
+    (void)state;
+    const struct incr_pace paces[] = {cores(4, 1), {.device_tiles_per_s = 1000, .most_tiles = 10}};
+    size_t split[3];
+    incr_split_by_paces(split, 2, 16, paces);
+    assert_int_equal(split[1], 6);
+    assert_true(
+        incr_split_pays((size_t[]){0, 0, 16}, split, 2, paces, (struct incr_move_price){1, 1}, 1));
+}
+
 /* Moving 10 tiles saves 10 s in each step, and costs 101 s. */
 static void tiles_move_only_when_the_steps_left_pay(void **state)
 {
@@ -105,6 +116,7 @@ int main(void)
         cmocka_unit_test(no_tile_outgrows_a_message),
         cmocka_unit_test(ranks_get_tiles_by_their_speed),
         cmocka_unit_test(cores_get_no_tile_that_would_hold_up_a_device),
+        cmocka_unit_test(a_device_gets_no_more_than_it_holds),
         cmocka_unit_test(tiles_move_only_when_the_steps_left_pay),
         cmocka_unit_test(tiles_stay_for_a_gain_within_the_noise),
     };

@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# incr-laplace in one process. ranks.bats runs it under mpirun.
+# shellcheck disable=SC2154 # `run --separate-stderr` sets $stderr
+
+load helpers
+
+setup() {
+    common_setup
+    need_program incr-laplace
+}
+
+laplace() {
+    run -0 --separate-stderr incr-laplace --json --check "$@"
+    assert_json "$output" '.policy == "incremental" and .check == "passed"'
+    assert_policy incremental
+}
+
+@test "two iterations give the values worked out on paper, and the edges stay" {
+    printf '%s\n' 0,16,32,0 0,0,0,0 0,0,0,48 1,0,0,2 >grid.csv
+    laplace grid.csv --iterations 2 --tile 3 -o out.csv
+    assert_json "$output" '.iterations == 2 and .change == 4 and .tiles == [4] and .max == 48'
+    printf '%s\n' 0,16,32,0 0,6,12,0 0,4,14,48 1,0,0,2 | diff - out.csv
+}
+
+@test "CPUs, a device and both write the same file" {
+    for workers in cpu_only opencl_only hybrid; do
+        $workers
+        laplace --size 301 --tile 151 --iterations 13 -o "$workers.npy"
+        cmp cpu_only.npy "$workers.npy"
+    done
+}
+
+@test "a written grid carries on where it stopped" {
+    laplace --size 37 --iterations 5 --precision single -o half.npy
+    laplace half.npy --iterations 4 --precision single --tile 10 -o resumed.npy
+    laplace --size 37 --iterations 9 --precision single -o whole.npy
+    cmp resumed.npy whole.npy
+}
+
+@test "--tolerance stops at the first iteration that meets it" {
+    laplace --size 30 --tolerance 1e-5
+    assert_json "$output" '.converged and .change <= 1e-5'
+    laplace --size 30 --tolerance 1e-5 --iterations $(($(jq .iterations <<<"$output") - 1))
+    assert_json "$output" '.converged == false and .change > 1e-5'
+    assert_contains "$stderr" "not converged"
+}
+
+@test "a grid that is all edge, or no iteration, changes nothing" {
+    printf '%s\n' 1,2,3 4,5,6 >edge.csv
+    laplace edge.csv --iterations 3 -o out.csv
+    diff edge.csv out.csv
+    run -0 --separate-stderr incr-laplace --size 9 --iterations 0 --check --json
+    assert_json "$output" '.iterations == 0 and .change == 0 and .error == 0'
+}
+
+@test "a large grid's heat map is reduced" {
+    for _ in 1 2 3 4 5 6 7; do seq -s, 5000; done >wide.csv
+    laplace wide.csv --iterations 1 -o map.png
+    # The header gives the width and the height: 1667 and 3.
+    [ "$(od -An -j16 -N8 -tx1 map.png)" = " 00 00 06 83 00 00 00 03" ]
+}
+
+@test "beside a device, whole tiles stop crossing the bus" {
+    hybrid
+    STARPU_PROFILING=1 STARPU_BUS_STATS=1 laplace --size 64 --tile 32 --iterations 100
+    # A policy with a free hand moves a tile in about every other step here.
+    assert_json "$output" '.device_moves < 40'
+}
+
+@test "bad input is named, and leaves no output" {
+    printf '%s\n' 1,2,3 4,x,6 7,8,9 >word.csv
+    printf '%s\n' 1e308,1e308,1e308{,,} >huge.csv
+    while IFS='|' read -r wanted message arguments; do
+        # shellcheck disable=SC2086 # several words
+        run "-$wanted" --separate-stderr incr-laplace -o out.npy $arguments
+        assert_contains "${stderr_lines[-1]}" "$message"
+        [ -z "$output$(compgen -G 'out*')" ]
+    done <<'CASES'
+1|No such file|missing.npy
+1|'x'|word.csv
+1|too large to add|huge.csv
+1|not enough memory|--size 16000000
+2|must not be negative|--tolerance -1
+2|one share for each rank|--split 1,2
+CASES
+}
