@@ -13,7 +13,7 @@
 static const double TILES_PER_CORE = 4, TILES_PER_ACCELERATOR = 16, MIN_TILES_PER_RANK = 2;
 /* On a smaller tile, StarPU's own work on a task is no longer small beside the stencil's. */
 static const double MIN_CORE_TILE_BYTES = 512 << 10, MIN_ACCELERATOR_TILE_BYTES = 64 << 20;
-/* Stencils are bound by memory. Until a rank is timed, its workers are taken to read and write: */
+/* Stencils are bound by memory. Until any is timed, workers are taken to read and write: */
 static const double CORE_BYTES_PER_S = 8e9, ACCELERATOR_BYTES_PER_S = 500e9;
 /* Until a migration is timed: allocating, leaving a device and crossing the network. */
 static const double MOVE_BYTES_PER_S = 1e9, MOVE_TILE_S = 2e-4, MOVE_PAUSE_S = 2e-3;
@@ -97,24 +97,46 @@ int64_t incr_balance_wanted_tiles(struct incr_grid *grid)
     return (int64_t)fmax(tiles, rank_count > 1 ? MIN_TILES_PER_RANK * rank_count : 1);
 }
 
-static struct incr_pace pace_of(const struct incr_crew *crew, double tile_bytes)
+/* For a rank that has not been timed: its workers are taken to be like the other ranks'. */
+static struct incr_pace guess_pace(const struct incr_crew *crew, const struct incr_crew *timed,
+                                   double tile_bytes)
 {
-    if (incr_crew_is_timed(crew))
-        return crew->learned;
-    const double core_tile_s = 2 * tile_bytes / CORE_BYTES_PER_S;
+    const double device_tiles_per_s = timed->accelerators > 0
+                                          ? timed->learned.device_tiles_per_s / timed->accelerators
+                                          : ACCELERATOR_BYTES_PER_S / (2 * tile_bytes);
+    const double core_tiles_per_s = timed->cores > 0
+                                        ? timed->learned.core_tiles_per_s / timed->cores
+                                        : CORE_BYTES_PER_S / (2 * tile_bytes);
     return (struct incr_pace){
-        .device_tiles_per_s = crew->accelerators * ACCELERATOR_BYTES_PER_S / (2 * tile_bytes),
-        .core_tiles_per_s = crew->cores / core_tile_s,
-        .core_tile_s = crew->cores > 0 ? core_tile_s : 0,
+        .device_tiles_per_s = crew->accelerators * device_tiles_per_s,
+        .core_tiles_per_s = crew->cores * core_tiles_per_s,
+        .core_tile_s = crew->cores > 0 ? 1 / core_tiles_per_s : 0,
     };
+}
+
+static struct incr_crew all_timed_workers(const struct incr_balance *balance)
+{
+    struct incr_crew timed = {0};
+    for (int rank = 0; rank < incr_grid_rank_count(); rank++) {
+        const struct incr_crew *crew = &balance->states[rank].crew;
+        timed.cores += crew->learned.core_tiles_per_s > 0 ? crew->cores : 0;
+        timed.accelerators += crew->learned.device_tiles_per_s > 0 ? crew->accelerators : 0;
+        timed.learned.core_tiles_per_s += crew->learned.core_tiles_per_s;
+        timed.learned.device_tiles_per_s += crew->learned.device_tiles_per_s;
+    }
+    return timed;
 }
 
 static void propose(const struct incr_grid *grid, size_t *split)
 {
     const struct incr_balance *balance = &grid->balance;
-    for (int rank = 0; rank < incr_grid_rank_count(); rank++)
-        balance->paces[rank] =
-            pace_of(&balance->states[rank].crew, mean_tile_bytes(&grid->geometry));
+    const struct incr_crew timed = all_timed_workers(balance);
+    for (int rank = 0; rank < incr_grid_rank_count(); rank++) {
+        const struct incr_crew *crew = &balance->states[rank].crew;
+        balance->paces[rank] = incr_crew_is_timed(crew)
+                                   ? crew->learned
+                                   : guess_pace(crew, &timed, mean_tile_bytes(&grid->geometry));
+    }
     incr_split_by_paces(split, incr_grid_rank_count(), incr_tile_count(&grid->geometry),
                         balance->paces);
 }

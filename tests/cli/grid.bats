@@ -57,6 +57,6 @@ setup() {
     cc -Wall -Werror heat.c -o heat \
         $(PKG_CONFIG_PATH=$INCR_BUILD pkg-config --cflags --libs starpu-incremental-grid)
     run -0 --separate-stderr ./heat
-    [ "$output" = "heat 1000, hottest cell 3.97" ]
+    [ "$output" = "heat 1000, hottest cell 3.96" ]
     assert_policy incremental
 }

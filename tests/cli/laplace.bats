@@ -62,7 +62,7 @@ laplace() {
 
 @test "beside a device, whole tiles stop crossing the bus" {
     hybrid
-    STARPU_PROFILING=1 STARPU_BUS_STATS=1 laplace --size 64 --tile 32 --iterations 100
+    laplace --size 64 --tile 32 --iterations 100
     # A policy with a free hand moves a tile in about every other step here.
     assert_json "$output" '.device_moves < 40'
 }
@@ -77,7 +77,7 @@ laplace() {
         [ -z "$output$(compgen -G 'out*')" ]
     done <<'CASES'
 1|No such file|missing.npy
-1|'x'|word.csv
+1|"x" is not a number|word.csv
 1|too large to add|huge.csv
 1|not enough memory|--size 16000000
 2|must not be negative|--tolerance -1

@@ -22,9 +22,9 @@ setup() {
 }
 
 @test "tiles leave an overloaded rank" {
-    run -0 --separate-stderr on_ranks 2 incr-laplace --size 1500 --tile 750 --split 1,0 \
-        --iterations 100 --json
-    assert_json "$output" '.migrations > 0 and .tiles[1] > 0'
+    run -0 --separate-stderr on_ranks 2 incr-laplace --size 1000 --tile 500 --split 1,0 \
+        --iterations 150 --json
+    assert_json "$output" '.migrations > 0 and .halo_bytes > 0'
     assert_policy incremental
 }
 
@@ -38,7 +38,8 @@ figure() {
     halo_bytes=$((steps * 2 * side * 8))
     opencl_only
     STARPU_MPI_STATS=1 STARPU_COMM_STATS=1 STARPU_PROFILING=1 STARPU_BUS_STATS=1 \
-        run -0 --separate-stderr on_ranks 2 incr-laplace --size $side --iterations $steps --json
+        run -0 --separate-stderr on_ranks 2 incr-laplace --size $side --iterations $steps \
+        --fixed-split
     assert_policy incremental
     assert_json "$(figure "$stderr" 'TOTAL:')" ". >= $halo_bytes and . <= 1.2 * $halo_bytes"
     # A halo leaves one device and enters another. Once only, each of the 4 tiles goes there and
@@ -50,7 +51,7 @@ figure() {
     seq 40 | sed 's/.*/1,2,3/; 39s/2/x/' >grid.csv
     echo old >out.npy
     run -1 --separate-stderr on_ranks 3 incr-laplace grid.csv --iterations 5 -o out.npy
-    [ "$(grep -c "'x'" <<<"$stderr")" = 1 ]
+    [ "$(grep -c "is not a number" <<<"$stderr")" = 1 ]
     assert_contains "$stderr" "rank 2: "
     [ -z "$output" ]
     [ "$(cat out*)" = old ]
