@@ -13,8 +13,6 @@
 static const double TILES_PER_CORE = 4, TILES_PER_ACCELERATOR = 16, MIN_TILES_PER_RANK = 2;
 /* On a smaller tile, StarPU's own work on a task is no longer small beside the stencil's. */
 static const double MIN_CORE_TILE_BYTES = 512 << 10, MIN_ACCELERATOR_TILE_BYTES = 64 << 20;
-/* Stencils are bound by memory. Until any is timed, workers are taken to read and write: */
-static const double CORE_BYTES_PER_S = 8e9, ACCELERATOR_BYTES_PER_S = 500e9;
 /* Until a migration is timed: allocating, leaving a device and crossing the network. */
 static const double MOVE_BYTES_PER_S = 1e9, MOVE_TILE_S = 2e-4, MOVE_PAUSE_S = 2e-3;
 
@@ -59,17 +57,6 @@ bool incr_shares_are_valid(const double *shares)
     return total > 0 && isfinite(total);
 }
 
-static double grid_bytes(const struct incr_geometry *geometry)
-{
-    return (double)(geometry->size[0] * geometry->size[1] * geometry->size[2]) *
-           (double)geometry->cell_bytes;
-}
-
-static double mean_tile_bytes(const struct incr_geometry *geometry)
-{
-    return grid_bytes(geometry) / (double)incr_tile_count(geometry);
-}
-
 static void share_states(const struct incr_grid *grid)
 {
     const struct incr_rank_state own = {incr_crew_of(grid, INCR_ANY_NODE),
@@ -87,7 +74,7 @@ int64_t incr_balance_wanted_tiles(struct incr_grid *grid)
         cores += grid->balance.states[rank].crew.cores;
         accelerators += grid->balance.states[rank].crew.accelerators;
     }
-    const double bytes = grid_bytes(&grid->geometry);
+    const double bytes = incr_grid_bytes(&grid->geometry);
     if (rank_count > 1) /* finer, so that the ranks can be balanced closely */
         cores *= 2;
     const double tiles =
@@ -95,23 +82,6 @@ int64_t incr_balance_wanted_tiles(struct incr_grid *grid)
             ? fmin(TILES_PER_ACCELERATOR * accelerators, bytes / MIN_ACCELERATOR_TILE_BYTES)
             : fmin(TILES_PER_CORE * cores, bytes / MIN_CORE_TILE_BYTES);
     return (int64_t)fmax(tiles, rank_count > 1 ? MIN_TILES_PER_RANK * rank_count : 1);
-}
-
-/* For a rank that has not been timed: its workers are taken to be like the other ranks'. */
-static struct incr_pace guess_pace(const struct incr_crew *crew, const struct incr_crew *timed,
-                                   double tile_bytes)
-{
-    const double device_tiles_per_s = timed->accelerators > 0
-                                          ? timed->learned.device_tiles_per_s / timed->accelerators
-                                          : ACCELERATOR_BYTES_PER_S / (2 * tile_bytes);
-    const double core_tiles_per_s = timed->cores > 0
-                                        ? timed->learned.core_tiles_per_s / timed->cores
-                                        : CORE_BYTES_PER_S / (2 * tile_bytes);
-    return (struct incr_pace){
-        .device_tiles_per_s = crew->accelerators * device_tiles_per_s,
-        .core_tiles_per_s = crew->cores * core_tiles_per_s,
-        .core_tile_s = crew->cores > 0 ? 1 / core_tiles_per_s : 0,
-    };
 }
 
 static struct incr_crew all_timed_workers(const struct incr_balance *balance)
@@ -135,7 +105,7 @@ static void propose(const struct incr_grid *grid, size_t *split)
         const struct incr_crew *crew = &balance->states[rank].crew;
         balance->paces[rank] = incr_crew_is_timed(crew)
                                    ? crew->learned
-                                   : guess_pace(crew, &timed, mean_tile_bytes(&grid->geometry));
+                                   : incr_crew_guess(crew, &timed, &grid->geometry);
     }
     incr_split_by_paces(split, incr_grid_rank_count(), incr_tile_count(&grid->geometry),
                         balance->paces);
@@ -158,7 +128,7 @@ static struct incr_move_price price_of_moving(const struct incr_grid *grid)
     for (int rank = 0; rank < incr_grid_rank_count(); rank++)
         tile_s = fmax(tile_s, grid->balance.states[rank].move_tile_s);
     if (tile_s == 0)
-        tile_s = MOVE_TILE_S + mean_tile_bytes(&grid->geometry) / MOVE_BYTES_PER_S;
+        tile_s = MOVE_TILE_S + incr_mean_tile_bytes(&grid->geometry) / MOVE_BYTES_PER_S;
     return (struct incr_move_price){tile_s, MOVE_PAUSE_S};
 }
 

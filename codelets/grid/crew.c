@@ -3,6 +3,9 @@
 #include "codelets/grid/grid.h"
 #include "scheduler/starpu/speed.h"
 
+/* Stencils are bound by memory. Until any is timed, workers are taken to read and write: */
+static const double CORE_BYTES_PER_S = 8e9, ACCELERATOR_BYTES_PER_S = 500e9;
+
 /* An OpenCL device may be the processor itself. */
 static bool is_accelerator(int worker)
 {
@@ -61,4 +64,21 @@ struct incr_crew incr_crew_of(const struct incr_grid *grid, int node)
             enlist(&crew, worker, 1e-6 * incr_private_speed(grid->stencil, worker, bytes));
     }
     return crew;
+}
+
+struct incr_pace incr_crew_guess(const struct incr_crew *crew, const struct incr_crew *timed,
+                                 const struct incr_geometry *geometry)
+{
+    const double tile_bytes = incr_mean_tile_bytes(geometry);
+    const double device_tiles_per_s = timed->accelerators > 0
+                                          ? timed->learned.device_tiles_per_s / timed->accelerators
+                                          : ACCELERATOR_BYTES_PER_S / (2 * tile_bytes);
+    const double core_tiles_per_s = timed->cores > 0
+                                        ? timed->learned.core_tiles_per_s / timed->cores
+                                        : CORE_BYTES_PER_S / (2 * tile_bytes);
+    return (struct incr_pace){
+        .device_tiles_per_s = crew->accelerators * device_tiles_per_s,
+        .core_tiles_per_s = crew->cores * core_tiles_per_s,
+        .core_tile_s = crew->cores > 0 ? 1 / core_tiles_per_s : 0,
+    };
 }

@@ -2,6 +2,7 @@
 #ifndef INCR_GRID_CREW_H
 #define INCR_GRID_CREW_H
 
+#include "codelets/grid/geometry.h"
 #include "codelets/grid/split.h"
 
 #include <starpu_incremental_grid.h>
@@ -17,6 +18,10 @@ struct incr_crew {
 
 /* The workers on one memory node, or on all. */
 struct incr_crew incr_crew_of(const struct incr_grid *grid, int node);
+
+/* The pace of an untimed crew, if its workers are like those of `timed`, which may have none. */
+struct incr_pace incr_crew_guess(const struct incr_crew *crew, const struct incr_crew *timed,
+                                 const struct incr_geometry *geometry);
 
 static inline bool incr_crew_is_timed(const struct incr_crew *crew)
 {

@@ -55,6 +55,17 @@ static inline size_t incr_tile_count(const struct incr_geometry *geometry)
     return (size_t)(geometry->cuts[0] * geometry->cuts[1] * geometry->cuts[2]);
 }
 
+static inline double incr_grid_bytes(const struct incr_geometry *geometry)
+{
+    return (double)(geometry->size[0] * geometry->size[1] * geometry->size[2]) *
+           (double)geometry->cell_bytes;
+}
+
+static inline double incr_mean_tile_bytes(const struct incr_geometry *geometry)
+{
+    return incr_grid_bytes(geometry) / (double)incr_tile_count(geometry);
+}
+
 /* These two set `cuts`. Tiles are even, never thinner than the halo, and small enough for one
  * message. A side of 0 is the whole axis. */
 void incr_cut_by_sides(struct incr_geometry *geometry, const size_t sides[INCR_AXES]);

@@ -60,6 +60,6 @@ int incr_migrate(struct incr_grid *grid, const size_t *split)
     memcpy(grid->split, split, (size_t)(incr_grid_rank_count() + 1) * sizeof *split);
     grid->first_tile = after.first;
     grid->end_tile = after.end;
-    incr_residence_restart(&grid->residence);
+    incr_residence_restart(grid);
     return 0;
 }

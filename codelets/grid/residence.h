@@ -1,9 +1,10 @@
 /* Keeps each tile on one memory node of its rank.
  *
  * A policy places one task at a time, so a worker that is idle for a moment takes a tile from
- * another node, and a whole tile crosses the bus where only a halo should. So the policy has a free
- * hand only until it has timed the workers. From then on, its speeds share the tiles between nodes
- * as they do between ranks. Another policy learns no speeds, and always has a free hand. */
+ * another node, and a whole tile crosses the bus where only a halo should. So the speeds that the
+ * policy learns share the tiles between nodes, as they do between ranks, and the policy chooses
+ * within a node, and whether to probe another. Other policies learn no speeds, and keep a free
+ * hand. */
 #ifndef INCR_GRID_RESIDENCE_H
 #define INCR_GRID_RESIDENCE_H
 
@@ -16,16 +17,18 @@ struct incr_residence {
     pthread_mutex_t lock; /* guards the rest, and each tile's `lodging` */
     size_t last_step;     /* as far as can be foreseen */
     size_t tasks_since_review, review_gap_steps;
-    bool is_untimed[STARPU_MAXNODES], is_unused[STARPU_MAXNODES];
+    size_t probes_left[STARPU_MAXNODES];  /* steps for which the first tile may go there */
+    size_t used_at_step[STARPU_MAXNODES]; /* when the node last had tiles, or a probe */
 };
 
 /* Needs the grid's stencil. */
 void incr_residence_start(struct incr_grid *grid);
 
 /* After the rank's tiles have changed, with no task pending. */
-void incr_residence_restart(struct incr_residence *residence);
+void incr_residence_restart(struct incr_grid *grid);
 
-void incr_residence_foresee(struct incr_residence *residence, size_t last_step);
+/* Before steps are submitted. */
+void incr_residence_foresee(struct incr_grid *grid, size_t last_step);
 
 /* Before a step's task is submitted. */
 void incr_residence_bind(const struct incr_residence *residence, struct starpu_task *task);

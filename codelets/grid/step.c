@@ -111,7 +111,7 @@ static size_t foresee_last_step(const struct incr_grid *grid, size_t steps_asked
 void incr_grid_step(struct incr_grid *grid, size_t steps)
 {
     const size_t last_step = foresee_last_step(grid, steps);
-    incr_residence_foresee(&grid->residence, last_step);
+    incr_residence_foresee(grid, last_step);
     while (steps > 0) {
         const size_t until_review = incr_balance_review(grid, last_step - grid->steps);
         const size_t tiles = grid->end_tile - grid->first_tile;

@@ -104,7 +104,6 @@ static void register_tile(struct incr_tile *tile, size_t step)
         link->outbox[1] = register_box(tile, link, 1);
         memory += BOXES_PER_LINK * box_bytes(tile, link);
     }
-    memset(tile->allowed_workers, 0xff, sizeof tile->allowed_workers);
     tile->steps_begun = tile->steps_ended = step;
     const int parity = (int)(step % 2);
     incr_tile_acquire(tile, parity, STARPU_W); /* tells StarPU that the zeros are the data */

@@ -62,9 +62,9 @@ laplace() {
 
 @test "beside a device, whole tiles stop crossing the bus" {
     hybrid
-    laplace --size 64 --tile 32 --iterations 100
-    # A policy with a free hand moves a tile in about every other step here.
-    assert_json "$output" '.device_moves < 40'
+    laplace --size 64 --tile 32 --iterations 200
+    # The 4 tiles may move at the start and at 6 reviews, and one may go there and back to probe.
+    assert_json "$output" '.device_moves <= 4 * 7 + 4 * 6'
 }
 
 @test "bad input is named, and leaves no output" {
