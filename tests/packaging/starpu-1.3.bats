@@ -44,5 +44,6 @@ setup() {
 
 @test "loading, incr run and incr compare pass their tests on StarPU 1.3" {
     make -C "$OLD/build" -j "$(nproc)" check VERBOSE=1 \
+        check_PROGRAMS="tests/programs/toy tests/programs/interpreter" \
         TESTS="tests/cli/loading.bats tests/cli/run.bats tests/cli/compare.bats"
 }
