@@ -11,8 +11,9 @@
 
 #define assert_below(value, limit)                                                                 \
     do {                                                                                           \
-        if (!((value) < (limit)))                                                                  \
-            fail_msg("%s is %g, not below %g", #value, (double)(value), (double)(limit));          \
+        const double found = (value), bound = (limit);                                             \
+        if (!(found < bound))                                                                      \
+            fail_msg("%s is %g, not below %g", #value, found, bound);                              \
     } while (0)
 
 enum {
@@ -288,12 +289,31 @@ static void streams_what_a_device_cannot_keep(void **state)
 static void a_very_slow_first_launch_does_not_exile_a_device(void **state)
 {
     (void)state;
-    struct machine machine = machine_of(gpu(0.01), 3, 0.1);
-    machine.models[0].first_launch_us = 2e6;
-    struct replay replay = replay_start(&machine);
-    replay_run(&replay);
-    assert_below(replay_run(&replay).time_us, 1.05 * ideal_us(&machine));
-    free(replay.sizer);
+    for (int keeps = 0; keeps < 2; keeps++) {
+        struct machine machine = machine_of(gpu(0.01), 3, 0.1);
+        machine.models[0].first_launch_us = 2e6;
+        machine.models[0].traits.room_units = keeps ? UNITS : 0;
+        struct replay replay = replay_start(&machine);
+        replay_run(&replay);
+        assert_below(replay_run(&replay).time_us, 1.05 * ideal_us(&machine));
+        free(replay.sizer);
+    }
+}
+
+static void a_device_that_was_useless_is_tried_again(void **state)
+{
+    (void)state;
+    for (int keeps = 0; keeps < 2; keeps++) {
+        struct machine machine = machine_of(gpu(0.01), 3, 0.01);
+        machine.models[0].traits.room_units = keeps ? UNITS : 0;
+        machine.slowdown = 100;
+        struct replay replay = replay_start(&machine);
+        double moved = 0;
+        repeat(&replay, 3, &moved);
+        replay.machine.slowdown = 1;
+        assert_below(repeat(&replay, 70, &moved).time_us, 1.15 * ideal_us(&machine));
+        free(replay.sizer);
+    }
 }
 
 static uint64_t draw(unsigned *seed, int max_bits)
@@ -349,6 +369,7 @@ int main(void)
         cmocka_unit_test(one_stall_moves_nothing),
         cmocka_unit_test(streams_what_a_device_cannot_keep),
         cmocka_unit_test(a_very_slow_first_launch_does_not_exile_a_device),
+        cmocka_unit_test(a_device_that_was_useless_is_tried_again),
         cmocka_unit_test(covers_any_range_on_any_machine),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,8 @@
 /* Usage: loop-contest WORKLOAD SHRINK
  *
- * Runs the contenders that stdin names, one "KIND SETTING" on each line, and answers each with a
- * line of JSON. The first line describes the machine. tests/bench/loop drives it. */
+ * Runs the contenders that stdin names, one "KIND SETTING LIMIT_S" on each line, and answers each
+ * with a line of JSON. The first line describes the machine. tests/bench/loop drives it. */
+#include "apps/common/clock.h"
 #include "apps/common/error.h"
 #include "apps/common/number.h"
 #include "apps/common/runtime.h"
@@ -40,20 +41,23 @@ static void answer(json_t *object)
 static void run_line(const struct workload *workload, char *line)
 {
     contender_function *run = find_contender(strsep(&line, " "));
-    const double setting = incr_parse_real("SETTING", line ? strsep(&line, "\n") : "");
+    const double setting = incr_parse_real("SETTING", line ? strsep(&line, " ") : "");
+    const double limit_s = incr_parse_real("LIMIT_S", line ? strsep(&line, "\n") : "");
     reset_workload(workload);
     forget_buffers();
+    give_up_after(limit_s);
     const struct trial trial = run(workload, setting);
-    const double sum = checksum(workload);
+    const double sum = has_given_up() ? 0 : checksum(workload);
     if (!isfinite(sum))
         incr_fail("some results were not computed");
-    answer(json_pack("{s:f, s:f, s:f, s:I, s:f, s:f, s:f}", //
-                     "seconds", trial.seconds,              //
-                     "calibration_s", trial.calibration_s,  //
-                     "device_share", trial.device_share,    //
-                     "pieces", (json_int_t)trial.pieces,    //
-                     "device_s", trial.finish.device_s,     //
-                     "cores_s", trial.finish.cores_s,       //
+    answer(json_pack("{s:f, s:f, s:f, s:I, s:f, s:f, s:b, s:f}", //
+                     "seconds", trial.seconds,                   //
+                     "calibration_s", trial.calibration_s,       //
+                     "device_share", trial.device_share,         //
+                     "pieces", (json_int_t)trial.pieces,         //
+                     "device_s", trial.finish.device_s,          //
+                     "cores_s", trial.finish.cores_s,            //
+                     "gave_up", has_given_up(),                  //
                      "checksum", sum));
 }
 

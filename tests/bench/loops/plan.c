@@ -11,12 +11,14 @@
 
 enum {
     MAX_TILES = 4096,
-    MAX_ARG_BYTES = 64
+    MAX_ARG_BYTES = 64,
+    NAME_BYTES = 64
 };
 
 struct tile {
-    _Alignas(double) char arg[MAX_ARG_BYTES];
-    size_t count;
+    _Alignas(double) char arg[MAX_ARG_BYTES]; /* first, so that cl_arg leads here */
+    const struct incr_loop_spec *loop;
+    size_t first, count;
     int worker;
     int steps; /* submitted */
     double end_s;
@@ -34,7 +36,57 @@ struct plan {
     struct tile tiles[MAX_TILES];
 };
 
+/* A core looks at the clock about this often, between slices of whole vectors. */
+static const double SLICE_S = 5e-3;
+static const size_t VECTOR_ITEMS = 16;
+
 static uint32_t run_number;
+static double limit_s, deadline_s;
+static atomic_bool gave_up;
+
+void give_up_after(double seconds)
+{
+    limit_s = seconds;
+    deadline_s = INFINITY;
+    gave_up = false;
+}
+
+bool has_given_up(void)
+{
+    return gave_up;
+}
+
+static void run_slice(const struct tile *tile, void *buffers[], size_t done, size_t count)
+{
+    const struct incr_loop_spec *loop = tile->loop;
+    struct incr_piece piece = {tile->first + done, count, loop->columns, loop->arg, {0}};
+    for (int i = 0; i < INCR_LOOP_MAX_ARRAYS && tile->handles[i]; i++) {
+        const bool is_split = loop->arrays[i].flags & (INCR_READ | INCR_WRITE);
+        piece.arrays[i] = (char *)STARPU_VECTOR_GET_PTR(buffers[i]) +
+                          (is_split ? done * loop->arrays[i].bytes : 0);
+    }
+    loop->cpu(&piece);
+}
+
+static void run_in_slices(void *buffers[], void *arg)
+{
+    const struct tile *tile = arg;
+    const size_t least = tile->loop->columns ? 1 : VECTOR_ITEMS;
+    for (size_t done = 0, slice = least; done < tile->count;) {
+        const size_t count = slice < tile->count - done ? slice : tile->count - done;
+        const double began_s = incr_now_s();
+        if (began_s > deadline_s) {
+            gave_up = true;
+            return;
+        }
+        run_slice(tile, buffers, done, count);
+        done += count;
+        if (incr_now_s() - began_s < SLICE_S)
+            slice *= 2;
+        else if (slice > least)
+            slice /= 2;
+    }
+}
 
 static uint32_t footprint_of_this_run(starpu_data_handle_t handle)
 {
@@ -64,15 +116,26 @@ static starpu_data_handle_t register_items(const struct incr_loop_array *array, 
     return handle;
 }
 
+/* The kernel is built once. A name is all that the policy knows a codelet by. */
+static struct starpu_codelet *rename_codelet(const struct workload *workload)
+{
+    static struct starpu_codelet *codelet;
+    static char name[NAME_BYTES];
+    struct incr_codelet_spec spec = workload->codelet;
+    spec.cpu = run_in_slices;
+    if (!codelet)
+        codelet = incr_require_codelet(&spec);
+    snprintf(name, sizeof name, "%s_%u", spec.name, run_number);
+    codelet->name = name;
+    codelet->model = NULL;
+    return codelet;
+}
+
 struct plan *plan_create(const struct workload *workload)
 {
     struct plan *plan = incr_allocate(1, sizeof *plan);
-    struct incr_codelet_spec spec = workload->codelet;
-    char *name = incr_format("%s_%u", spec.name, run_number);
-    spec.name = name;
     plan->workload = workload;
-    plan->codelet = incr_require_codelet(&spec);
-    free(name);
+    plan->codelet = rename_codelet(workload);
     for (int i = 0; i < plan->codelet->nbuffers; i++) {
         const struct incr_loop_array *array = &workload->loop.arrays[i];
         if (array->flags & INCR_SHARED)
@@ -96,7 +159,7 @@ void plan_add_tile(struct plan *plan, size_t first, size_t count, int worker)
         return;
     STARPU_ASSERT(plan->tile_count < MAX_TILES && loop->arg_size <= MAX_ARG_BYTES);
     struct tile *tile = &plan->tiles[plan->tile_count++];
-    *tile = (struct tile){.count = count, .worker = worker};
+    *tile = (struct tile){.loop = loop, .first = first, .count = count, .worker = worker};
     memcpy(tile->arg, loop->arg, loop->arg_size);
     if (plan->workload->describe_tile)
         plan->workload->describe_tile(tile->arg, first, count);
@@ -175,9 +238,16 @@ static struct finish wait_for_tiles(struct plan *plan)
     return finish;
 }
 
-struct finish plan_try(struct plan *plan)
+static void begin(struct plan *plan)
 {
     plan->step_began_s = incr_now_s();
+    if (isinf(deadline_s))
+        deadline_s = plan->step_began_s + limit_s;
+}
+
+struct finish plan_try(struct plan *plan)
+{
+    begin(plan);
     submit_step(plan, 0);
     return wait_for_tiles(plan);
 }
@@ -185,7 +255,7 @@ struct finish plan_try(struct plan *plan)
 struct finish plan_run(struct plan *plan)
 {
     static starpu_data_handle_t outputs[MAX_TILES];
-    plan->step_began_s = incr_now_s();
+    begin(plan);
     for (int step = 0; step < plan->workload->steps; step++) {
         submit_step(plan, step);
         if (plan->workload->fold) {
@@ -209,7 +279,6 @@ void plan_destroy(struct plan *plan)
             starpu_data_unregister(plan->tiles[t].handles[i]);
     }
     starpu_task_wait_for_all();
-    incr_codelet_destroy(plan->codelet);
     incr_codelet_destroy(plan->merge);
     free(plan);
 }

@@ -15,7 +15,7 @@ struct finish {
 
 struct plan;
 
-/* Each plan has a codelet of a new name, of which the policy knows nothing. */
+/* Each plan has the codelet under a new name, of which the policy knows nothing. */
 struct plan *plan_create(const struct workload *workload);
 void plan_add_tile(struct plan *plan, size_t first, size_t count, int worker);
 
@@ -26,6 +26,11 @@ struct finish plan_try(struct plan *plan);
 struct finish plan_run(struct plan *plan);
 
 void plan_destroy(struct plan *plan);
+
+/* This long after the next plan starts, cores skip their tiles, so that a hopeless run ends soon.
+ */
+void give_up_after(double seconds);
+bool has_given_up(void);
 
 /* Call these round every timed run, so that each has to allocate its own device buffers. */
 void forget_buffers(void);

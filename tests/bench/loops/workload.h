@@ -6,7 +6,7 @@
 
 struct workload {
     struct incr_loop_spec loop;
-    struct incr_codelet_spec codelet; /* for baselines: its buffers are the loop's arrays */
+    struct incr_codelet_spec codelet; /* for baselines, which add the loop's CPU function */
     size_t tile_align;                /* baselines cut at multiples of this */
     int steps;
     int output; /* the split array of results */

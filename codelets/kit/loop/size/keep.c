@@ -15,8 +15,16 @@ static const int CONVINCING_STREAK = 4, MAX_REVERSALS = 3;
 /* A stall delays one or two parcels. This many, each at half speed or less, show a change. */
 static const int CONVINCING_SLOW_PARCELS = 3;
 static const double SLOW = 2;
+/* A device's first two pieces are no larger than either. */
+static const double TRIAL_WAVES = 9, TRIAL_OF_RANGE = 1.0 / 16;
 /* A device that has just added this part to what it holds is likely to want more. */
 static const double LARGE_GROWTH = 0.5;
+
+bool incr_keep_is_on_trial(const struct incr_sizer *sizer, const struct incr_lane *lane)
+{
+    return (double)lane->held_units <= fmin(TRIAL_WAVES * (double)lane->traits.wave_units,
+                                            TRIAL_OF_RANGE * (double)sizer->units);
+}
 
 void incr_keep_begin(struct incr_sizer *sizer)
 {
@@ -135,13 +143,14 @@ void incr_keep_end(struct incr_sizer *sizer, double now_us)
     for (int w = 0; w < sizer->lane_count; w++) {
         struct incr_lane *lane = &sizer->lanes[w];
         const bool has_room = lane->held_units < lane->traits.room_units;
-        lane->is_settled = lane->held_units > 0 && has_room && !is_still_growing(lane);
+        lane->is_settled =
+            !incr_keep_is_on_trial(sizer, lane) && has_room && !is_still_growing(lane);
         lane->has_settled |= lane->is_settled;
         lane->new_units = 0;
         lane->surplus_units = 0;
         if (has_moved)
             lane->streak = 0;
-        else if (lane->held_units > 0)
+        else if (!incr_keep_is_on_trial(sizer, lane))
             judge_share(sizer, w, now_us - sizer->began_us);
     }
 }
@@ -149,7 +158,8 @@ void incr_keep_end(struct incr_sizer *sizer, double now_us)
 bool incr_keep_wants_more(struct incr_sizer *sizer, int worker, double now_us)
 {
     struct incr_lane *lane = &sizer->lanes[worker];
-    if (sizer->runs == 0 || lane->held_units == 0 || lane->held_units >= lane->traits.room_units)
+    if (sizer->runs == 0 || incr_keep_is_on_trial(sizer, lane) ||
+        lane->held_units >= lane->traits.room_units)
         return true;
     const bool was_settled = lane->is_settled;
     if (was_settled && -lane->streak < convincing_streak(lane) / 2)

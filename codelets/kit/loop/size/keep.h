@@ -4,6 +4,9 @@
 
 #include "codelets/kit/loop/size/state.h"
 
+/* Whether the worker holds so little that launches, not its speed, decide its parcels' times. */
+bool incr_keep_is_on_trial(const struct incr_sizer *sizer, const struct incr_lane *lane);
+
 /* Sets every parcel waiting, and the rest of the range free. */
 void incr_keep_begin(struct incr_sizer *sizer);
 

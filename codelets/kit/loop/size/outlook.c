@@ -22,10 +22,10 @@ double incr_planning_cost_us(const struct incr_sizer *sizer, const struct incr_l
     if (lane->is_settled)
         return 0;
     const double fresh_us = incr_pace_fresh_cost_us(&lane->pace);
-    const double kept_us = incr_pace_kept_cost_us(&lane->pace);
+    const double kept_us = fmin(fresh_us, incr_pace_kept_cost_us(&lane->pace));
     if (lane->held_units >= lane->traits.room_units || fresh_us == 0)
         return fresh_us;
-    return kept_us + fmax(0, fresh_us - kept_us) / (double)(sizer->runs + 1);
+    return kept_us + (fresh_us - kept_us) / (double)(sizer->runs + 1);
 }
 
 double incr_others_speed(const struct incr_sizer *sizer, const struct incr_lane *without)

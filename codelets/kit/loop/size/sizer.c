@@ -30,13 +30,12 @@ struct incr_sizer *incr_sizer_create(uint64_t units, const struct incr_traits *t
 }
 
 /* A worker's only sample may have been a first launch, which says nothing of its speed. */
-static void forgive(struct incr_lane *lane)
+static void forgive(const struct incr_sizer *sizer, struct incr_lane *lane)
 {
     const struct incr_pace *pace = &lane->pace;
-    if (pace->samples != 1 && lane->unused_us <= RETRY_FLOORS * pace->floor_us)
-        return;
-    lane->pace = (struct incr_pace){.samples = pace->samples};
-    lane->is_settled = false;
+    if (incr_keep_is_on_trial(sizer, lane) &&
+        (pace->samples == 1 || lane->unused_us > RETRY_FLOORS * pace->floor_us))
+        lane->pace = (struct incr_pace){.samples = pace->samples};
 }
 
 void incr_sizer_begin(struct incr_sizer *sizer, double now_us)
@@ -45,7 +44,7 @@ void incr_sizer_begin(struct incr_sizer *sizer, double now_us)
     sizer->undone_units = sizer->units;
     for (int w = 0; w < sizer->lane_count; w++) {
         sizer->lanes[w].done_us = now_us;
-        forgive(&sizer->lanes[w]);
+        forgive(sizer, &sizer->lanes[w]);
     }
     incr_keep_begin(sizer);
 }
@@ -57,8 +56,9 @@ static void end_run(struct incr_sizer *sizer, double now_us)
     sizer->runs++;
     for (int w = 0; w < sizer->lane_count; w++) {
         struct incr_lane *lane = &sizer->lanes[w];
-        lane->unused_us =
-            lane->done_us > sizer->began_us ? 0 : lane->unused_us + sizer->last_run_us;
+        const bool was_used = lane->has_sampled || !incr_keep_is_on_trial(sizer, lane);
+        lane->unused_us = was_used ? 0 : lane->unused_us + sizer->last_run_us;
+        lane->has_sampled = false;
     }
     incr_keep_end(sizer, now_us);
 }
@@ -170,6 +170,7 @@ static void learn(struct incr_sizer *sizer, const struct incr_order *order, doub
     }
     if (!lane->pace.is_calibrated && (double)order->span.units > lane->pace.proven_units)
         sizer->calibrated_us = now_us;
+    lane->has_sampled = true;
     incr_pace_add_fresh(&lane->pace, order->span.units, time_us, latency_us);
 }
 
