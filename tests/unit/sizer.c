@@ -316,6 +316,21 @@ static void a_device_that_was_useless_is_tried_again(void **state)
     }
 }
 
+static void short_runs_do_not_wait_for_a_device(void **state)
+{
+    (void)state;
+    struct machine machine = machine_of(gpu(0.00001), 3, 0.0001);
+    machine.models[0].launch_us = 2000;
+    machine.models[0].traits.room_units = UNITS;
+    struct replay replay = replay_start(&machine);
+    double moved = 0;
+    repeat(&replay, 4, &moved);
+    const double began_us = replay.now_us;
+    repeat(&replay, 500, &moved);
+    assert_below((replay.now_us - began_us) / 500, 1.3 * UNITS * 0.0001 / 3);
+    free(replay.sizer);
+}
+
 static uint64_t draw(unsigned *seed, int max_bits)
 {
     const double bits = max_bits * (double)rand_r(seed) / RAND_MAX;
@@ -370,6 +385,7 @@ int main(void)
         cmocka_unit_test(streams_what_a_device_cannot_keep),
         cmocka_unit_test(a_very_slow_first_launch_does_not_exile_a_device),
         cmocka_unit_test(a_device_that_was_useless_is_tried_again),
+        cmocka_unit_test(short_runs_do_not_wait_for_a_device),
         cmocka_unit_test(covers_any_range_on_any_machine),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

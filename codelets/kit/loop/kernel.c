@@ -170,10 +170,12 @@ int incr_loop_make_codelets(struct incr_loop *loop)
     /* Sizes hardly recur, so a history model would only grow. */
     loop->device_codelet->model = NULL;
     loop->spec.name = loop->device_codelet->name;
-    /* A core works on the user's memory in place, so its tasks need no handles. */
+    /* A core works on the user's memory in place, so its tasks need no handles. With the same
+     * name and functions, the two codelets are one in the policy's report. */
     starpu_codelet_init(&loop->core_codelet);
     loop->core_codelet.name = loop->spec.name;
-    loop->core_codelet.where = STARPU_CPU;
-    loop->core_codelet.cpu_funcs[0] = run_on_core;
+    loop->core_codelet.where = loop->device_codelet->where;
+    loop->core_codelet.cpu_funcs[0] = loop->device_codelet->cpu_funcs[0];
+    loop->core_codelet.opencl_funcs[0] = loop->device_codelet->opencl_funcs[0];
     return making.is_wrong ? -EINVAL : 0;
 }

@@ -20,10 +20,15 @@ static const double TRIAL_WAVES = 9, TRIAL_OF_RANGE = 1.0 / 16;
 /* A device that has just added this part to what it holds is likely to want more. */
 static const double LARGE_GROWTH = 0.5;
 
+static bool is_little(const struct incr_sizer *sizer, const struct incr_lane *lane, uint64_t units)
+{
+    return (double)units <= fmin(TRIAL_WAVES * (double)lane->traits.wave_units,
+                                 TRIAL_OF_RANGE * (double)sizer->units);
+}
+
 bool incr_keep_is_on_trial(const struct incr_sizer *sizer, const struct incr_lane *lane)
 {
-    return (double)lane->held_units <= fmin(TRIAL_WAVES * (double)lane->traits.wave_units,
-                                            TRIAL_OF_RANGE * (double)sizer->units);
+    return is_little(sizer, lane, lane->held_units);
 }
 
 void incr_keep_begin(struct incr_sizer *sizer)
@@ -129,6 +134,19 @@ static void judge_share(struct incr_sizer *sizer, int worker, double run_us)
     end_streak(lane);
 }
 
+/* A device that did little, and yet kept the others waiting, is too slow to start for runs this
+ * short. It gives up what it holds, until its next trial. */
+static void judge_trial(struct incr_sizer *sizer, int worker, double run_us)
+{
+    struct incr_lane *lane = &sizer->lanes[worker];
+    const struct rest rest = rest_of(sizer, worker);
+    if (is_little(sizer, lane, lane->run_units) && rest.speed > 0 &&
+        lane->done_us - rest.done_us > LARGE_GAIN * run_us) {
+        lane->surplus_units = lane->held_units;
+        lane->pace.floor_us = fmax(lane->pace.floor_us, run_us);
+    }
+}
+
 static bool is_still_growing(const struct incr_lane *lane)
 {
     return (double)lane->new_units >
@@ -148,9 +166,11 @@ void incr_keep_end(struct incr_sizer *sizer, double now_us)
         lane->has_settled |= lane->is_settled;
         lane->new_units = 0;
         lane->surplus_units = 0;
-        if (has_moved)
+        if (incr_keep_is_on_trial(sizer, lane))
+            judge_trial(sizer, w, now_us - sizer->began_us);
+        else if (has_moved)
             lane->streak = 0;
-        else if (!incr_keep_is_on_trial(sizer, lane))
+        else
             judge_share(sizer, w, now_us - sizer->began_us);
     }
 }

@@ -47,12 +47,21 @@ static void calibrate(struct incr_pace *pace, double units, double time_us)
     pace->ample_us = fmin(time_us, AMPLE_FIXED_COSTS * pace->fixed_us);
 }
 
+/* The last pieces of a run are slow because they are small, so they displace less. */
+static double fresh_memory(const struct incr_pace *pace, double units, double time_us)
+{
+    const bool is_slow = time_us > units * cost_us(&pace->fresh);
+    const double weight = time_us / (AMPLE_FIXED_COSTS * pace->fixed_us);
+    return is_slow && weight < 1 ? pow(FRESH_MEMORY, weight) : FRESH_MEMORY;
+}
+
 void incr_pace_add_fresh(struct incr_pace *pace, uint64_t units, double time_us, double latency_us)
 {
     time_us = fmax(time_us, SHORTEST_US);
     latency_us = fmax(latency_us, time_us);
     if (pace->is_calibrated)
-        add_to_tally(&pace->fresh, FRESH_MEMORY, (double)units, time_us);
+        add_to_tally(&pace->fresh, fresh_memory(pace, (double)units, time_us), (double)units,
+                     time_us);
     else
         calibrate(pace, (double)units, time_us);
     pace->floor_us = pace->floor_us > 0 ? fmin(pace->floor_us, latency_us) : latency_us;

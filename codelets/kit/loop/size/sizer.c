@@ -44,6 +44,7 @@ void incr_sizer_begin(struct incr_sizer *sizer, double now_us)
     sizer->undone_units = sizer->units;
     for (int w = 0; w < sizer->lane_count; w++) {
         sizer->lanes[w].done_us = now_us;
+        sizer->lanes[w].run_units = 0;
         forgive(sizer, &sizer->lanes[w]);
     }
     incr_keep_begin(sizer);
@@ -163,6 +164,7 @@ static void learn(struct incr_sizer *sizer, const struct incr_order *order, doub
     const double latency_us = now_us - lane->slots[order->slot].issued_us;
     const double time_us = fmin(latency_us, now_us - lane->done_us);
     lane->done_us = now_us;
+    lane->run_units += order->span.units;
     if (order->kind == INCR_ORDER_KEPT) {
         incr_pace_add_kept(&lane->pace, order->span.units, time_us);
         incr_keep_note_time(sizer, order->parcel, time_us);

@@ -30,9 +30,10 @@ struct incr_lane {
     struct incr_traits traits;
     struct incr_pace pace;
     struct incr_slot slots[INCR_ORDER_SLOTS];
-    double done_us;   /* when its latest piece was done, or else when the run began */
-    double unused_us; /* the total length of the runs since it was left out */
-    bool has_sampled; /* it has done a fresh piece in this run */
+    double done_us;     /* when its latest piece was done, or else when the run began */
+    double unused_us;   /* the total length of the runs since it was left out */
+    bool has_sampled;   /* it has done a fresh piece in this run */
+    uint64_t run_units; /* those that it has done in this run */
 
     uint64_t held_units;    /* in its parcels */
     uint64_t waiting_units; /* in those still to be started in this run */
