@@ -43,5 +43,15 @@ tests_programs_toy_LDADD = $(STARPU_LIBS)
 check_PROGRAMS += tests/programs/interpreter
 tests_programs_interpreter_LDADD = -ldl
 
+check_PROGRAMS += tests/programs/scenario
+tests_programs_scenario_SOURCES = tests/programs/scenarios/scenarios.h \
+	tests/programs/scenarios/choices.c tests/programs/scenarios/common.c \
+	tests/programs/scenarios/device.c tests/programs/scenarios/lifetime.c \
+	tests/programs/scenarios/main.c tests/programs/scenarios/soak.c \
+	tests/programs/scenarios/tasks.c
+tests_programs_scenario_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
+tests_programs_scenario_LDADD = $(STARPU_LIBS) -lpthread
+EXTRA_DIST += tests/programs/scarce_memory.c
+
 clean-local:
 	rm -rf tests/cache

@@ -71,9 +71,11 @@ void incr_move_locate(const struct incr_planner *planner, struct incr_task *task
     task->queue = 0;
     if (machine->node_count == 1 || task->anchor < 0)
         return;
+    /* A disk may be added after the machine was described. */
+    const uint32_t known = UINT32_MAX >> (32 - machine->node_count);
     for (int i = 0; i < task->use_count; i++) {
         struct incr_datum *datum = incr_datum_of(planner, task->uses[i]);
-        datum->nodes = planner->runtime.locate(datum->data);
+        datum->nodes = planner->runtime.locate(datum->data) & known;
     }
     INCR_EACH_BIT (node, incr_datum_of(planner, task->uses[task->anchor])->nodes)
         if (!machine->nodes[task->queue].remote)

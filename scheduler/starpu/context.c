@@ -100,8 +100,14 @@ void incr_unlock(const struct incr_context *context)
         count = incr_planner_sleepers(context->planner, sleepers);
     atomic_store_explicit(&lock.taken, false, memory_order_relaxed);
     STARPU_PTHREAD_MUTEX_UNLOCK(&lock.mutex);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
+        /* It may be busy in another context, and so could not pass the call on. */
+        if (starpu_sched_ctx_overlapping_ctxs_on_worker(sleepers[i])) {
+            incr_context_wake_all(context);
+            return;
+        }
         starpu_wake_worker_relax_light(sleepers[i]);
+    }
 }
 
 struct incr_knowledge *incr_knowledge(void)
@@ -122,6 +128,7 @@ static void create_planner(struct incr_context *context)
         hands && incr_knowledge() ? incr_planner_create(knowledge, &incr_starpu_runtime) : NULL;
     if (!planner) {
         free(hands);
+        incr_output_note_shortage();
         return;
     }
     context->hands = memset(hands, 0, bytes);

@@ -53,6 +53,7 @@ bool incr_task_is_internal(const struct starpu_task *task)
                                         "redux_task_empty",
                                         "redux_task_reduction",
                                         "convert_data",
+                                        "conversion_task",
                                         "data_cpy",
                                         "execute_on_all_wrapper"};
     for (size_t i = 0; task->name && i < sizeof names / sizeof *names; i++)
@@ -148,6 +149,23 @@ bool incr_task_is_choosy(const struct starpu_task *task)
     return task->cl->can_execute || task->workerids_len;
 }
 
+bool incr_task_is_synchronous(struct starpu_task *task, int type)
+{
+    const unsigned implementation = starpu_task_get_implementation(task);
+    switch (type) {
+    case STARPU_CUDA_WORKER:
+        return !(task->cl->cuda_flags[implementation] & STARPU_CUDA_ASYNC);
+    case STARPU_OPENCL_WORKER:
+        return !(task->cl->opencl_flags[implementation] & STARPU_OPENCL_ASYNC);
+#ifdef STARPU_USE_HIP
+    case STARPU_HIP_WORKER:
+        return !(task->cl->hip_flags[implementation] & STARPU_HIP_ASYNC);
+#endif
+    default:
+        return false;
+    }
+}
+
 static uint32_t where_bit(int type)
 {
 #ifdef STARPU_WORKER_TO_MASK
@@ -180,8 +198,6 @@ void incr_eligibility_by_worker(struct starpu_task *task, const struct incr_mach
     for (int w = 0; w < machine->worker_count; w++) {
         const int d = machine->workers[w].device;
         unsigned usable = 0;
-        if (!starpu_sched_ctx_contains_worker(w, task->sched_ctx))
-            continue;
         starpu_worker_can_execute_task_impl(w, task, &usable);
         /* A device's workers keep to the implementations that they have in common. */
         if (eligibility->devices & INCR_BIT(d))

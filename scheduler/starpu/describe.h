@@ -23,11 +23,15 @@ struct incr_task *incr_describe_submit(struct incr_planner *planner,
 /* Whether the program narrows the task's workers by other means than their type. */
 bool incr_task_is_choosy(const struct starpu_task *task);
 
+/* Whether an accelerator's driver, of that type, does nothing else until the task has ended. */
+bool incr_task_is_synchronous(struct starpu_task *task, int type);
+
 /* By the types of worker alone. */
 void incr_eligibility_by_type(const struct starpu_task *task, const struct incr_machine *machine,
                               struct incr_eligibility *eligibility);
 
-/* By asking StarPU about each worker of the context. Never call it under the lock. */
+/* By asking StarPU about every worker, since any may join the context while the task waits. Never
+ * call it under the lock. */
 void incr_eligibility_by_worker(struct starpu_task *task, const struct incr_machine *machine,
                                 struct incr_eligibility *eligibility);
 

@@ -43,6 +43,8 @@ struct incr_task *incr_hand_start(struct incr_hand *hand, const void *user)
 
 void incr_hand_insert(struct incr_hand *hand, struct incr_assignment assignment)
 {
+    if (hand->synchronous)
+        incr_hand_end(hand, hand->synchronous);
     incr_hand_add(hand, assignment);
     bring_forward(hand, hand->taken - 1);
     hand->given++;
@@ -52,12 +54,14 @@ struct incr_task *incr_hand_end(struct incr_hand *hand, const void *user)
 {
     if (hand->ended == hand->given || slot(hand, hand->ended)->user != user)
         return NULL;
+    hand->synchronous = NULL;
     return slot(hand, hand->ended++)->task;
 }
 
 void incr_hand_abandon(struct incr_hand *hand)
 {
     hand->ended = hand->given;
+    hand->synchronous = NULL;
 }
 
 void incr_hand_report(struct incr_hand *hand, struct incr_planner *planner)

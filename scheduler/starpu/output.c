@@ -7,6 +7,7 @@
 #include "scheduler/starpu/tracing.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <starpu.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,11 +16,20 @@
 
 /* Set when StarPU starts, and read when it shuts down. */
 static struct incr_settings settings;
+static bool shortage_told; /* guarded by the lock */
 
 void incr_output_configure(void)
 {
     incr_settings_read(&settings);
+    shortage_told = false;
     incr_tracing_begin();
+}
+
+void incr_output_note_shortage(void)
+{
+    if (!shortage_told)
+        fputs("starpu-incremental: out of memory: some tasks run in order of arrival\n", stderr);
+    shortage_told = true;
 }
 
 /* Returns 0, or an errno value. */
@@ -49,15 +59,29 @@ static int save_report(const char *path, const struct incr_run *run)
     return error;
 }
 
+/* A file size limit or a closed pipe raises a signal, which would kill the program. */
+static int save_report_unharmed(const char *path, const struct incr_run *run)
+{
+    sigset_t fatal, usual;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGXFSZ);
+    sigaddset(&fatal, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &fatal, &usual);
+    const int error = save_report(path, run);
+    if (error)
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return error;
+}
+
 void incr_output_write(const struct incr_knowledge *knowledge, double started_us)
 {
-    if (!knowledge) {
-        fputs("starpu-incremental: out of memory: tasks ran in order of arrival, with no report\n",
-              stderr);
-        return;
-    }
     if (!settings.summary && !settings.report[0])
         return;
+    if (!knowledge) {
+        fputs("starpu-incremental: cannot write a summary or report: out of memory\n", stderr);
+        return;
+    }
     incr_tracing_mark_clock(started_us);
     struct incr_run run = {.knowledge = knowledge,
                            .started_us = started_us,
@@ -70,7 +94,7 @@ void incr_output_write(const struct incr_knowledge *knowledge, double started_us
 
     if (settings.summary)
         incr_report_write_summary(&run, stderr);
-    const int error = settings.report[0] ? save_report(settings.report, &run) : 0;
+    const int error = settings.report[0] ? save_report_unharmed(settings.report, &run) : 0;
     if (error)
         fprintf(stderr, "starpu-incremental: cannot write STARPU_INCREMENTAL_REPORT=%s: %s\n",
                 settings.report, strerror(error));

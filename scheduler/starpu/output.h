@@ -7,6 +7,9 @@
 /* Reads the variables, and names on stderr any that is malformed or unknown. */
 void incr_output_configure(void);
 
+/* Under the lock. Says on stderr, once in a run, that a task had to go without its record. */
+void incr_output_note_shortage(void);
+
 /* `knowledge` is NULL if there was no memory for it. A failure is told on stderr, never fatal. */
 void incr_output_write(const struct incr_knowledge *knowledge, double started_us);
 

@@ -5,6 +5,7 @@
 #include "scheduler/starpu/context.h"
 #include "scheduler/starpu/data.h"
 #include "scheduler/starpu/describe.h"
+#include "scheduler/starpu/output.h"
 
 #include <limits.h>
 
@@ -22,8 +23,11 @@ static void init_sched(unsigned id)
 
 static void add_workers(unsigned id, int *workers, unsigned count)
 {
-    (void)workers, (void)count;
-    incr_context(id)->worker_count = UINT_MAX; /* even if as many have left, look again */
+    struct incr_context *context = incr_context(id);
+    context->worker_count = UINT_MAX; /* even if as many have left, look again */
+    for (unsigned i = 0; INCR_WORKERS_SLEEP && context->planner && i < count; i++)
+        if (workers[i] != starpu_worker_get_id())
+            starpu_wake_worker_locked(workers[i]);
 }
 
 /* Only tasks with data shape the graph, so the others are recorded when they are ready. */
@@ -39,7 +43,8 @@ static void submit_hook(struct starpu_task *task)
     if (task->transaction) /* if it is cancelled, we never hear of it again */
         return;
 #endif
-    if (!STARPU_TASK_GET_NBUFFERS(task))
+    /* A prologue may still change the task, or fill in what its model's size_base reads. */
+    if (!STARPU_TASK_GET_NBUFFERS(task) || task->prologue_callback_func)
         return;
 
     struct incr_request request;
@@ -64,7 +69,10 @@ static struct incr_task *record_of(struct incr_planner *planner, struct starpu_t
     }
     struct incr_request request;
     incr_describe_task(task, &request);
-    return incr_describe_submit(planner, &incr_knowledge()->machine, &request);
+    record = incr_describe_submit(planner, &incr_knowledge()->machine, &request);
+    if (!record)
+        incr_output_note_shortage();
+    return record;
 }
 
 /* Under the lock. Without `eligibility`, the types of worker decide. */
@@ -180,6 +188,8 @@ static struct starpu_task *pop_task(unsigned id)
     if (starpu_worker_get_type(worker) == STARPU_CPU_WORKER ||
         hand->given - hand->ended >= INCR_HAND_BATCH / 2)
         incr_hand_abandon(hand);
+    else if (hand->synchronous)
+        incr_hand_end(hand, hand->synchronous);
     for (;;) {
         if (hand->given == hand->taken)
             refill(context, hand, worker);
@@ -199,6 +209,11 @@ static struct starpu_task *pop_task(unsigned id)
 /* A task that was pinned, or spilled, still occupies its worker and teaches us its time. */
 static struct incr_task *claim(struct incr_context *context, struct starpu_task *task, int worker)
 {
+    /* StarPU's conversions between formats skip the submission hook. */
+    if (task->mf_skip && incr_task_is_internal(task)) {
+        task->sched_data = &internal_mark;
+        return NULL;
+    }
     incr_lock();
     struct incr_planner *planner = incr_context_planner(context);
     struct incr_task *record = planner ? record_of(planner, task) : NULL;
@@ -210,6 +225,10 @@ static struct incr_task *claim(struct incr_context *context, struct starpu_task 
         incr_hand_report(hand, planner);
         incr_planner_claim(planner, record, worker, implementation, starpu_timing_now());
         incr_hand_insert(hand, (struct incr_assignment){record, task, implementation});
+        if (starpu_combined_worker_get_size() > 1) { /* its time says nothing of one core's */
+            incr_hand_end(hand, task);
+            record = NULL;
+        }
     }
     incr_unlock(context);
     return record;
@@ -230,7 +249,11 @@ static void pre_exec_hook(struct starpu_task *task, unsigned id)
         incr_hand_end(hand, task);
         return;
     }
-    hand->fenced = starpu_worker_get_type(worker) != STARPU_CPU_WORKER && incr_data_is_fenced(task);
+    const int type = starpu_worker_get_type(worker);
+    if (type != STARPU_CPU_WORKER) {
+        hand->fenced = incr_data_is_fenced(task);
+        hand->synchronous = incr_task_is_synchronous(task, type) ? task : NULL;
+    }
     incr_task_start(record, starpu_timing_now());
 }
 
@@ -243,11 +266,13 @@ static void post_exec_hook(struct starpu_task *task, unsigned id)
     const bool timed = record && !incr_task_failed(task);
     const bool brief = timed && incr_task_stop(record, starpu_timing_now());
     if ((brief && starpu_worker_get_type(worker) == STARPU_CPU_WORKER) ||
-        (!record && task->sched_ctx != id))
+        (!record && (task->sched_ctx != id || task->sched_data == &internal_mark)))
         return;
 
     incr_lock();
-    if (!timed && incr_knowledge())
+    /* Each worker of a parallel task reports its end. */
+    if (!timed && (record || worker < 0 || starpu_combined_worker_get_rank() <= 0) &&
+        incr_knowledge())
         incr_knowledge()->untimed++;
     if (timed && hand->fenced)
         incr_planner_send_home(context->planner, record);

@@ -1,0 +1,53 @@
+#!/usr/bin/env bats
+# The policy on a core and an OpenCL device.
+load scenarios
+
+@test "a device-only codelet with no model finishes" {
+    hybrid
+    passes device-only
+    assert_report '.codelets[] | select(.name == "device only") | [.devices[] | select(.tasks > 0).kind] == ["opencl"]'
+}
+
+@test "a long chain on the device finishes, and so does data with no home node" {
+    hybrid
+    passes chain homeless
+}
+
+@test "data is rewritten, invalidated, unregistered or partitioned right behind a device's write" {
+    hybrid
+    local behind
+    for behind in rewrite invalidate unregister partition; do
+        passes "$behind-behind"
+    done
+}
+
+@test "unusual tasks are shared with a device" {
+    hybrid
+    passes pinned regenerated reduction commuting end-dep can-execute workerids pause
+}
+
+@test "setting each worker up leaves no task in the report, and no worker marked busy" {
+    hybrid
+    passes each-worker
+}
+
+@test "results stay right while the device is 100 times slower" {
+    hybrid
+    passes slow-spell
+}
+
+@test "results stay right when the data does not fit on the device" {
+    hybrid
+    STARPU_LIMIT_OPENCL_MEM=2 passes device-only tiles
+    STARPU_LIMIT_OPENCL_MEM=2 STARPU_MINIMUM_CLEAN_BUFFERS=0 passes device-only tiles
+}
+
+@test "a disk is added in mid-run" {
+    hybrid
+    passes late-disk
+}
+
+@test "the device works with no core beside it" {
+    opencl_only
+    passes tiles each-worker
+}

@@ -1,0 +1,224 @@
+/* Data that moves between memories. Most of these need an OpenCL device. */
+#include "tests/programs/scenarios/scenarios.h"
+
+#include <unistd.h>
+
+enum {
+    TILES = 24,
+    TILE_LENGTH = 64 * 1024,
+    PASSES = 4,
+    CHAIN_LENGTH = 2000,
+    PARTS = 4,
+    FAST_US = 100
+};
+
+static void set_one(void *buffers[], void *argument)
+{
+    (void)argument;
+    add_to_vector(buffers[0], 1, false);
+    tasks_run++;
+}
+
+static void expect_value(void *buffers[], void *value)
+{
+    const int *values = (int *)STARPU_VECTOR_GET_PTR(buffers[0]);
+    for (size_t i = 0; i < STARPU_VECTOR_GET_NX(buffers[0]); i++)
+        REQUIRE(values[i] == (intptr_t)value);
+    tasks_run++;
+}
+
+static struct starpu_codelet overwrite = {
+    .cpu_funcs = {set_one}, .opencl_funcs = {set_one}, .nbuffers = 1, .modes = {STARPU_W}};
+
+static void submit_check(starpu_data_handle_t handle, intptr_t value)
+{
+    static struct starpu_codelet check = {
+        .cpu_funcs = {expect_value}, .nbuffers = 1, .modes = {STARPU_R}};
+    struct starpu_task *task = task_on(&check, handle);
+    task->cl_arg = (void *)value;
+    submit(task);
+}
+
+/* `first` makes every other pass over the tiles, and any worker may make the rest. */
+static void sweep(struct starpu_codelet *first)
+{
+    struct counter counters[TILES];
+    for (int i = 0; i < TILES; i++)
+        counters[i] = counter_create(TILE_LENGTH);
+    for (int i = 0; i < PASSES * TILES; i++)
+        submit(task_on(i / TILES % 2 ? &increment : first, counters[i % TILES].handle));
+    for (int i = 0; i < TILES; i++)
+        counter_expect(counters[i], PASSES);
+}
+
+static void tiles(void)
+{
+    sweep(&increment);
+}
+
+static void device_only(void)
+{
+    static struct starpu_codelet codelet = {
+        .name = "device only", .opencl_funcs = {add_one}, .nbuffers = 1, .modes = {STARPU_RW}};
+    sweep(&codelet);
+}
+
+static atomic_long device_runs;
+
+static void add_one_at_a_changing_pace(void *buffers[], void *argument)
+{
+    const bool on_device = starpu_worker_get_type(starpu_worker_get_id()) != STARPU_CPU_WORKER;
+    const long run = on_device ? ++device_runs : 0;
+    usleep(!on_device ? 10 * FAST_US : run > 5 && run <= 10 ? 100 * FAST_US : FAST_US);
+    add_one(buffers, argument);
+}
+
+/* The device is 100 times slower for a few tasks, as when another process takes it. */
+static void slow_spell(void)
+{
+    static struct starpu_codelet codelet = {.cpu_funcs = {add_one_at_a_changing_pace},
+                                            .opencl_funcs = {add_one_at_a_changing_pace},
+                                            .nbuffers = 1,
+                                            .modes = {STARPU_RW}};
+    const struct counter counter = counter_create(1);
+    for (int i = 0; i < 12; i++)
+        submit_to_device(task_on(&codelet, counter.handle));
+    sweep(&codelet);
+    counter_expect(counter, 12);
+}
+
+static void homeless(void)
+{
+    for (int i = 0; i < TILES; i++) {
+        starpu_data_handle_t handle;
+        starpu_vector_data_register(&handle, -1, 0, TILE_LENGTH, sizeof(int));
+        struct starpu_task *first = task_on(&overwrite, handle);
+        if (i % 2 && starpu_opencl_worker_get_count())
+            first->where = STARPU_OPENCL;
+        submit(first);
+        submit(task_on(&increment, handle));
+        submit_check(handle, 2);
+        starpu_data_unregister_submit(handle);
+    }
+}
+
+static void chain(void)
+{
+    const struct counter counter = counter_create(1);
+    for (int i = 0; i < CHAIN_LENGTH; i++)
+        submit_to_device(task_on(&increment, counter.handle));
+    counter_expect(counter, CHAIN_LENGTH);
+}
+
+/* A device's last write starts the result's trip home. The next four come right behind it, every
+ * other time so soon that the trip has not begun, and otherwise while it is under way. */
+static void write_on_device(starpu_data_handle_t handle, int round)
+{
+    struct starpu_task *task = task_on(&increment, handle);
+    task->synchronous = round % 2;
+    submit_to_device(task);
+}
+
+static void invalidate_behind(void)
+{
+    for (int i = 0; i < TILES; i++) {
+        const struct counter counter = counter_create(TILE_LENGTH);
+        submit(task_on(&increment, counter.handle));
+        write_on_device(counter.handle, i);
+        starpu_data_invalidate_submit(counter.handle);
+        if (i % 4 < 2)
+            submit(task_on(&overwrite, counter.handle));
+        else
+            submit_to_device(task_on(&overwrite, counter.handle));
+        counter_expect(counter, 1);
+    }
+}
+
+static void rewrite_behind(void)
+{
+    for (int i = 0; i < TILES; i++) {
+        const struct counter counter = counter_create(TILE_LENGTH);
+        write_on_device(counter.handle, i);
+        submit_to_device(task_on(&increment, counter.handle));
+        counter_expect(counter, 2);
+    }
+}
+
+static void unregister_behind(void)
+{
+    /* Nothing tells when the handles have gone, so their memory is never freed. */
+    static int values[TILES][TILE_LENGTH];
+    for (int i = 0; i < TILES; i++) {
+        starpu_data_handle_t handle;
+        starpu_vector_data_register(&handle, STARPU_MAIN_RAM, (uintptr_t)values[i], TILE_LENGTH,
+                                    sizeof(int));
+        write_on_device(handle, i);
+        if (i % 4 < 2)
+            submit_check(handle, 1);
+        starpu_data_unregister_submit(handle);
+    }
+}
+
+static void partition_behind(void)
+{
+    struct starpu_data_filter filter = {.filter_func = starpu_vector_filter_block,
+                                        .nchildren = PARTS};
+    for (int i = 0; i < TILES / 2; i++) {
+        const struct counter counter = counter_create(TILE_LENGTH);
+        starpu_data_handle_t parts[PARTS];
+        starpu_data_partition_plan(counter.handle, &filter, parts);
+        write_on_device(counter.handle, i);
+        for (int part = 0; part < PARTS; part++) {
+            if (part % 2)
+                write_on_device(parts[part], i);
+            else
+                submit(task_on(&increment, parts[part]));
+        }
+        write_on_device(counter.handle, i);
+        starpu_data_partition_clean(counter.handle, PARTS, parts);
+        counter_expect(counter, 3);
+    }
+}
+
+static void greet(void *greeted)
+{
+    ++*(atomic_long *)greeted;
+}
+
+/* Libraries set each device up in this way. StarPU never reports the end of these tasks. */
+static void each_worker(void)
+{
+    atomic_long greeted = 0;
+    for (int i = 0; i < TILES; i++)
+        starpu_execute_on_each_worker_ex(greet, &greeted, STARPU_CPU | STARPU_OPENCL, "greet");
+    REQUIRE(greeted == TILES * starpu_worker_get_count());
+    tiles();
+}
+
+/* A memory node appears after the first tasks, in the current folder, and then holds the data. */
+static void late_disk(void)
+{
+    tiles();
+    const int disk = starpu_disk_register(&starpu_disk_unistd_ops, ".", STARPU_DISK_SIZE_MIN);
+    REQUIRE(disk > 0);
+    const struct counter counter = counter_create(TILE_LENGTH);
+    for (int i = 0; i < PASSES; i++) {
+        REQUIRE(starpu_data_acquire_on_node(counter.handle, disk, STARPU_RW) == 0);
+        starpu_data_release_on_node(counter.handle, disk);
+        submit(task_on(&increment, counter.handle));
+    }
+    counter_expect(counter, PASSES);
+}
+
+const struct scenario device_scenarios[] = {{"tiles", tiles},
+                                            {"device-only", device_only},
+                                            {"slow-spell", slow_spell},
+                                            {"homeless", homeless},
+                                            {"chain", chain},
+                                            {"invalidate-behind", invalidate_behind},
+                                            {"rewrite-behind", rewrite_behind},
+                                            {"unregister-behind", unregister_behind},
+                                            {"partition-behind", partition_behind},
+                                            {"each-worker", each_worker},
+                                            {"late-disk", late_disk},
+                                            {NULL, NULL}};
