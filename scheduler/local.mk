@@ -43,6 +43,7 @@ libstarpu_incremental_la_SOURCES = \
 	scheduler/starpu/describe.c scheduler/starpu/describe.h \
 	scheduler/starpu/hand.c scheduler/starpu/hand.h \
 	scheduler/starpu/hardware.c scheduler/starpu/hardware.h \
+	scheduler/starpu/homing.c scheduler/starpu/homing.h \
 	scheduler/starpu/output.c scheduler/starpu/output.h \
 	scheduler/starpu/policy.c scheduler/starpu/policy.h \
 	scheduler/starpu/settings.c scheduler/starpu/settings.h \

@@ -3,8 +3,8 @@
 
 #include "scheduler/starpu/compat.h"
 #include "scheduler/starpu/context.h"
-#include "scheduler/starpu/data.h"
 #include "scheduler/starpu/describe.h"
+#include "scheduler/starpu/homing.h"
 #include "scheduler/starpu/output.h"
 
 #include <limits.h>
@@ -15,6 +15,8 @@ static char internal_mark;
 static void init_sched(unsigned id)
 {
     incr_context_open(id);
+    if (id == 0)
+        incr_homing_begin();
     if (!starpu_sched_ctx_min_priority_is_set(id))
         starpu_sched_ctx_set_min_priority(id, INT_MIN);
     if (!starpu_sched_ctx_max_priority_is_set(id))
@@ -33,6 +35,8 @@ static void add_workers(unsigned id, int *workers, unsigned count)
 /* Only tasks with data shape the graph, so the others are recorded when they are ready. */
 static void submit_hook(struct starpu_task *task)
 {
+    if (!task->cl)
+        incr_homing_see_empty_task(task);
     if (!task->cl || task->where == STARPU_NOWHERE)
         return;
     if (incr_task_is_internal(task)) {
@@ -251,7 +255,7 @@ static void pre_exec_hook(struct starpu_task *task, unsigned id)
     }
     const int type = starpu_worker_get_type(worker);
     if (type != STARPU_CPU_WORKER) {
-        hand->fenced = incr_data_is_fenced(task);
+        hand->fenced = incr_homing_is_fenced(task);
         hand->synchronous = incr_task_is_synchronous(task, type) ? task : NULL;
     }
     incr_task_start(record, starpu_timing_now());
@@ -281,10 +285,18 @@ static void post_exec_hook(struct starpu_task *task, unsigned id)
     incr_unlock(NULL); /* this worker's next poll wakes the others, once its successors are in */
 }
 
+/* StarPU calls this whenever the program waits, and so at the start of a shutdown. */
+static void do_schedule(unsigned id)
+{
+    (void)id;
+    incr_homing_see_wait();
+}
+
 struct starpu_sched_policy incr_policy = {
     .init_sched = init_sched,
     .deinit_sched = incr_context_close,
     .add_workers = add_workers,
+    .do_schedule = do_schedule,
     .submit_hook = submit_hook,
     .push_task = push_task,
     .pop_task = pop_task,

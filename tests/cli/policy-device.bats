@@ -21,6 +21,12 @@ load scenarios
     done
 }
 
+@test "no result is still on its way home after an asynchronous unregistration, or at shutdown" {
+    hybrid
+    passes unregister-after-wait
+    passes shutdown-behind
+}
+
 @test "unusual tasks are shared with a device" {
     hybrid
     passes pinned regenerated reduction commuting end-dep can-execute workerids pause

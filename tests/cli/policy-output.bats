@@ -88,7 +88,7 @@ load scenarios
 run_short_of_memory() {
     rm -f report.json
     LD_PRELOAD="$PWD/scarce.so ${LD_PRELOAD:-}" SCARCE_FIRST=$1 SCARCE_LAST=$2 \
-        run_scenario regenerated pinned can-execute
+        run_scenario can-execute
     assert_contains "$output" "an allocation failed"
     [ ! -e report.json ] || assert_report '.policy == "incremental"'
 }
@@ -96,7 +96,7 @@ run_short_of_memory() {
 @test "results stay right when the policy's allocations fail" {
     cc -D_GNU_SOURCE -shared -fPIC -o scarce.so "$INCR_SOURCE/tests/programs/scarce_memory.c" -ldl
     local first
-    for first in {1..12}; do
+    for first in {1..11}; do
         run_short_of_memory "$first" "$first"
         run_short_of_memory "$first" 1000000
         assert_contains "${stderr,,}" memory

@@ -1,6 +1,7 @@
 /* Data that moves between memories. Most of these need an OpenCL device. */
 #include "tests/programs/scenarios/scenarios.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -110,7 +111,7 @@ static void chain(void)
     counter_expect(counter, CHAIN_LENGTH);
 }
 
-/* A device's last write starts the result's trip home. The next four come right behind it, every
+/* A device's last write starts the result's trip home. What follows comes right behind it, every
  * other time so soon that the trip has not begun, and otherwise while it is under way. */
 static void write_on_device(starpu_data_handle_t handle, int round)
 {
@@ -144,19 +145,50 @@ static void rewrite_behind(void)
     }
 }
 
+/* Leaves every tile's only copy on the device, or on its way home. */
+static void write_tiles_on_device(struct counter *counters)
+{
+    for (int i = 0; i < TILES; i++)
+        counters[i] = counter_create(4 * TILE_LENGTH);
+    for (int i = 0; i < TILES; i++)
+        submit_to_device(task_on(&increment, counters[i].handle));
+}
+
+/* Once the tasks are waited for, the memory is the program's again. */
+static void discard_tiles(struct counter *counters)
+{
+    for (int i = TILES - 1; i >= 0; i--)
+        starpu_data_unregister_submit(counters[i].handle);
+    starpu_task_wait_for_all();
+    for (int i = TILES - 1; i >= 0; i--)
+        counters[i].values[counters[i].length - 1] = -1;
+    usleep(50000);
+    for (int i = 0; i < TILES; i++) {
+        REQUIRE(counters[i].values[counters[i].length - 1] == -1);
+        free(counters[i].values);
+    }
+}
+
 static void unregister_behind(void)
 {
-    /* Nothing tells when the handles have gone, so their memory is never freed. */
-    static int values[TILES][TILE_LENGTH];
-    for (int i = 0; i < TILES; i++) {
-        starpu_data_handle_t handle;
-        starpu_vector_data_register(&handle, STARPU_MAIN_RAM, (uintptr_t)values[i], TILE_LENGTH,
-                                    sizeof(int));
-        write_on_device(handle, i);
-        if (i % 4 < 2)
-            submit_check(handle, 1);
-        starpu_data_unregister_submit(handle);
-    }
+    struct counter counters[TILES];
+    write_tiles_on_device(counters);
+    discard_tiles(counters);
+}
+
+static void unregister_after_wait(void)
+{
+    struct counter counters[TILES];
+    write_tiles_on_device(counters);
+    starpu_task_wait_for_all();
+    discard_tiles(counters);
+}
+
+/* Run it last: the data is never unregistered. */
+static void shutdown_behind(void)
+{
+    static struct counter counters[TILES];
+    write_tiles_on_device(counters);
 }
 
 static void partition_behind(void)
@@ -218,6 +250,8 @@ const struct scenario device_scenarios[] = {{"tiles", tiles},
                                             {"invalidate-behind", invalidate_behind},
                                             {"rewrite-behind", rewrite_behind},
                                             {"unregister-behind", unregister_behind},
+                                            {"unregister-after-wait", unregister_after_wait},
+                                            {"shutdown-behind", shutdown_behind},
                                             {"partition-behind", partition_behind},
                                             {"each-worker", each_worker},
                                             {"late-disk", late_disk},

@@ -1,0 +1,73 @@
+# Runs other people's programs under the policy, and sorts them by outcome:
+#   scheduled   passed, and the policy was given tasks
+#   started     passed, and StarPU started the policy, but every task was pinned or there was none
+#   unused      passed, with a policy of its own choice or without StarPU's workers
+#   skipped     exited with 77
+#   excused     failed, and fails under eager or dmdas too
+#   failed      failed under our policy alone
+# The last is tried again by the next run. The others are kept until the library changes.
+# shellcheck disable=SC2154 # $work comes from the script `check`
+
+time_limit_s=${INCR_TEST_TIME_LIMIT:-120}
+
+# run_under POLICY PROGRAM LOG: in an empty folder, since some programs leave files.
+run_under() {
+    local folder status=0
+    folder=$(mktemp -d "$work/run.XXXXXX")
+    : >"$3.witness"
+    (
+        cd "$folder" && ulimit -c 0 && TMPDIR=$folder STARPU_SCHED=$1 INCR_PRIVATE_WITNESS=$3.witness \
+            timeout --foreground -k 5 "$time_limit_s" env LD_PRELOAD="$preload" "$2"
+    ) >"$3" 2>&1 </dev/null || status=$?
+    rm -rf "$folder"
+    return $status
+}
+
+# outcome_of PROGRAM LOG
+outcome_of() {
+    local status=0
+    run_under incremental "$1" "$2" || status=$?
+    if [ $status -eq 77 ]; then
+        echo skipped
+    elif [ $status -ne 0 ]; then
+        run_under eager "$1" "$2.eager" && run_under dmdas "$1" "$2.dmdas" && echo failed ||
+            echo excused
+    elif grep -q '^ran incremental' "$2.witness"; then
+        echo scheduled
+    elif grep -q '^started incremental' "$2.witness"; then
+        echo started
+    elif grep -q '^declined' "$2.witness"; then
+        echo failed
+    else
+        echo unused
+    fi
+}
+
+# run_programs SUITE LIBRARY FOLDER NAME...: $preload is what each program gets in LD_PRELOAD.
+run_programs() {
+    local suite=$1 logs=$work/$1 folder=$3 name log outcome
+    local -A count=()
+    export STARPU_SCHED_LIB=$2
+    cmp -s "$2" "$logs/library" || { rm -rf "$logs" && mkdir "$logs" && cp "$2" "$logs/library"; }
+    for name in "${@:4}"; do
+        log=$logs/${name//\//-}.log
+        if [ ! -x "$folder/$name" ]; then
+            outcome='not built'
+        elif ! outcome=$(grep -svx failed "$log.outcome"); then
+            outcome=$(outcome_of "$folder/$name" "$log" 2>/dev/null)
+            echo "$outcome" >"$log.outcome"
+        fi
+        count[$outcome]=$((${count[$outcome]:-0} + 1))
+        case $outcome in
+        scheduled | started) echo "ok $suite: $name" ;;
+        failed) echo "not ok $suite: $name: see $log" ;;
+        *) echo "# $suite: $name: $outcome" ;;
+        esac
+    done
+    for outcome in "${!count[@]}"; do
+        echo "# $suite: ${count[$outcome]} $outcome"
+    done
+    # StarPU falls back to another policy without failing.
+    verdict "$suite: the policy scheduled most of the programs" \
+        [ $((2 * ${count[scheduled]:-0})) -gt $(($# - 3)) ]
+}
