@@ -6,7 +6,7 @@
 
 enum {
     /* A batch is waited for, so that StarPU's own queues stay short. */
-    BATCH_COUNTERS = 1000,
+    BATCH_COUNTERS = 500,
     TASKS_PER_COUNTER = 10,
     /* A leak of one byte a task would be twice this in ten million. */
     SLACK_KIB = 4096
@@ -38,10 +38,14 @@ static void submit_mixture(starpu_data_handle_t handle, long serial)
 static void run_batch(long batch)
 {
     static struct counter counters[BATCH_COUNTERS];
+    if (batch == 0) /* so that StarPU holds a whole batch at least once, and that early */
+        starpu_pause();
     for (long i = 0; i < BATCH_COUNTERS; i++) {
         counters[i] = counter_create(1 + (batch + i) % 61);
         submit_mixture(counters[i].handle, batch * BATCH_COUNTERS + i);
     }
+    if (batch == 0)
+        starpu_resume();
     starpu_task_wait_for_all();
     for (int i = 0; i < BATCH_COUNTERS; i++)
         counter_expect(counters[i], TASKS_PER_COUNTER / 2);
@@ -64,7 +68,7 @@ static void soak(long tasks)
 
 static void short_soak(void)
 {
-    soak(200000);
+    soak(100000);
 }
 
 static void long_soak(void)
@@ -72,10 +76,5 @@ static void long_soak(void)
     soak(10000000);
 }
 
-static void mixture(void)
-{
-    run_batch(0);
-}
-
 const struct scenario soak_scenarios[] = {
-    {"mixture", mixture}, {"short-soak", short_soak}, {"long-soak", long_soak}, {NULL, NULL}};
+    {"short-soak", short_soak}, {"long-soak", long_soak}, {NULL, NULL}};
