@@ -73,7 +73,8 @@ static void require_tracing(void)
         incr_fail("this StarPU (%s) was built without FxT, so it cannot trace: %s. 'incr run "
                   "--report' and 'incr report' work without it",
                   INCR_STARPU_VERSION, how_to_get_fxt);
-    if (getenv("OMPI_COMM_WORLD_SIZE") && strcmp(getenv("OMPI_COMM_WORLD_SIZE"), "1") != 0)
+    const char *ranks = getenv("OMPI_COMM_WORLD_SIZE");
+    if (ranks && strcmp(ranks, "1") != 0)
         incr_fail_usage("to merge the ranks, put mpirun inside: incr trace -- mpirun ...");
 }
 

@@ -54,6 +54,9 @@ cubic() {
     printf 'device,kernel,size,seconds\ng,k,1,2\ng,k,2,-1\n' >times.csv
     run -1 incr predict times.csv --size 2
     assert_contains "$output" "line 3: seconds must be a number above 0, not '-1'"
+    printf 'device;kernel;size;seconds\ng;k;1.024;0,5\n' >times.csv
+    run -1 incr predict times.csv --size 2
+    assert_contains "$output" "decimals or thousands"
     run -2 incr predict times.csv --size 0
     run -2 incr predict times.csv
     assert_contains "$output" "--size"

@@ -38,9 +38,9 @@ static void random_splits_meet_their_dual_bound(void **state)
 {
     (void)state;
     enum {
-        JOBS = 40
+        JOBS = 300
     };
-    for (int round = 0; round < 20; round++) {
+    for (int round = 0; round < 10; round++) {
         double times[JOBS][2], bound = 0;
         for (int job = 0; job < JOBS; job++)
             for (int device = 0; device < 2; device++)

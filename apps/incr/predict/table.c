@@ -85,6 +85,18 @@ static const char *name_in(const struct reader *reader, enum column column)
     return cell_in(reader, column);
 }
 
+/* Where commas do not separate cells, one is the decimal mark of a time, and a point may set off
+ * the thousands of a size. */
+static bool is_ambiguous(const struct reader *reader, enum column column, const char *cell)
+{
+    const char separator = incr_table_separator(reader->table);
+    struct incr_text respelled = incr_printable(cell);
+    char *point = strchr(respelled.letters, '.');
+    if (point && column == SIZE && (separator == ';' || separator == '\t'))
+        *point = ',';
+    return incr_comma_is_ambiguous(respelled.letters) && (column == SIZE || separator == ',');
+}
+
 static double number_in(const struct reader *reader, enum column column)
 {
     const char *cell = cell_in(reader, column);
@@ -92,10 +104,8 @@ static double number_in(const struct reader *reader, enum column column)
     if (!incr_text_to_number(cell, &value) || !isfinite(value) || value <= 0)
         incr_fail("%s: line %zu: %s must be a number above 0, not '%s'", reader->path,
                   reader->row.line, column_names[column], incr_printable(cell).letters);
-    /* Where commas do not separate cells, they are the decimal mark of a time. */
-    if (incr_comma_is_ambiguous(cell) &&
-        (column == SIZE || incr_table_separator(reader->table) == ','))
-        incr_fail("%s: line %zu: the comma in '%s' could mark decimals or thousands: write the "
+    if (is_ambiguous(reader, column, cell))
+        incr_fail("%s: line %zu: the mark in '%s' could set off decimals or thousands: write the "
                   "number without it",
                   reader->path, reader->row.line, cell);
     return value;

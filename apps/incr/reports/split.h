@@ -4,8 +4,8 @@
 
 #include <stddef.h>
 
-/* `times[job * devices + device]` is how long the device would take for all of that job: above 0,
- * and infinite if it cannot do it. Returns the shortest time in which all jobs can be done, which
+/* `times[job * devices + device]` is how long the device would take for all of that job: infinite
+ * if it cannot do it. Returns the shortest time in which all jobs can be done, which
  * is infinite if nobody can do one of them. `shares`, if not NULL, is laid out like `times` and
  * gets each device's fraction of each job. */
 double incr_best_split(const double *times, size_t jobs, size_t devices, double *shares);
