@@ -19,6 +19,7 @@ enum {
     OPTION_BSP,
     OPTION_SCALE,
     OPTION_RUN_SIZES,
+    OPTION_RUN_SECONDS,
     OPTION_DEVICES,
 };
 
@@ -30,7 +31,7 @@ struct numbers {
 struct settings {
     char **paths;
     size_t path_count;
-    struct numbers sizes, scales, run_sizes;
+    struct numbers sizes, scales, run_sizes, run_seconds;
     const char *devices;
     bool json, bsp;
 };
@@ -50,7 +51,8 @@ static void add_numbers(struct numbers *numbers, const char *option, char *list)
 
 static bool is_whole_run(const struct settings *settings)
 {
-    return settings->scales.count || settings->run_sizes.count || settings->devices;
+    return settings->scales.count || settings->run_sizes.count || settings->run_seconds.count ||
+           settings->devices;
 }
 
 static void check_usage(const struct settings *settings)
@@ -64,8 +66,11 @@ static void check_usage(const struct settings *settings)
         incr_fail_usage("say what to predict: --size N, or --scale FACTOR for a whole run");
     if (settings->sizes.count && settings->scales.count)
         incr_fail_usage("give --size or --scale, not both");
-    if (settings->sizes.count && settings->devices && !run_sizes)
+    if (settings->sizes.count && is_whole_run(settings) && !run_sizes)
         incr_fail_usage("a whole run needs --scale, or --size with --run-sizes");
+    if (settings->run_seconds.count && settings->run_seconds.count != settings->path_count)
+        incr_fail_usage("--run-seconds has %zu times for %zu reports", settings->run_seconds.count,
+                        settings->path_count);
     if (run_sizes && run_sizes != settings->path_count)
         incr_fail_usage("--run-sizes has %zu sizes for %zu reports", run_sizes,
                         settings->path_count);
@@ -83,6 +88,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         return 0;
     case OPTION_RUN_SIZES:
         add_numbers(&settings->run_sizes, "--run-sizes", text);
+        return 0;
+    case OPTION_RUN_SECONDS:
+        add_numbers(&settings->run_seconds, "--run-seconds", text);
         return 0;
     case OPTION_DEVICES:
         settings->devices = text;
@@ -110,6 +118,8 @@ static const struct argp_option options[] = {
     {"scale", OPTION_SCALE, "FACTOR", 0, "With this many times the largest report's work", 0},
     {"run-sizes", OPTION_RUN_SIZES, "N,N...", 0,
      "The problem size of each report; --size is then that of the run to predict", 0},
+    {"run-seconds", OPTION_RUN_SECONDS, "S,S...", 0,
+     "Each run's time by the program's own clock, which is then the one predicted", 0},
     {"devices", OPTION_DEVICES, "LIST", 0, "On these devices only, as in cpu:8,opencl0", 0},
     {0},
 };
@@ -148,8 +158,12 @@ static void predict_kernels(const struct settings *settings, json_t *predictions
 static void predict_runs(const struct settings *settings, json_t *predictions)
 {
     const struct numbers *sizes = settings->run_sizes.count ? &settings->sizes : &settings->scales;
-    struct incr_run_question question = {settings->paths, settings->path_count, settings->devices,
-                                         settings->run_sizes.values, 1};
+    struct incr_run_question question = {settings->paths,
+                                         settings->path_count,
+                                         settings->devices,
+                                         settings->run_sizes.values,
+                                         settings->run_seconds.values,
+                                         1};
     for (size_t i = 0; i == 0 || i < sizes->count; i++) {
         question.size = sizes->count ? sizes->values[i] : 1;
         incr_predict_runs(&question, predictions);
@@ -249,5 +263,6 @@ int incr_command_predict(int argc, char **argv)
     free(settings.sizes.values);
     free(settings.scales.values);
     free(settings.run_sizes.values);
+    free(settings.run_seconds.values);
     return EXIT_SUCCESS;
 }

@@ -128,6 +128,8 @@ END
     run -0 incr predict small.json large.json --scale 10 --json
     assert_near "$output" '.[0].seconds' 4.05
     assert_json "$output" '.[0].note == null'
+    run -0 incr predict small.json large.json --scale 10 --run-seconds 0.3,0.9 --json
+    assert_near "$output" '.[0].seconds' 8.1
     # Twice the side took four times the tasks.
     run -0 incr predict small.json large.json --run-sizes 10,20 --size 60 --json
     assert_near "$output" '.[0].seconds' 3.65

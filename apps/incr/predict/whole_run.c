@@ -182,6 +182,8 @@ void incr_predict_runs(const struct incr_run_question *question, json_t *predict
         if (strcmp(reports[r].host, reports[0].host) != 0 || reports[r].rank != reports[0].rank)
             incr_fail("%s and %s are of different hosts or ranks: predict one at a time",
                       reports[0].path, reports[r].path);
+    for (size_t r = 0; question->run_seconds && r < question->path_count; r++)
+        reports[r].elapsed_us = question->run_seconds[r] * 1e6;
     struct target target = {.workload = incr_workload_of(reports, question->path_count),
                             .size = question->size,
                             .low = 1,
