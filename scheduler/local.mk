@@ -17,6 +17,7 @@ libincr_place_la_SOURCES = \
 	scheduler/place/choose.c scheduler/place/choose.h \
 	scheduler/place/constants.h \
 	scheduler/place/dispatch.c \
+	scheduler/place/gate.c scheduler/place/gate.h \
 	scheduler/place/graph.c scheduler/place/graph.h \
 	scheduler/place/group.c scheduler/place/group.h \
 	scheduler/place/move.c scheduler/place/move.h \

@@ -28,7 +28,7 @@ static double correction(const struct incr_machine *machine, int from, int to)
     const bool inward = machine->nodes[to].remote;
     const struct incr_node *node = &machine->nodes[inward ? to : from];
     const struct incr_correction *seen = inward || node->out.samples < 2 ? &node->in : &node->out;
-    return seen->samples < 2 ? 1 : fmax(X_FLOOR, seen->lowest);
+    return seen->samples < 2 ? 1 : seen->factor;
 }
 
 double incr_transfer_us(const struct incr_machine *machine, int from, int to, double bytes)
@@ -37,17 +37,20 @@ double incr_transfer_us(const struct incr_machine *machine, int from, int to, do
     return (link->latency_us + bytes * link->us_per_byte) * correction(machine, from, to);
 }
 
-void incr_transfer_observe(struct incr_machine *machine, int from, int to, double predicted_us,
-                           double observed_us)
+void incr_transfer_observe(struct incr_machine *machine, int from, int to, double ratio)
 {
-    if (predicted_us <= 0 || observed_us <= 0)
+    if (!(ratio > 0))
         return;
-    const double ratio = correction(machine, from, to) * observed_us / predicted_us;
+    ratio *= correction(machine, from, to);
     struct incr_correction *seen =
         machine->nodes[to].remote ? &machine->nodes[to].in : &machine->nodes[from].out;
-    seen->lowest = seen->ratios[seen->samples++ % INCR_TRANSFER_MEMORY] = ratio;
-    for (uint32_t i = 0; i < INCR_TRANSFER_MEMORY && i < seen->samples; i++)
-        seen->lowest = fminf(seen->lowest, seen->ratios[i]);
+    float lowest = ratio, highest = ratio;
+    seen->ratios[seen->samples++ % INCR_TRANSFER_MEMORY] = ratio;
+    for (uint32_t i = 0; i < INCR_TRANSFER_MEMORY && i < seen->samples; i++) {
+        lowest = fminf(lowest, seen->ratios[i]);
+        highest = fmaxf(highest, seen->ratios[i]);
+    }
+    seen->factor = fmaxf(lowest, fminf(1, highest));
 }
 
 void incr_worker_observe(struct incr_worker *worker, double ratio, double spread)

@@ -42,11 +42,11 @@ struct incr_link {
 
 enum { INCR_TRANSFER_MEMORY = 8 };
 
-/* Observed transfer times over the link's figure. A busy bus only ever adds time, and the planner
- * accounts for that itself, so the lowest of the recent ratios is the link's own. */
+/* Observed transfer times over the link's figure. A busy bus adds time, which the planner accounts
+ * for itself, so the figure stands unless all the recent ratios contradict it. */
 struct incr_correction {
     float ratios[INCR_TRANSFER_MEMORY];
-    float lowest;
+    float factor; /* the one among them that is nearest to 1, or 1 if they lie on both sides */
     uint32_t samples;
 };
 
@@ -70,9 +70,8 @@ int incr_machine_add_worker(struct incr_machine *machine, int device);
 /* The time to copy `bytes`, corrected by the transfers observed so far. */
 double incr_transfer_us(const struct incr_machine *machine, int from, int to, double bytes);
 
-/* A fetch that incr_transfer_us() put at `predicted_us` took `observed_us`. */
-void incr_transfer_observe(struct incr_machine *machine, int from, int to, double predicted_us,
-                           double observed_us);
+/* A fetch took `ratio` times what incr_transfer_us() said. */
+void incr_transfer_observe(struct incr_machine *machine, int from, int to, double ratio);
 
 /* A task took `ratio` times its device's figure on `worker`; such ratios scatter by `spread`. */
 void incr_worker_observe(struct incr_worker *worker, double ratio, double spread);

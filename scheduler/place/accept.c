@@ -23,8 +23,12 @@ static double end_us(const struct incr_planner *planner, const struct incr_surve
     /* A wrong guess about a task that nothing waits for is the price of learning. */
     const struct incr_forecast *forecast = forecast_of(offer->task, offer->device);
     const bool free_probe = forecast->basis == INCR_BASIS_GUESS && offer->task->chain;
-    return fmax(planner->seats[offer->worker].backlog_us, arrival_us) +
-           offer->time_us * (free_probe ? 1 : forecast->doubt);
+    double time_us = offer->time_us * (free_probe ? 1 : forecast->doubt);
+    /* A slow device's own samples lag behind uneven work. The best device's are fresh. */
+    const struct incr_group *group = offer->task->group;
+    if (X_UNEVEN && group->uneven && offer->device != group->best_device)
+        time_us = fmax(time_us, group->standings[offer->device].slowdown * offer->best_us);
+    return fmax(planner->seats[offer->worker].backlog_us, arrival_us) + time_us;
 }
 
 /* The same, with what the placement still costs afterwards. A private chain stays where it is. */
@@ -58,6 +62,8 @@ static double delay_us(const struct incr_planner *planner, const struct incr_sur
 static uint32_t rivals_of(const struct incr_planner *planner, const struct incr_offer *offer)
 {
     uint32_t rivals = offer->task->group->devices & ~INCR_BIT(offer->device);
+    if (offer->task->group->brief && !planner->machine->nodes[offer->task->queue].remote)
+        rivals &= ~planner->accelerators; /* they may not even look at it */
     INCR_EACH_BIT (d, planner->held ? 0 : rivals)
         if (planner->sites[d].declined == planner->generation)
             rivals &= ~INCR_BIT(d);
@@ -103,7 +109,7 @@ static enum incr_refusal core_veto(const struct incr_planner *planner,
         return INCR_REFUSAL_UNTRIED;
 
     /* The last free core is kept for the work that cores do best. */
-    if (X_RESERVE && !task->chain && survey->core_work_pending && site->idle == 1 &&
+    if (X_RESERVE && !task->chain && survey->core_work_pending && site->busy + 1 == site->members &&
         site->members > 1)
         return INCR_REFUSAL_SLOW;
 

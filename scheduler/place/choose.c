@@ -10,33 +10,59 @@
 /* Above any other score. */
 static const double STARVED_BONUS = 1000;
 
-bool incr_choice_matters(const struct incr_planner *planner, int worker)
+/* The group's queues that only cores serve. A task that a core finishes before an accelerator
+ * could launch it is not worth a decision, unless its data is on an accelerator, or the cores are
+ * not getting to it. */
+static uint32_t core_queues(const struct incr_planner *planner, const struct incr_group *group,
+                            double now_us)
+{
+    uint32_t queues = 0;
+    if (!group->brief || now_us - planner->changed_us > PATIENCE_US)
+        return 0;
+    INCR_EACH_BIT (d, group->devices & ~planner->accelerators) {
+        const struct incr_site *site = &planner->sites[d];
+        if (site->busy < site->members || now_us - site->polled_us < PATIENCE_US)
+            queues |= INCR_BIT(planner->machine->devices[d].node);
+    }
+    return queues;
+}
+
+/* The group's queues that the worker looks at. */
+static uint32_t open_queues(const struct incr_planner *planner, struct incr_group *group, int worker,
+                            double now_us)
+{
+    if (!group->ready || !incr_group_admits(planner, group, worker))
+        return 0;
+    if (!(planner->accelerators & INCR_BIT(planner->machine->workers[worker].device)))
+        return group->filled_queues;
+    incr_group_refresh(planner, group);
+    return group->filled_queues & ~core_queues(planner, group, now_us);
+}
+
+bool incr_choice_matters(const struct incr_planner *planner, int worker, double now_us)
 {
     const struct incr_worker *self = &planner->machine->workers[worker];
     const uint32_t others = planner->devices & ~INCR_BIT(self->device);
-    for (const struct incr_group *group = planner->active; group; group = group->next_active) {
-        if (!group->ready || !incr_group_admits(planner, group, worker))
+    for (struct incr_group *group = planner->active; group; group = group->next_active) {
+        const uint32_t queues = open_queues(planner, group, worker, now_us);
+        if (!queues || !(group->eligibility.devices & others || self->pace > 1))
             continue;
-        const bool brief =
-            group->class->forecasts[self->device].us_per_work * group->class->work < BRIEF_US;
-        if (group->eligibility.devices & others || (self->pace > 1 && !brief))
+        incr_group_refresh(planner, group);
+        if (queues & ~core_queues(planner, group, now_us))
             return true;
     }
     return false;
 }
 
-struct incr_task *incr_choose_first(const struct incr_planner *planner, int worker)
+struct incr_task *incr_choose_first(const struct incr_planner *planner, int worker, double now_us)
 {
     struct incr_task *first = NULL;
-    for (const struct incr_group *group = planner->active; group; group = group->next_active) {
-        if (!group->ready || !incr_group_admits(planner, group, worker))
-            continue;
-        INCR_EACH_BIT (node, group->filled_queues) {
+    for (struct incr_group *group = planner->active; group; group = group->next_active)
+        INCR_EACH_BIT (node, open_queues(planner, group, worker, now_us)) {
             struct incr_task *task = group->queues[node].ends[INCR_FRONT];
             if (!first || incr_task_precedes(task, first))
                 first = task;
         }
-    }
     return first;
 }
 
@@ -137,12 +163,11 @@ struct incr_offer incr_choose(const struct incr_planner *planner, const struct i
                             .survey = survey,
                             .worker = worker,
                             .device = planner->machine->workers[worker].device};
-    for (const struct incr_group *group = planner->active; group; group = group->next_active) {
-        if (!group->ready || !incr_group_admits(planner, group, worker) ||
-            is_probing(planner, group, search.device))
+    for (struct incr_group *group = planner->active; group; group = group->next_active) {
+        if (is_probing(planner, group, search.device))
             continue;
         const bool brief = group->best_us_per_work * group->class->work < BRIEF_US;
-        INCR_EACH_BIT (node, group->filled_queues)
+        INCR_EACH_BIT (node, open_queues(planner, group, worker, survey->now_us))
             search_queue(&search, &group->queues[node], brief);
     }
     search.retry.retry = true;

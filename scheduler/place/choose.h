@@ -5,10 +5,10 @@
 #include "scheduler/place/offer.h"
 
 /* Whether any ready task that `worker` can run might be better left to another worker. */
-bool incr_choice_matters(const struct incr_planner *planner, int worker);
+bool incr_choice_matters(const struct incr_planner *planner, int worker, double now_us);
 
 /* When it does not: simply the most urgent task that the worker can run, or NULL. */
-struct incr_task *incr_choose_first(const struct incr_planner *planner, int worker);
+struct incr_task *incr_choose_first(const struct incr_planner *planner, int worker, double now_us);
 
 /* Otherwise: the best task that it accepts. The offer's task is NULL if there is none. */
 struct incr_offer incr_choose(const struct incr_planner *planner, const struct incr_survey *survey,

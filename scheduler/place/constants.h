@@ -32,5 +32,12 @@ static const double X_CHAIN = 1;
 static const double X_TRACE = 0;
 static const double X_SHARE = 1;
 static const double X_GUARD = 1;
+static const double X_DOWN = 1;
+static const double GATE_US = 200;
+static const double GATE_MEMORY = 8;
+static const double UNEVEN_SPREAD = 0.2;
+static const double LAUNCH_US = 15;
+static const double X_UNEVEN = 1;
+static const double SLOWDOWN_MEMORY = 4;
 
 #endif

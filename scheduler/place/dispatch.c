@@ -80,8 +80,8 @@ static void place_first(struct incr_planner *planner, struct incr_task *task, in
 /* Places one task on the worker, or notes that it declines. */
 static void serve(struct incr_planner *planner, int worker, double now_us)
 {
-    if (!incr_choice_matters(planner, worker)) {
-        struct incr_task *task = incr_choose_first(planner, worker);
+    if (!incr_choice_matters(planner, worker, now_us)) {
+        struct incr_task *task = incr_choose_first(planner, worker, now_us);
         if (task)
             place_first(planner, task, worker, now_us);
         else
@@ -136,7 +136,7 @@ static void review(struct incr_planner *planner, double now_us)
 static bool is_brief(const struct incr_task *task, int device)
 {
     const struct incr_forecast *forecast = &task->group->class->forecasts[device];
-    return forecast->basis == INCR_BASIS_MEASURED && !task->after_us &&
+    return forecast->basis == INCR_BASIS_MEASURED &&
            forecast->us_per_work * incr_effort(task) < BRIEF_US;
 }
 
@@ -151,7 +151,7 @@ static void add_brief_tasks(struct incr_planner *planner, int worker, int room, 
         return;
     const uint32_t share = planner->ready / (2 * planner->sites[device].members);
     for (uint32_t count = 1; count < share && count < (uint32_t)room; count++) {
-        struct incr_task *task = incr_choose_first(planner, worker);
+        struct incr_task *task = incr_choose_first(planner, worker, now_us);
         if (!task || !is_brief(task, device) || task->queue != first->queue)
             return;
         place_first(planner, task, worker, now_us);

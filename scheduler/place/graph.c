@@ -97,7 +97,7 @@ struct incr_task *incr_graph_add(struct incr_graph *graph, struct incr_request *
         task = incr_pool_at(&graph->tasks, number);
 
     *task = (struct incr_task){.user = request->user,
-                               .note = request->note,
+                               .waiting.note = request->note,
                                .older = graph->newest,
                                .work = request->signature.work,
                                .weight = 1,
@@ -136,6 +136,7 @@ void incr_graph_remove(struct incr_graph *graph, struct incr_task *task)
     task->state = INCR_TASK_FREE;
     task->older = graph->free_tasks;
     graph->free_tasks = task;
+    graph->finishes++;
     graph->events++;
     if (!--graph->live)
         graph->has_edges = graph->stale = false;

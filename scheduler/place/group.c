@@ -1,6 +1,7 @@
 #include "scheduler/place/group.h"
 
 #include "scheduler/estimate/forecast.h"
+#include "scheduler/place/constants.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -51,7 +52,7 @@ void incr_group_join(struct incr_planner *planner, struct incr_group *group, str
 {
     task->group = group;
     group->unplaced++;
-    group->unplaced_work += incr_effort(task);
+    group->unplaced_work += task->deferred ? 0 : incr_effort(task);
     if (!group->active) {
         group->active = true;
         group->next_active = planner->active;
@@ -63,7 +64,9 @@ void incr_group_leave(struct incr_task *task)
 {
     struct incr_group *group = task->group;
     group->unplaced--;
-    group->unplaced_work = group->unplaced ? group->unplaced_work - incr_effort(task) : 0;
+    group->unplaced_work -= task->deferred ? 0 : incr_effort(task);
+    if (!group->unplaced)
+        group->unplaced_work = 0; /* whatever rounding has left */
 }
 
 void incr_group_enqueue(struct incr_planner *planner, struct incr_task *task)
@@ -88,6 +91,22 @@ void incr_group_dequeue(struct incr_planner *planner, struct incr_task *task)
     planner->partial_ready -= group->eligibility.partial != 0;
 }
 
+static const struct incr_cell *cell_on(const struct incr_group *group, int device)
+{
+    return incr_cell_of(group->class, device, group->class->forecasts[device].implementation);
+}
+
+/* Cores keep their speed, so if their times vary, it is the tasks that differ. */
+static void judge_on_cores(const struct incr_planner *planner, struct incr_group *group)
+{
+    group->uneven = group->brief = false;
+    INCR_EACH_BIT (d, group->devices & ~planner->accelerators) {
+        const struct incr_average *rate = &cell_on(group, d)->rate;
+        group->uneven |= rate->spread > UNEVEN_SPREAD || rate->mean > SLOW_RATIO * rate->lowest;
+        group->brief |= rate->samples && rate->mean * group->class->work < LAUNCH_US;
+    }
+}
+
 void incr_group_refresh(const struct incr_planner *planner, struct incr_group *group)
 {
     const struct incr_forecast *forecasts = incr_forecasts_of(planner->knowledge, group->class);
@@ -96,20 +115,28 @@ void incr_group_refresh(const struct incr_planner *planner, struct incr_group *g
         return;
     group->version = version;
     group->devices = group->eligibility.devices & planner->devices;
+    if (!group->devices)
+        return; /* its workers have left, so it waits for others with the figures it had */
 
     const double work = group->class->work;
-    double best = INFINITY, speed = 0;
+    double speed = 0;
+    group->best_us_per_work = INFINITY;
     INCR_EACH_BIT (d, group->devices) {
         const double rate = incr_group_time_us(planner, group, d, work) / work;
-        if (rate < best) {
-            best = rate;
-            group->guessed = forecasts[d].basis == INCR_BASIS_GUESS;
+        if (rate < group->best_us_per_work) {
+            group->best_us_per_work = rate;
+            group->best_device = d;
         }
         /* Transfers overlap kernels, so a device goes at the pace of the slower of the two. */
         speed += planner->sites[d].members / fmax(rate, group->standings[d].move_us_per_work);
     }
-    group->best_us_per_work = speed ? best : 0;
-    group->fluid_us_per_work = speed ? 1 / speed : 0;
+    group->fluid_us_per_work = 1 / speed;
+    group->guessed = forecasts[group->best_device].basis == INCR_BASIS_GUESS;
+    judge_on_cores(planner, group);
+
+    /* In a dear stretch of uneven work, the rest is more likely to be like the whole so far. */
+    const struct incr_cell *best = cell_on(group, group->best_device);
+    group->level = group->uneven && best->time_us ? fmin(1, best->time_us / best->work / best->rate.mean) : 1;
 }
 
 void incr_groups_prune(struct incr_planner *planner)

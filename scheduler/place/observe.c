@@ -13,6 +13,10 @@ static const double WEIGHT_THRESHOLD = 1.15;
 /* No sample moves it by more than this factor, since it may be a spike. */
 static const double WEIGHT_STEP = 2;
 
+/* Tiles' weights and their class's rate are only known as a product. Pulling weights a little
+ * towards 1 keeps the two from drifting apart for ever. */
+static const double WEIGHT_SHRINK = 0.9;
+
 float incr_weight_of(const struct incr_planner *planner, const struct incr_task *task)
 {
     if (task->anchor < 0 || !X_TILE)
@@ -34,6 +38,7 @@ static void learn_weight(const struct incr_planner *planner, const struct incr_t
         datum->weight = 1;
     }
     datum->weight_samples += datum->weight_samples < WEIGHT_MEMORY;
+    weight = pow(weight, WEIGHT_SHRINK);
     weight = fmax(datum->weight / WEIGHT_STEP, fmin(weight, datum->weight * WEIGHT_STEP));
     datum->weight += (weight - datum->weight) / datum->weight_samples;
 }
@@ -56,9 +61,11 @@ static double observe_wait(struct incr_planner *planner, const struct incr_task 
     }
     const double arrival_us = placed->start_us - placed->at_us;
     const bool stalled = waited_us > 2 * device->overhead.mean + 0.1 * placed->fetch_us;
+    double ratio = fmin(1, arrival_us / placed->fetch_us);
+    if (stalled && arrival_us > placed->arrival_us)
+        ratio = arrival_us / placed->arrival_us;
     if (X_LEARN)
-        incr_transfer_observe(machine, placed->source, device->node, placed->arrival_us,
-                              stalled ? arrival_us : fmin(arrival_us, placed->arrival_us));
+        incr_transfer_observe(machine, placed->source, device->node, ratio);
     return waited_us;
 }
 
@@ -79,6 +86,10 @@ void incr_observe(struct incr_planner *planner, const struct incr_task *task)
                                        .probe = placed->probe,
                                        .retry = placed->retry};
     learn_weight(planner, task, incr_sample_learn(planner->knowledge, &sample));
+
+    float *slowdown = &task->group->standings[device].slowdown;
+    if (placed->best_us && sample.time_us > 0)
+        *slowdown += (sample.time_us / placed->best_us - *slowdown) / (*slowdown ? SLOWDOWN_MEMORY : 1);
 
     uint8_t *failures = &task->group->standings[device].failed_retries;
     if (SLOW_RATIO * task->group->class->forecasts[device].us_per_work < rate_before)

@@ -1,5 +1,6 @@
 /* The life of a planner and of its tasks. dispatch.c holds the calls that hand tasks out. */
 #include "scheduler/place/constants.h"
+#include "scheduler/place/gate.h"
 #include "scheduler/place/graph.h"
 #include "scheduler/place/group.h"
 #include "scheduler/place/observe.h"
@@ -68,8 +69,10 @@ struct incr_task *incr_planner_submit(struct incr_planner *planner, struct incr_
     struct incr_class *class = incr_class_of(planner->knowledge, &request->signature);
     struct incr_group *group = class ? incr_group_of(planner, class, eligibility) : NULL;
     struct incr_task *task = group ? incr_graph_add(&planner->graph, request) : NULL;
-    if (task)
-        incr_group_join(planner, group, task);
+    if (!task)
+        return NULL;
+    incr_gate_submitted(planner, group, task);
+    incr_group_join(planner, group, task);
     return task;
 }
 
@@ -89,7 +92,7 @@ struct incr_task *incr_planner_find(const struct incr_planner *planner, uintptr_
 
 void *incr_task_note(const struct incr_task *task)
 {
-    return task->note;
+    return task->waiting.note;
 }
 
 bool incr_planner_ready(struct incr_planner *planner, struct incr_task *task, int priority,
@@ -101,6 +104,7 @@ bool incr_planner_ready(struct incr_planner *planner, struct incr_task *task, in
         incr_graph_remove(&planner->graph, task);
         return false;
     }
+    incr_gate_passed(planner, task, now_us);
     task->priority = priority;
     task->weight = incr_weight_of(planner, task);
     task->queued.since = planner->graph.submissions;
@@ -155,6 +159,7 @@ void incr_planner_finish(struct incr_planner *planner, struct incr_task *task)
                 task->placed.worker, task->group->class->codelet->name, task->sequence);
     if (timed)
         incr_observe(planner, task);
+    incr_gate_ended(planner, task, now_us);
     incr_seat_release(planner, task);
     incr_graph_remove(&planner->graph, task);
     planner->running = planner->graph.live;

@@ -1,6 +1,7 @@
 #include "scheduler/place/rank.h"
 
 #include "scheduler/place/constants.h"
+#include "scheduler/place/gate.h"
 #include "scheduler/place/group.h"
 
 #include <math.h>
@@ -116,8 +117,16 @@ void incr_rank_if_due(struct incr_planner *planner, double now_us)
         return;
     struct incr_graph *graph = &planner->graph;
     const double us_per_byte = spread_us_per_byte(planner);
+    const struct incr_task *gate = incr_gate_find(planner);
     graph->walk++;
     for (struct incr_task *task = graph->newest; task; task = task->older) {
+        incr_gate_defer(planner, task, gate && task->state == INCR_TASK_WAITING);
+        gate = task == gate ? NULL : gate;
+        if (task->deferred) {
+            task->after_us = 0;
+            task->chain = true;
+            continue;
+        }
         incr_group_refresh(planner, task->group);
         const struct successors successors = successors_of(planner, task);
         set_order(planner, task, successors.after_us);

@@ -43,12 +43,14 @@ void incr_seat_place(struct incr_planner *planner, const struct incr_offer *offe
             incr_backlog_note(planner->knowledge, planner->ready_since_us, now_us);
     }
     incr_group_leave(task);
+    task->deferred = false;
     incr_move_commit(planner, task, offer->device);
 
     task->state = INCR_TASK_PLACED;
     task->placed = (struct incr_placed){.at_us = now_us,
                                         .arrival_us = book_transfers(planner, offer, now_us),
                                         .fetch_us = offer->move.fetch_us,
+.best_us = task->group->guessed ? 0 : offer->best_us,
                                         .worker = offer->worker,
                                         .implementation = implementation,
                                         .source = offer->move.source,
@@ -59,7 +61,7 @@ void incr_seat_place(struct incr_planner *planner, const struct incr_offer *offe
     planner->changed_us = now_us;
     *(seat->last ? &seat->last->placed.next : &seat->first) = task;
     seat->last = task;
-    seat->held++;
+    planner->sites[offer->device].busy += !seat->held++;
     if (!seat->unhanded)
         seat->unhanded = task;
     atomic_store_explicit(&seat->planned, seat->planned + 1, memory_order_relaxed);
@@ -85,7 +87,7 @@ void incr_seat_release(struct incr_planner *planner, struct incr_task *task)
     *(before ? &before->placed.next : &seat->first) = task->placed.next;
     if (seat->last == task)
         seat->last = before;
-    seat->held--;
+    planner->sites[device].busy -= !--seat->held;
     planner->held--;
     incr_cell_of(task->group->class, device, task->placed.implementation)->running--;
 }

@@ -14,6 +14,7 @@
 /* A group's standing with one device. */
 struct incr_standing {
     float move_us_per_work; /* what bringing its tasks' data there has lately cost */
+    float slowdown; /* its time over the best device's on tasks of the same moment */
     uint8_t failed_retries;
 };
 
@@ -24,15 +25,20 @@ struct incr_group {
     struct incr_group *next_active; /* among those that have had an unplaced task lately */
     bool active;
     uint32_t unplaced, ready;
-    double unplaced_work;
+    double unplaced_work; /* of those that are not deferred */
+    float gated_share;    /* of its recent tasks, those that waited for something unseen */
     double first_ready_us;
     uint32_t filled_queues; /* a mask of memory nodes */
 
     /* Derived from the class's forecasts by incr_group_refresh(). */
     uint64_t version;
     uint32_t devices;         /* eligible, and in the context */
+    int best_device;
     bool guessed;             /* the best device's figure is a guess */
     double best_us_per_work;  /* on the fastest device */
+    bool uneven;               /* its tasks differ much in cost */
+    bool brief;                /* a core is done with a task before an accelerator could begin */
+    double level;              /* usual cost over present cost, if that is below 1 */
     double fluid_us_per_work; /* if all workers could share one task */
 
     struct incr_eligibility eligibility;
@@ -45,7 +51,7 @@ struct incr_graph {
     struct incr_pool tasks, data;
     struct incr_task *free_tasks, *newest;
     uint32_t live;        /* unfinished tasks */
-    uint32_t submissions; /* ever; it may wrap */
+    uint32_t submissions, finishes; /* ever; they may wrap */
     uint32_t busy_data;   /* with a pending use */
     uint32_t sweep;       /* where to look for an idle record to reuse */
     /* Data whose last write ended, and how much of it was written again. Both decay. */
@@ -80,7 +86,7 @@ struct incr_site {
     double polled_us;
     double link_free_us; /* when the transfers planned for it should end */
     int soonest;         /* the worker with the least backlog; set by incr_survey() */
-    int idle;            /* workers that hold nothing; likewise */
+    int busy;            /* workers that hold a task */
 };
 
 struct incr_planner {
@@ -105,7 +111,7 @@ struct incr_planner {
     double bus_free_us;
     struct incr_graph graph;
     struct incr_group *active;
-    int group_count;
+    int group_count, gated_groups;
     struct incr_group *groups[INCR_MAX_CLASSES]; /* lists, by class */
     struct incr_site sites[INCR_MAX_DEVICES];
     struct incr_seat seats[]; /* by worker */

@@ -66,10 +66,8 @@ static double lateness_us(const struct incr_planner *planner, const struct incr_
 
 static void survey_workers(struct incr_planner *planner, double now_us, struct bounds *bounds)
 {
-    INCR_EACH_BIT (d, planner->devices) {
+    INCR_EACH_BIT (d, planner->devices)
         planner->sites[d].soonest = -1;
-        planner->sites[d].idle = 0;
-    }
     for (int w = 0; w < planner->machine->worker_count; w++) {
         struct incr_seat *seat = &planner->seats[w];
         struct incr_site *site = &planner->sites[planner->machine->workers[w].device];
@@ -77,7 +75,7 @@ static void survey_workers(struct incr_planner *planner, double now_us, struct b
             continue;
         seat->backlog_us = seat->held ? held_backlog_us(planner, w, now_us, bounds)
                                       : lateness_us(planner, site, now_us);
-        site->idle += !seat->held;
+        
         if (site->soonest < 0 || seat->backlog_us < planner->seats[site->soonest].backlog_us)
             site->soonest = w;
     }
@@ -99,7 +97,7 @@ static void survey_groups(struct incr_planner *planner, struct incr_survey *surv
     survey->top_priority = INT_MIN;
     for (struct incr_group *group = planner->active; group; group = group->next_active) {
         incr_group_refresh(planner, group);
-        bounds->area_us += group->unplaced_work * group->fluid_us_per_work *
+        bounds->area_us += group->unplaced_work * group->fluid_us_per_work * group->level *
                            (group->guessed ? GUESSED_AREA_SHARE : 1);
         survey->core_work_pending |= group->unplaced && best_on_cores(planner, group);
         INCR_EACH_BIT (node, group->filled_queues) {
@@ -123,7 +121,7 @@ static double coming_us(struct incr_planner *planner, double horizon_us, double 
     if (planner->running && planner->fed_submissions != planner->graph.submissions)
         planner->fed_us = now_us;
     planner->fed_submissions = planner->graph.submissions;
-    if (planner->fed_us <= planner->stream_us || now_us - planner->fed_us > horizon_us)
+    if (planner->graph.has_edges || planner->fed_us <= planner->stream_us || now_us - planner->fed_us > horizon_us)
         return 0;
     return STREAM_FORECAST * (planner->fed_us - planner->stream_us);
 }

@@ -9,6 +9,7 @@
 
 struct incr_datum {
     void *data;
+    double used_us, written_us; /* when a task that used it, or wrote it, last ended */
     float bytes;
     float weight;          /* how much dearer than usual its tasks have been ... */
     uint32_t nodes;        /* where it is, or is on its way to */
@@ -39,7 +40,14 @@ enum incr_task_state {
     INCR_TASK_PLACED
 };
 
-/* While the task is ready: its place in a queue. */
+/* While the task waits for its dependencies. */
+struct incr_waiting {
+    void *note;
+    double since_us;   /* the latest event before its submission */
+    uint32_t finishes; /* the count of those by then */
+};
+
+/* While it is ready: its place in a queue. */
 struct incr_queued {
     struct incr_task *parent, *children[2];
     uint32_t since; /* the count of submissions when it became ready */
@@ -52,6 +60,7 @@ struct incr_placed {
     double at_us;
     float arrival_us; /* when its data should be there, counted from `at_us` */
     float fetch_us;
+    float best_us; /* its time on the best device, as expected then */
     uint16_t worker;
     uint8_t implementation;
     int8_t source; /* the memory node that sends the most */
@@ -63,7 +72,7 @@ struct incr_task {
     struct incr_group *group;
     struct incr_task *older, *newer; /* unfinished tasks in order of submission */
     union {
-        void *note; /* while it waits */
+        struct incr_waiting waiting;
         struct incr_queued queued;
         struct incr_placed placed;
     };
@@ -78,6 +87,7 @@ struct incr_task {
     int8_t anchor;  /* the use that ties it to a place: the largest it writes, or else reads */
     bool chain : 1; /* nothing waits for it but later tasks on its own data */
     bool starved : 1;
+    bool deferred : 1; /* it waits behind a gate, so it is no part of the work at hand */
     uint8_t use_count : 4;
     struct incr_use uses[INCR_MAX_ACCESSES];
 };

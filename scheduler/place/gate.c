@@ -1,0 +1,71 @@
+#include "scheduler/place/gate.h"
+
+#include "scheduler/place/constants.h"
+#include "scheduler/place/group.h"
+
+#include <math.h>
+
+static bool is_gated(const struct incr_group *group)
+{
+    return group->gated_share > 0.5;
+}
+
+void incr_gate_submitted(const struct incr_planner *planner, const struct incr_group *group,
+                         struct incr_task *task)
+{
+    task->waiting.finishes = planner->graph.finishes;
+    task->waiting.since_us = planner->changed_us;
+    task->deferred = is_gated(group) || (task->older && task->older->deferred);
+}
+
+/* A task is held up if others ended while it waited, and its own data was free well before. */
+static bool was_held_up(const struct incr_planner *planner, const struct incr_task *task,
+                        double now_us)
+{
+    double free_us = task->waiting.since_us;
+    for (int i = 0; i < task->use_count; i++) {
+        const struct incr_datum *datum = incr_datum_of(planner, task->uses[i]);
+        free_us = fmax(free_us, task->uses[i].writes ? datum->used_us : datum->written_us);
+    }
+    return task->waiting.finishes != planner->graph.finishes && now_us - free_us > GATE_US;
+}
+
+void incr_gate_passed(struct incr_planner *planner, struct incr_task *task, double now_us)
+{
+    struct incr_group *group = task->group;
+    const bool was_gated = is_gated(group);
+    group->gated_share += (was_held_up(planner, task, now_us) - group->gated_share) / GATE_MEMORY;
+    planner->gated_groups += is_gated(group) - was_gated;
+    if (task->deferred || was_gated != is_gated(group))
+        planner->graph.has_edges = planner->graph.stale = true;
+    task->deferred = false;
+}
+
+void incr_gate_ended(const struct incr_planner *planner, const struct incr_task *task, double now_us)
+{
+    for (int i = 0; i < task->use_count; i++) {
+        struct incr_datum *datum = incr_datum_of(planner, task->uses[i]);
+        datum->used_us = fmax(datum->used_us, now_us);
+        if (task->uses[i].writes)
+            datum->written_us = now_us;
+    }
+}
+
+const struct incr_task *incr_gate_find(const struct incr_planner *planner)
+{
+    const struct incr_task *gate = NULL;
+    for (const struct incr_task *task = planner->gated_groups ? planner->graph.newest : NULL; task;
+         task = task->older)
+        if (task->state == INCR_TASK_WAITING && is_gated(task->group))
+            gate = task;
+    return gate;
+}
+
+void incr_gate_defer(struct incr_planner *planner, struct incr_task *task, bool deferred)
+{
+    if (task->deferred == deferred)
+        return;
+    incr_group_leave(task);
+    task->deferred = deferred;
+    incr_group_join(planner, task->group, task);
+}
