@@ -21,13 +21,11 @@ int incr_machine_add_worker(struct incr_machine *machine, int device)
     return machine->worker_count++;
 }
 
-/* Most copies out of a device happen where no task waits for them, so until some have been timed
- * they borrow the correction of the copies in. One sample may be a warm-up, and is not used. */
+/* Copies out of a device mostly happen where no task waits for them and nothing times them, so
+ * they share the correction of the copies in. One sample may be a warm-up, and is not used. */
 static double correction(const struct incr_machine *machine, int from, int to)
 {
-    const bool inward = machine->nodes[to].remote;
-    const struct incr_node *node = &machine->nodes[inward ? to : from];
-    const struct incr_correction *seen = inward || node->out.samples < 2 ? &node->in : &node->out;
+    const struct incr_correction *seen = &machine->nodes[machine->nodes[to].remote ? to : from].correction;
     return seen->samples < 2 ? 1 : seen->factor;
 }
 
@@ -37,13 +35,12 @@ double incr_transfer_us(const struct incr_machine *machine, int from, int to, do
     return (link->latency_us + bytes * link->us_per_byte) * correction(machine, from, to);
 }
 
-void incr_transfer_observe(struct incr_machine *machine, int from, int to, double ratio)
+void incr_transfer_observe(struct incr_machine *machine, int node, double ratio)
 {
-    if (!(ratio > 0))
+    if (!machine->nodes[node].remote || !(ratio > 0))
         return;
-    ratio *= correction(machine, from, to);
-    struct incr_correction *seen =
-        machine->nodes[to].remote ? &machine->nodes[to].in : &machine->nodes[from].out;
+    struct incr_correction *seen = &machine->nodes[node].correction;
+    ratio *= correction(machine, node, node);
     float lowest = ratio, highest = ratio;
     seen->ratios[seen->samples++ % INCR_TRANSFER_MEMORY] = ratio;
     for (uint32_t i = 0; i < INCR_TRANSFER_MEMORY && i < seen->samples; i++) {

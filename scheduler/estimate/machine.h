@@ -52,7 +52,7 @@ struct incr_correction {
 
 struct incr_node {
     bool remote; /* an accelerator's own memory */
-    struct incr_correction in, out;
+    struct incr_correction correction;
 };
 
 struct incr_machine {
@@ -70,8 +70,8 @@ int incr_machine_add_worker(struct incr_machine *machine, int device);
 /* The time to copy `bytes`, corrected by the transfers observed so far. */
 double incr_transfer_us(const struct incr_machine *machine, int from, int to, double bytes);
 
-/* A fetch took `ratio` times what incr_transfer_us() said. */
-void incr_transfer_observe(struct incr_machine *machine, int from, int to, double ratio);
+/* A fetch to `node` took `ratio` times what incr_transfer_us() said. */
+void incr_transfer_observe(struct incr_machine *machine, int node, double ratio);
 
 /* A task took `ratio` times its device's figure on `worker`; such ratios scatter by `spread`. */
 void incr_worker_observe(struct incr_worker *worker, double ratio, double spread);

@@ -19,7 +19,7 @@ static double end_us(const struct incr_planner *planner, const struct incr_surve
     const struct incr_site *site = &planner->sites[offer->device];
     const double free_us = X_BUS ? planner->bus_free_us : site->link_free_us;
     const double link_us = fmax(0, free_us - survey->now_us);
-    const double arrival_us = offer->move.fetch_us ? link_us + offer->move.due_us : 0;
+    const double arrival_us = offer->move.fetch_us ? link_us + offer->move.fetch_us : 0;
     /* A wrong guess about a task that nothing waits for is the price of learning. */
     const struct incr_forecast *forecast = forecast_of(offer->task, offer->device);
     const bool free_probe = forecast->basis == INCR_BASIS_GUESS && offer->task->chain;
@@ -52,8 +52,8 @@ static double delay_us(const struct incr_planner *planner, const struct incr_sur
         task->after_us ? offer->move.fetch_us + task->after_us * (task->chain ? 1 : survey->stretch)
                        : 0;
     const double coming_us =
-        task->chain ? survey->coming_us * (1 - incr_graph_reuse(&planner->graph)) : 0;
-    return end_us(planner, survey, offer) * (1 + X_MARGIN) + offer->move.home_us + behind_us -
+        task->chain ? survey->coming_us * (1 - incr_graph_reuse(&planner->graph, task)) : 0;
+    return end_us(planner, survey, offer) * (1 + X_MARGIN) + offer->move.home_us + fmax(behind_us, survey->unseen_after_us) -
            survey->horizon_us - coming_us;
 }
 
@@ -104,18 +104,19 @@ static enum incr_refusal core_veto(const struct incr_planner *planner,
     /* While the accelerators warm up the horizon means nothing, so tasks that others wait for
      * stay off an untried core, until it has waited as long as the task might take. */
     const struct incr_forecast *forecast = forecast_of(task, offer->device);
-    if (!task->chain && task->group->guessed && forecast->basis != INCR_BASIS_MEASURED &&
-        survey->quiet_us < offer->time_us * forecast->doubt)
+    const double worst_us = offer->time_us * forecast->doubt;
+    if (!task->chain && forecast->basis != INCR_BASIS_MEASURED && survey->quiet_us < worst_us &&
+        (task->group->guessed || worst_us > PROBE_HORIZON_SHARE * survey->horizon_us))
         return INCR_REFUSAL_UNTRIED;
 
     /* The last free core is kept for the work that cores do best. */
-    if (X_RESERVE && !task->chain && survey->core_work_pending && site->busy + 1 == site->members &&
+    if (X_RESERVE && (!task->chain || survey->unseen_after_us) && survey->core_work_pending && site->busy + 1 == site->members &&
         site->members > 1)
         return INCR_REFUSAL_SLOW;
 
     /* The trip to the core and back would take more of the bus than the task takes of the GPUs. */
     const double trip_us = offer->move.fetch_us + offer->move.back_us;
-    if ((task->after_us || offer->move.comes_again) &&
+    if ((task->after_us || survey->unseen_after_us || offer->move.comes_again) &&
         VETO_PRICE * trip_us * __builtin_popcount(accelerators) > offer->best_us)
         return INCR_REFUSAL_TRANSFERS;
     return INCR_REFUSAL_NONE;

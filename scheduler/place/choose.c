@@ -84,12 +84,19 @@ static double score_of(const struct incr_survey *survey, const struct incr_offer
         const double slack_us = fmax(0, survey->horizon_us - rank_us * survey->stretch);
         score -= URGENCY_WEIGHT * log((slack_us + offer->best_us) / survey->horizon_us);
     }
-    if (survey->mixed_priorities && task->priority == survey->top_priority)
-        score += PRIORITY_BONUS;
+    
     const struct incr_cell *cell = incr_cell_of(group->class, offer->device, 0);
     if (!cell->tasks && !cell->running)
         score += PROBE_BONUS;
     return score + (task->starved ? STARVED_BONUS : 0);
+}
+
+/* Priorities order each queue. Between queues, they speak where the graph has nothing to say. */
+static double priority_bonus(const struct incr_task *task, const struct incr_task *rival)
+{
+    if (task->priority == rival->priority || !(task->priority > rival->priority ? task : rival)->chain)
+        return 0;
+    return task->priority > rival->priority ? PRIORITY_BONUS : -PRIORITY_BONUS;
 }
 
 struct search {
@@ -116,7 +123,7 @@ static void consider(struct search *search, struct incr_task *task, uint32_t ahe
         .move = incr_move_cost(planner, task, search->device),
     };
     const double score = score_of(search->survey, &offer);
-    if (search->best.task && score <= search->best_score)
+    if (search->best.task && score + priority_bonus(task, search->best.task) <= search->best_score)
         return;
     const enum incr_refusal refusal = incr_refusal_of(planner, search->survey, &offer);
     if (!refusal) {

@@ -4,18 +4,18 @@
 
 static const double PLAN_DEPTH = 2;
 static const double BRIEF_US = 50;
-static const double URGENT_CANDIDATES = 8;
+static const double URGENT_CANDIDATES = 16;
 static const double RELAXED_CANDIDATES = 2;
 static const double TRANSFER_WEIGHT = 1.5;
 static const double URGENCY_WEIGHT = 0.8;
-static const double PRIORITY_BONUS = 0.1;
+static const double PRIORITY_BONUS = 1;
 static const double PROBE_BONUS = 0.3;
 static const double STRETCH = 0.5;
 static const double SLOW_RATIO = 2;
 static const double GUESSED_AREA_SHARE = 0.5;
 static const double STREAM_FORECAST = 0.25;
 static const double RETRY_BUDGET = 0.01;
-static const double RETRY_GAIN_SHARE = 0.5;
+static const double RETRY_GAIN_SHARE = 1;
 static const double PATIENCE_US = 2000;
 static const double STALL_US = 1e6;
 static const double EDGE_TRANSFERS = 1;
@@ -26,11 +26,11 @@ static const double X_BUS = 1;
 static const double X_LEARN = 1;
 static const double X_TILE = 1;
 static const double X_HOME = 1;
-static const double X_LPT = 0;
+static const double X_LPT = 1;
 static const double X_MARGIN = 0;
 static const double X_CHAIN = 1;
 static const double X_TRACE = 0;
-static const double X_SHARE = 1;
+static const double X_SHARE = 0;
 static const double X_GUARD = 1;
 static const double X_DOWN = 1;
 static const double GATE_US = 200;
@@ -39,5 +39,9 @@ static const double UNEVEN_SPREAD = 0.2;
 static const double LAUNCH_US = 15;
 static const double X_UNEVEN = 1;
 static const double SLOWDOWN_MEMORY = 4;
+static const double PROBE_HORIZON_SHARE = 0.25;
+static const double X_QUOTA = 1;
+static const double X_AFF = 1.5;
+static const double UNSEEN_SHARE = 0.4;
 
 #endif

@@ -10,8 +10,8 @@ static const double REUSE_MEMORY = 4096;
 
 void incr_graph_init(struct incr_graph *graph)
 {
-    *graph = (struct incr_graph){.tasks.record_bytes = sizeof(struct incr_task),
-                                 .data.record_bytes = sizeof(struct incr_datum)};
+    graph->tasks.record_bytes = sizeof(struct incr_task);
+    graph->data.record_bytes = sizeof(struct incr_datum);
 }
 
 void incr_graph_destroy(struct incr_graph *graph)
@@ -48,8 +48,7 @@ static struct incr_datum *datum_for(struct incr_graph *graph, struct incr_access
                                  .weight = 1,
                                  .nodes = 1,
                                  .home = access->home,
-                                 .rounds = forgotten,
-                                 .written = forgotten};
+                                 .rounds = forgotten};
     return datum;
 }
 
@@ -63,9 +62,8 @@ static void add_use(struct incr_graph *graph, struct incr_task *task, struct inc
         graph->has_edges = graph->stale = true;
     graph->busy_data += !datum->pending++;
     if (access->writes) {
-        graph->rewritten += !datum->writers && datum->written;
-        datum->writers++;
-        datum->written = true;
+        if (!datum->writers++ && datum->writer_class)
+            graph->reuse[datum->writer_class - 1].rewritten++;
     }
     task->uses[task->use_count++] = (struct incr_use){access->tag, access->reads, access->writes};
 }
@@ -118,15 +116,18 @@ struct incr_task *incr_graph_add(struct incr_graph *graph, struct incr_request *
 
 void incr_graph_remove(struct incr_graph *graph, struct incr_task *task)
 {
+    const int class = task->group->class->index;
+    struct incr_reuse *reuse = &graph->reuse[class];
     for (int i = 0; i < task->use_count; i++) {
         struct incr_datum *datum = incr_pool_at(&graph->data, task->uses[i].datum);
         graph->busy_data -= !--datum->pending;
-        graph->completed += task->uses[i].writes && !--datum->writers;
+        if (task->uses[i].writes && !--datum->writers) {
+            datum->writer_class = class + 1;
+            reuse->completed++;
+        }
     }
-    if (graph->completed > 2 * REUSE_MEMORY) {
-        graph->completed /= 2;
-        graph->rewritten /= 2;
-    }
+    if (reuse->completed > 2 * REUSE_MEMORY)
+        *reuse = (struct incr_reuse){reuse->completed / 2, reuse->rewritten / 2};
     if (task->older)
         task->older->newer = task->newer;
     if (task->newer)
@@ -142,8 +143,8 @@ void incr_graph_remove(struct incr_graph *graph, struct incr_task *task)
         graph->has_edges = graph->stale = false;
 }
 
-double incr_graph_reuse(const struct incr_graph *graph)
+double incr_graph_reuse(const struct incr_graph *graph, const struct incr_task *task)
 {
-    const double reuse = graph->rewritten / (graph->completed + 1);
-    return reuse < 1 ? reuse : 1;
+    const struct incr_reuse *reuse = &graph->reuse[task->group->class->index];
+    return reuse->rewritten > reuse->completed ? 1 : reuse->rewritten / (reuse->completed + 1);
 }

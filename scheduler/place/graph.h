@@ -5,6 +5,7 @@
 
 #include "scheduler/place/state.h"
 
+/* `graph` must be all zero. */
 void incr_graph_init(struct incr_graph *graph);
 void incr_graph_destroy(struct incr_graph *graph);
 
@@ -12,7 +13,7 @@ void incr_graph_destroy(struct incr_graph *graph);
 struct incr_task *incr_graph_add(struct incr_graph *graph, struct incr_request *request);
 void incr_graph_remove(struct incr_graph *graph, struct incr_task *task);
 
-/* The chance that data will be written again after the last write submitted so far. */
-double incr_graph_reuse(const struct incr_graph *graph);
+/* The chance that a task yet to be submitted will write this one's results again. */
+double incr_graph_reuse(const struct incr_graph *graph, const struct incr_task *task);
 
 #endif

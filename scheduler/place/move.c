@@ -5,17 +5,11 @@
 
 #include <math.h>
 
-static double cheapest_fetch_us(const struct incr_machine *machine, const struct incr_datum *datum,
-                                int node, int *source)
+static double cheapest_fetch_us(const struct incr_machine *machine, const struct incr_datum *datum, int node)
 {
     double cheapest_us = INFINITY;
-    INCR_EACH_BIT (from, datum->nodes) {
-        const double fetch_us = incr_transfer_us(machine, from, node, datum->bytes);
-        if (fetch_us < cheapest_us) {
-            cheapest_us = fetch_us;
-            *source = from;
-        }
-    }
+    INCR_EACH_BIT (from, datum->nodes)
+        cheapest_us = fmin(cheapest_us, incr_transfer_us(machine, from, node, datum->bytes));
     return cheapest_us;
 }
 
@@ -29,8 +23,7 @@ struct incr_move incr_move_cost(const struct incr_planner *planner, const struct
 {
     const struct incr_machine *machine = planner->machine;
     const int node = machine->devices[device].node;
-    struct incr_move move = {.source = -1};
-    double largest_us = 0;
+    struct incr_move move = {0};
     for (int i = 0; i < task->use_count; i++) {
         const struct incr_use use = task->uses[i];
         const struct incr_datum *datum = incr_datum_of(planner, use);
@@ -40,19 +33,14 @@ struct incr_move incr_move_cost(const struct incr_planner *planner, const struct
         move.out_us += out_us;
         move.comes_again |= datum->rounds > 0;
         if (out_us && datum->pending == 1)
-            move.home_us += out_us * (1 - incr_graph_reuse(&planner->graph));
+            move.home_us += out_us * (1 - incr_graph_reuse(&planner->graph, task));
         if (!use.reads || !datum->nodes || datum->nodes & INCR_BIT(node))
             continue;
 
-        int source = 0;
-        const double in_us = cheapest_fetch_us(machine, datum, node, &source);
+        const double in_us = cheapest_fetch_us(machine, datum, node);
         const double uses = datum->pending + datum->rounds;
         move.fetch_us += in_us;
-        move.due_us += in_us;
-        if (in_us > largest_us) {
-            largest_us = in_us;
-            move.source = source;
-        }
+        
         if (!use.writes) { /* its other readers are spread over all the memories */
             move.share_us += in_us / fmax(1, uses / machine->node_count);
         } else if (machine->nodes[task->queue].remote) { /* it undoes another device's outlay */
@@ -95,7 +83,7 @@ void incr_planner_send_home(const struct incr_planner *planner, const struct inc
 {
     const int device = planner->machine->workers[task->placed.worker].device;
     const int node = planner->machine->devices[device].node;
-    if (!X_HOME || incr_graph_reuse(&planner->graph) > 0.5)
+    if (!X_HOME || incr_graph_reuse(&planner->graph, task) > 0.5)
         return;
     for (int i = 0; i < task->use_count; i++) {
         const struct incr_datum *datum = incr_datum_of(planner, task->uses[i]);

@@ -6,12 +6,12 @@
 
 struct incr_move {
     double fetch_us;  /* to bring in what is not there */
-    double due_us;    /* the part of that which later rounds will not pay back */
+    
     double share_us;  /* this task's share of the round trip, among all uses of the data */
     double out_us;    /* to take what it writes home */
     double home_us;   /* the part of that which will follow this very task */
     double back_us;   /* to return what it writes to the accelerator that has it now */
-    int source;       /* the memory node that sends the most, or -1 */
+    
     bool comes_again; /* the program has come back to this data before */
 };
 

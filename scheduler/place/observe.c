@@ -65,7 +65,7 @@ static double observe_wait(struct incr_planner *planner, const struct incr_task 
     if (stalled && arrival_us > placed->arrival_us)
         ratio = arrival_us / placed->arrival_us;
     if (X_LEARN)
-        incr_transfer_observe(machine, placed->source, device->node, ratio);
+        incr_transfer_observe(machine, device->node, ratio);
     return waited_us;
 }
 

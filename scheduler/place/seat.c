@@ -53,7 +53,7 @@ void incr_seat_place(struct incr_planner *planner, const struct incr_offer *offe
 .best_us = task->group->guessed ? 0 : offer->best_us,
                                         .worker = offer->worker,
                                         .implementation = implementation,
-                                        .source = offer->move.source,
+                                        
                                         .probe = !cell->tasks || offer->retry,
                                         .retry = offer->retry};
     cell->running++;

@@ -54,8 +54,7 @@ struct incr_graph {
     uint32_t submissions, finishes; /* ever; they may wrap */
     uint32_t busy_data;   /* with a pending use */
     uint32_t sweep;       /* where to look for an idle record to reuse */
-    /* Data whose last write ended, and how much of it was written again. Both decay. */
-    double completed, rewritten;
+    
 
     bool has_edges; /* some unfinished task may wait for another */
     bool stale;     /* edges were added since the last ranking */
@@ -64,6 +63,11 @@ struct incr_graph {
     uint32_t ranked_submissions;
     uint64_t ranked_surprises;
     double ranked_us;
+
+    /* By class: results that no submitted task would write again, and those that a later one did. */
+    struct incr_reuse {
+        float completed, rewritten;
+    } reuse[INCR_MAX_CLASSES];
 };
 
 /* One worker, as this planner sees it. Each has a cache line of its own, since it polls it. */

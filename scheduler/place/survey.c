@@ -4,7 +4,7 @@
 #include "scheduler/place/constants.h"
 #include "scheduler/place/group.h"
 
-#include <limits.h>
+
 #include <math.h>
 
 struct bounds {
@@ -93,8 +93,7 @@ static bool best_on_cores(const struct incr_planner *planner, const struct incr_
 static void survey_groups(struct incr_planner *planner, struct incr_survey *survey,
                           struct bounds *bounds)
 {
-    int low_priority = INT_MAX;
-    survey->top_priority = INT_MIN;
+    
     for (struct incr_group *group = planner->active; group; group = group->next_active) {
         incr_group_refresh(planner, group);
         bounds->area_us += group->unplaced_work * group->fluid_us_per_work * group->level *
@@ -102,28 +101,29 @@ static void survey_groups(struct incr_planner *planner, struct incr_survey *surv
         survey->core_work_pending |= group->unplaced && best_on_cores(planner, group);
         INCR_EACH_BIT (node, group->filled_queues) {
             const struct incr_task *first = group->queues[node].ends[INCR_FRONT];
-            const struct incr_task *last = group->queues[node].ends[INCR_BACK];
+            
             bounds->path_us = fmax(bounds->path_us,
                                    first->after_us + group->best_us_per_work * incr_effort(first));
-            if (first->priority > survey->top_priority)
-                survey->top_priority = first->priority;
-            if (last->priority < low_priority)
-                low_priority = last->priority;
+            
         }
     }
-    survey->mixed_priorities = low_priority < survey->top_priority;
+    
 }
 
-/* A program that submits through a window shows only part of its work. While it keeps feeding a
- * graph that never drains, a share of the time that this has gone on is taken to be still ahead. */
-static double coming_us(struct incr_planner *planner, double horizon_us, double now_us)
+/* A program that submits through a window keeps feeding a graph that never drains. If its tasks
+ * are independent, a share of the time that this has gone on is taken to be still ahead. If they
+ * are not, even those that seem to have no successors will get some. */
+static void survey_window(struct incr_planner *planner, struct incr_survey *survey)
 {
     if (planner->running && planner->fed_submissions != planner->graph.submissions)
-        planner->fed_us = now_us;
+        planner->fed_us = survey->now_us;
     planner->fed_submissions = planner->graph.submissions;
-    if (planner->graph.has_edges || planner->fed_us <= planner->stream_us || now_us - planner->fed_us > horizon_us)
-        return 0;
-    return STREAM_FORECAST * (planner->fed_us - planner->stream_us);
+    if (planner->fed_us <= planner->stream_us || survey->now_us - planner->fed_us > survey->horizon_us)
+        return;
+    if (planner->graph.has_edges)
+        survey->unseen_after_us = UNSEEN_SHARE * survey->horizon_us;
+    else
+        survey->coming_us = STREAM_FORECAST * (planner->fed_us - planner->stream_us);
 }
 
 struct incr_survey incr_survey(struct incr_planner *planner, double now_us)
@@ -133,7 +133,7 @@ struct incr_survey incr_survey(struct incr_planner *planner, double now_us)
     survey_workers(planner, now_us, &bounds);
     survey_groups(planner, &survey, &bounds);
     survey.horizon_us = fmax(bounds.area_us, bounds.path_us);
-    survey.coming_us = coming_us(planner, survey.horizon_us, now_us);
+    survey_window(planner, &survey);
     survey.stretch = bounds.path_us ? 1 + STRETCH * (survey.horizon_us / bounds.path_us - 1) : 1;
     return survey;
 }

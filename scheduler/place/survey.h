@@ -9,9 +9,9 @@ struct incr_survey {
     double quiet_us;   /* since anything last happened */
     double horizon_us; /* a lower bound on the time that the submitted tasks still take */
     double coming_us;  /* work that is not submitted yet, but likely to be */
+    double unseen_after_us; /* the least that waits behind any task, counting those */
     double stretch;    /* a path takes this many times its tasks' best times, since they queue */
-    int top_priority;  /* among the ready tasks */
-    bool mixed_priorities;
+    
     bool core_work_pending; /* some unplaced task runs best on a core */
 };
 

@@ -21,9 +21,10 @@ struct incr_datum {
     bool private_chain;    /* every later use is a link of one chain */
     bool shared_later;     /* several tasks read its present value */
     uint16_t weight_class; /* ... in this class */
+    uint16_t writer_class; /* of its last finished write, plus one */
     uint8_t weight_samples;
     uint8_t rounds; /* how often the program came back to it after its last task */
-    bool written;   /* ever */
+    
     int8_t home;
 };
 
@@ -63,7 +64,7 @@ struct incr_placed {
     float best_us; /* its time on the best device, as expected then */
     uint16_t worker;
     uint8_t implementation;
-    int8_t source; /* the memory node that sends the most */
+    
     bool probe, retry;
 };
 
