@@ -9,17 +9,42 @@
 
 /* Tiles differ a thousandfold in cost, so workers need many each to end together. */
 static const double TILES_PER_WORKER = 64;
-static const double MIN_TILES_PER_WORKER = 8;
-/* A large GPU runs about this many work-items at once. */
-static const double DEVICE_FILLING_PIXELS = 1 << 18;
+/* A launch ends with its slowest pixel, so a large GPU needs many times what it runs at once. */
+static const double DEVICE_TILE_PIXELS = 1 << 22;
+static const double MIN_TILES = 48, MIN_TILES_PER_WORKER = 3;
+
+enum { PREVIEW_PIXELS = 64, PREVIEW_ITERATIONS = 512, FLOPS_PER_ITERATION = 7 };
 
 static size_t default_tile_rows(const struct incr_mandelbrot_tile *whole, bool has_device)
 {
-    const double rows_per_worker = (double)whole->rows / starpu_worker_get_count();
-    double rows = rows_per_worker / TILES_PER_WORKER;
+    const double workers = starpu_worker_get_count();
+    double rows = whole->rows / (workers * TILES_PER_WORKER);
     if (has_device)
-        rows = fmax(rows, DEVICE_FILLING_PIXELS / whole->width);
-    return (size_t)ceil(fmin(rows, rows_per_worker / MIN_TILES_PER_WORKER));
+        rows = fmax(rows, DEVICE_TILE_PIXELS / whole->width);
+    return (size_t)ceil(fmin(rows, whole->rows / fmax(MIN_TILES, workers * MIN_TILES_PER_WORKER)));
+}
+
+/* Nothing in a tile's size shows what it costs, and beside a large GPU one dear tile on a core can
+ * outlast the whole picture. A glance at its first and last rows gives the scheduler a hint. */
+static double preview_flops(const struct incr_mandelbrot_tile *tile)
+{
+    struct incr_mandelbrot_tile preview = *tile;
+    preview.rows = 1;
+    preview.width = PREVIEW_PIXELS;
+    preview.max_iterations = fmin(tile->max_iterations, PREVIEW_ITERATIONS);
+    if (tile->is_single)
+        preview.view.floats[INCR_VIEW_STEP_X] *= (float)tile->width / PREVIEW_PIXELS;
+    else
+        preview.view.doubles[INCR_VIEW_STEP_X] *= (double)tile->width / PREVIEW_PIXELS;
+
+    uint32_t counts[2 * PREVIEW_PIXELS];
+    incr_mandelbrot_cpu(incr_simd_best(), &preview, counts);
+    preview.first_row += tile->rows - 1;
+    incr_mandelbrot_cpu(incr_simd_best(), &preview, counts + PREVIEW_PIXELS);
+    double iterations = 0;
+    for (size_t i = 0; i < 2 * PREVIEW_PIXELS; i++)
+        iterations += 1 + (counts[i] < preview.max_iterations ? counts[i] : tile->max_iterations);
+    return FLOPS_PER_ITERATION * iterations / (2 * PREVIEW_PIXELS) * tile->rows * tile->width;
 }
 
 static void submit_tile(struct starpu_codelet *codelet, struct incr_mandelbrot_tile *tile,
@@ -28,6 +53,7 @@ static void submit_tile(struct starpu_codelet *codelet, struct incr_mandelbrot_t
     struct starpu_task *task = starpu_task_create();
     task->cl = codelet;
     task->handles[0] = counts;
+    task->flops = preview_flops(tile);
     task->cl_arg = tile;
     task->cl_arg_size = sizeof *tile;
     incr_submit(task);

@@ -5,6 +5,7 @@
 #include "scheduler/estimate/fit.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     FIT_POINTS = 64
@@ -104,6 +105,18 @@ static double borrowed_rate(const struct incr_knowledge *knowledge, const struct
     return time_us / class->work;
 }
 
+/* Whether a device of that kind was measured on the codelet at a size near the class's. Far from
+ * any, the fit may be mistaking a fixed cost for work. */
+static bool has_neighbour(const struct incr_knowledge *knowledge, const struct incr_class *class, int device)
+{
+    const struct incr_device *devices = knowledge->machine.devices;
+    for (const struct incr_class *other = class->codelet->classes; other; other = other->next)
+        for (int d = 0; abs(other->bin - class->bin) <= NEAR_BINS && d < knowledge->machine.device_count; d++)
+            if (devices[d].kind == devices[device].kind && trusted_cell(knowledge, other, d))
+                return true;
+    return false;
+}
+
 /* What other classes say about one side of the machine. */
 struct experience {
     double us_per_flop; /* the best that it has done */
@@ -136,8 +149,11 @@ static void fill_prior(const struct incr_knowledge *knowledge, const struct incr
 {
     forecast->basis = INCR_BASIS_BORROWED;
     forecast->doubt = BORROWED_DOUBT;
-    if ((forecast->us_per_work = borrowed_rate(knowledge, class, device)))
+    if ((forecast->us_per_work = borrowed_rate(knowledge, class, device))) {
+        if (!has_neighbour(knowledge, class, device))
+            forecast->basis = INCR_BASIS_GUESS;
         return;
+    }
 
     const bool accelerator = knowledge->machine.devices[device].accelerator;
     const bool flops = class->unit == INCR_UNIT_FLOPS;

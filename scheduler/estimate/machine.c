@@ -32,7 +32,7 @@ static double correction(const struct incr_machine *machine, int from, int to)
 double incr_transfer_us(const struct incr_machine *machine, int from, int to, double bytes)
 {
     const struct incr_link *link = &machine->links[from][to];
-    return (link->latency_us + bytes * link->us_per_byte) * correction(machine, from, to);
+    return link->latency_us + bytes * link->us_per_byte * correction(machine, from, to);
 }
 
 void incr_transfer_observe(struct incr_machine *machine, int node, double ratio)

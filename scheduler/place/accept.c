@@ -16,9 +16,7 @@ static const struct incr_forecast *forecast_of(const struct incr_task *task, int
 static double end_us(const struct incr_planner *planner, const struct incr_survey *survey,
                      const struct incr_offer *offer)
 {
-    const struct incr_site *site = &planner->sites[offer->device];
-    const double free_us = X_BUS ? planner->bus_free_us : site->link_free_us;
-    const double link_us = fmax(0, free_us - survey->now_us);
+    const double link_us = fmax(0, planner->bus_free_us - survey->now_us);
     const double arrival_us = offer->move.fetch_us ? link_us + offer->move.fetch_us : 0;
     /* A wrong guess about a task that nothing waits for is the price of learning. */
     const struct incr_forecast *forecast = forecast_of(offer->task, offer->device);
@@ -26,7 +24,7 @@ static double end_us(const struct incr_planner *planner, const struct incr_surve
     double time_us = offer->time_us * (free_probe ? 1 : forecast->doubt);
     /* A slow device's own samples lag behind uneven work. The best device's are fresh. */
     const struct incr_group *group = offer->task->group;
-    if (X_UNEVEN && group->uneven && offer->device != group->best_device)
+    if ( group->uneven && offer->device != group->best_device)
         time_us = fmax(time_us, group->standings[offer->device].slowdown * offer->best_us);
     return fmax(planner->seats[offer->worker].backlog_us, arrival_us) + time_us;
 }
@@ -53,7 +51,7 @@ static double delay_us(const struct incr_planner *planner, const struct incr_sur
                        : 0;
     const double coming_us =
         task->chain ? survey->coming_us * (1 - incr_graph_reuse(&planner->graph, task)) : 0;
-    return end_us(planner, survey, offer) * (1 + X_MARGIN) + offer->move.home_us + fmax(behind_us, survey->unseen_after_us) -
+    return end_us(planner, survey, offer)  + offer->move.home_us + fmax(behind_us, survey->unseen_after_us) -
            survey->horizon_us - coming_us;
 }
 
@@ -91,6 +89,23 @@ static double rival_done_us(const struct incr_planner *planner, const struct inc
     return soonest_us + offer->ahead * task->group->fluid_us_per_work * incr_effort(task);
 }
 
+/* Whether it is too early to try a core on this task. Until an accelerator has been measured, the
+ * horizon means little; but a core waits no longer than a mistake would have cost. */
+static bool is_premature(const struct incr_survey *survey, const struct incr_offer *offer)
+{
+    const struct incr_group *group = offer->task->group;
+    const struct incr_forecast *forecast = forecast_of(offer->task, offer->device);
+    const double worst_us = offer->time_us * forecast->doubt;
+    if (forecast->basis == INCR_BASIS_MEASURED)
+        return false;
+    if (!offer->task->chain)
+        return survey->quiet_us < worst_us &&
+               (group->guessed || worst_us > PROBE_HORIZON_SHARE * survey->horizon_us);
+    /* Without flops, the accelerator's time would say nothing about the core's. */
+    return group->guessed && group->class->unit == INCR_UNIT_FLOPS &&
+           survey->now_us - group->first_ready_us < HEAD_START * worst_us;
+}
+
 /* Reasons for a core to leave a task alone, however much time there seems to be. */
 static enum incr_refusal core_veto(const struct incr_planner *planner,
                                    const struct incr_survey *survey, const struct incr_offer *offer)
@@ -101,16 +116,11 @@ static enum incr_refusal core_veto(const struct incr_planner *planner,
     if (!accelerators || offer->time_us <= SLOW_RATIO * offer->best_us)
         return INCR_REFUSAL_NONE;
 
-    /* While the accelerators warm up the horizon means nothing, so tasks that others wait for
-     * stay off an untried core, until it has waited as long as the task might take. */
-    const struct incr_forecast *forecast = forecast_of(task, offer->device);
-    const double worst_us = offer->time_us * forecast->doubt;
-    if (!task->chain && forecast->basis != INCR_BASIS_MEASURED && survey->quiet_us < worst_us &&
-        (task->group->guessed || worst_us > PROBE_HORIZON_SHARE * survey->horizon_us))
+    if (is_premature(survey, offer))
         return INCR_REFUSAL_UNTRIED;
 
     /* The last free core is kept for the work that cores do best. */
-    if (X_RESERVE && (!task->chain || survey->unseen_after_us) && survey->core_work_pending && site->busy + 1 == site->members &&
+    if ( (!task->chain || survey->unseen_after_us) && survey->core_work_pending && site->busy + 1 == site->members &&
         site->members > 1)
         return INCR_REFUSAL_SLOW;
 
@@ -128,10 +138,10 @@ static bool would_block(const struct incr_planner *planner, const struct incr_su
 {
     const struct incr_seat *seat = &planner->seats[offer->worker];
     const struct incr_task *ahead = seat->last;
-    if (!X_GUARD || !ahead || ahead->chain || offer->task->after_us + offer->time_us >= ahead->after_us)
+    if ( !ahead || ahead->chain || offer->task->after_us + offer->time_us >= ahead->after_us)
         return false;
     const double slack_us = survey->horizon_us - seat->backlog_us - ahead->after_us * survey->stretch;
-    return slack_us < X_GUARD * offer->time_us;
+    return slack_us <  offer->time_us;
 }
 
 enum incr_refusal incr_refusal_of(const struct incr_planner *planner,
@@ -173,12 +183,11 @@ bool incr_retry_is_due(const struct incr_planner *planner, const struct incr_sur
         return false;
 
     const double hope = incr_forecast_hope(planner->knowledge, group->class, offer->device);
-    double budget_share = RETRY_BUDGET;
-    if (hope && SLOW_RATIO * hope < forecast->us_per_work) {
-        const double gain = planner->sites[offer->device].members * group->fluid_us_per_work / hope;
-        budget_share +=
-            RETRY_GAIN_SHARE * fmin(gain, 1) / (1 + group->standings[offer->device].failed_retries);
-    }
+    double gain = offer->task->chain && !survey->unseen_after_us ? RETRY_LEAST_GAIN : 0;
+    if (hope && SLOW_RATIO * hope < forecast->us_per_work)
+        gain = fmax(gain, fmin(1, planner->sites[offer->device].members * group->fluid_us_per_work / hope));
+    const double budget_share =
+        RETRY_BUDGET + RETRY_GAIN_SHARE * gain * pow(RETRY_DECAY, group->standings[offer->device].failed_retries);
     const double since_us = fmax(cell->sampled_us, group->first_ready_us);
     return budget_share * (survey->now_us - since_us) >= fmax(delay, offer->best_us);
 }

@@ -76,10 +76,10 @@ static double score_of(const struct incr_survey *survey, const struct incr_offer
                        (offer->time_us + TRANSFER_WEIGHT * offer->move.share_us));
 
     const double rank_us = task->after_us + offer->best_us;
-    if (X_CHAIN && task->chain && rank_us < survey->horizon_us / 2) {
-        /* A private chain with time to spare runs to its end, and its result leaves early. */
-        score -= task->after_us / survey->horizon_us;
-        score += X_LPT * offer->best_us / survey->horizon_us;
+    if ( task->chain && rank_us < survey->horizon_us / 2) {
+        /* With time to spare, long tasks go first, so that short ones fill the end. A private
+         * chain runs to its end, so that its result leaves early. */
+        score += (offer->best_us - task->after_us) / survey->horizon_us;
     } else if (task->after_us) {
         const double slack_us = fmax(0, survey->horizon_us - rank_us * survey->stretch);
         score -= URGENCY_WEIGHT * log((slack_us + offer->best_us) / survey->horizon_us);
@@ -154,12 +154,14 @@ static void search_queue(struct search *search, const struct incr_queue *queue, 
     }
 }
 
-/* An accelerator that may be far slower than guessed gets one task of a class at a time. */
-static bool is_probing(const struct incr_planner *planner, const struct incr_group *group,
-                       int device)
+/* An accelerator that may be far slower than expected gets one task of a class at a time. */
+static bool is_probing(const struct incr_planner *planner, const struct incr_group *group, int device)
 {
+    const struct incr_forecast *forecast = &group->class->forecasts[device];
     const struct incr_cell *cell = incr_cell_of(group->class, device, 0);
-    return planner->machine->devices[device].accelerator && !cell->tasks && cell->running &&
+    const bool in_doubt = !cell->tasks || (forecast->basis != INCR_BASIS_MEASURED &&
+                                           cell->rate.mean > SLOW_RATIO * forecast->us_per_work);
+    return planner->machine->devices[device].accelerator && cell->running && in_doubt &&
            group->devices != INCR_BIT(device);
 }
 

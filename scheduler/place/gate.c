@@ -18,23 +18,28 @@ void incr_gate_submitted(const struct incr_planner *planner, const struct incr_g
     task->deferred = is_gated(group) || (task->older && task->older->deferred);
 }
 
-/* A task is held up if others ended while it waited, and its own data was free well before. */
-static bool was_held_up(const struct incr_planner *planner, const struct incr_task *task,
-                        double now_us)
+/* When the last dependency that we know of was met. */
+static double unblocked_us(const struct incr_planner *planner, const struct incr_task *task)
 {
-    double free_us = task->waiting.since_us;
+    double latest_us = task->waiting.since_us;
     for (int i = 0; i < task->use_count; i++) {
         const struct incr_datum *datum = incr_datum_of(planner, task->uses[i]);
-        free_us = fmax(free_us, task->uses[i].writes ? datum->used_us : datum->written_us);
+        latest_us = fmax(latest_us, task->uses[i].writes ? datum->used_us : datum->written_us);
     }
-    return task->waiting.finishes != planner->graph.finishes && now_us - free_us > GATE_US;
+    return latest_us;
 }
 
 void incr_gate_passed(struct incr_planner *planner, struct incr_task *task, double now_us)
 {
     struct incr_group *group = task->group;
     const bool was_gated = is_gated(group);
-    group->gated_share += (was_held_up(planner, task, now_us) - group->gated_share) / GATE_MEMORY;
+    const bool waited = task->waiting.finishes != planner->graph.finishes;
+    /* A task that was ready at once tells nothing, unless it was expected to wait. */
+    if (waited || was_gated) {
+        const bool held_up = waited && now_us - unblocked_us(planner, task) > GATE_US;
+        group->gate_samples += group->gate_samples < GATE_MEMORY;
+        group->gated_share += (held_up - group->gated_share) / group->gate_samples;
+    }
     planner->gated_groups += is_gated(group) - was_gated;
     if (task->deferred || was_gated != is_gated(group))
         planner->graph.has_edges = planner->graph.stale = true;

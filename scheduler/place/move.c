@@ -83,12 +83,11 @@ void incr_planner_send_home(const struct incr_planner *planner, const struct inc
 {
     const int device = planner->machine->workers[task->placed.worker].device;
     const int node = planner->machine->devices[device].node;
-    if (!X_HOME || incr_graph_reuse(&planner->graph, task) > 0.5)
+    if ( incr_graph_reuse(&planner->graph, task) > 0.5)
         return;
     for (int i = 0; i < task->use_count; i++) {
         const struct incr_datum *datum = incr_datum_of(planner, task->uses[i]);
-        if (task->uses[i].writes && datum->writers == 1 && is_away(planner->machine, datum, node) &&
-            (X_HOME == 1 || datum->pending == 1))
+        if (task->uses[i].writes && datum->writers == 1 && is_away(planner->machine, datum, node) )
             planner->runtime.send_home(datum->data, datum->home);
     }
 }

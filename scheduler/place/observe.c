@@ -19,7 +19,7 @@ static const double WEIGHT_SHRINK = 0.9;
 
 float incr_weight_of(const struct incr_planner *planner, const struct incr_task *task)
 {
-    if (task->anchor < 0 || !X_TILE)
+    if (task->anchor < 0 )
         return 1;
     const struct incr_datum *datum = incr_datum_of(planner, task->uses[task->anchor]);
     const bool usual = datum->weight < WEIGHT_THRESHOLD && datum->weight > 1 / WEIGHT_THRESHOLD;
@@ -64,7 +64,7 @@ static double observe_wait(struct incr_planner *planner, const struct incr_task 
     double ratio = fmin(1, arrival_us / placed->fetch_us);
     if (stalled && arrival_us > placed->arrival_us)
         ratio = arrival_us / placed->arrival_us;
-    if (X_LEARN)
+    if ( placed->fetch_us > TELLING_FETCH_US)
         incr_transfer_observe(machine, device->node, ratio);
     return waited_us;
 }
@@ -88,8 +88,10 @@ void incr_observe(struct incr_planner *planner, const struct incr_task *task)
     learn_weight(planner, task, incr_sample_learn(planner->knowledge, &sample));
 
     float *slowdown = &task->group->standings[device].slowdown;
-    if (placed->best_us && sample.time_us > 0)
-        *slowdown += (sample.time_us / placed->best_us - *slowdown) / (*slowdown ? SLOWDOWN_MEMORY : 1);
+    if (placed->best_us) {
+        const double seen = sample.time_us / placed->best_us;
+        *slowdown = fmax(seen, *slowdown + (seen - *slowdown) / SLOWDOWN_MEMORY);
+    }
 
     uint8_t *failures = &task->group->standings[device].failed_retries;
     if (SLOW_RATIO * task->group->class->forecasts[device].us_per_work < rate_before)

@@ -16,17 +16,11 @@ static double book_transfers(struct incr_planner *planner, const struct incr_off
                              double now_us)
 {
     const struct incr_move *move = &offer->move;
-    struct incr_site *site = &planner->sites[offer->device];
-    double *free_us = X_BUS ? &planner->bus_free_us : &site->link_free_us;
-    const double wait_us = fmax(0, *free_us - now_us);
-    const int remotes = __builtin_popcount(planner->accelerators);
-    if (move->fetch_us + move->home_us)
-        *free_us = now_us + wait_us +
-                   (move->fetch_us + move->home_us) / (X_BUS == 2 ? fmax(1, remotes) : 1);
+    const double wait_us = fmax(0, planner->bus_free_us - now_us);
+    planner->bus_free_us = now_us + wait_us + move->fetch_us + move->home_us;
     if (planner->machine->devices[offer->device].accelerator) {
         float *rate = &offer->task->group->standings[offer->device].move_us_per_work;
-        *rate += (move->share_us * (X_SHARE ? remotes : 1) / incr_effort(offer->task) - *rate) /
-                 MOVE_MEMORY;
+        *rate += (move->share_us / incr_effort(offer->task) - *rate) / MOVE_MEMORY;
     }
     return move->fetch_us ? wait_us + move->fetch_us : 0;
 }

@@ -27,6 +27,7 @@ struct incr_group {
     uint32_t unplaced, ready;
     double unplaced_work; /* of those that are not deferred */
     float gated_share;    /* of its recent tasks, those that waited for something unseen */
+    int gate_samples;
     double first_ready_us;
     uint32_t filled_queues; /* a mask of memory nodes */
 
@@ -88,7 +89,6 @@ struct incr_site {
     int members;
     uint32_t declined;
     double polled_us;
-    double link_free_us; /* when the transfers planned for it should end */
     int soonest;         /* the worker with the least backlog; set by incr_survey() */
     int busy;            /* workers that hold a task */
 };
@@ -112,7 +112,7 @@ struct incr_planner {
     double fed_us;                  /* the latest decision that saw new tasks in a running graph */
     uint32_t fed_submissions;
     bool running; /* a task has finished since `stream_us` */
-    double bus_free_us;
+    double bus_free_us; /* when the transfers planned so far should end */
     struct incr_graph graph;
     struct incr_group *active;
     int group_count, gated_groups;

@@ -19,6 +19,9 @@ static double remaining_us(const struct incr_planner *planner, const struct incr
     if (elapsed_us <= expected_us)
         return expected_us - elapsed_us;
     struct incr_class *class = task->group->class;
+    float *slowdown = &task->group->standings[device].slowdown;
+    if (task->placed.best_us)
+        *slowdown = fmax(*slowdown, elapsed_us / task->placed.best_us);
     if (!planner->machine->devices[device].accelerator &&
         class->forecasts[device].basis != INCR_BASIS_MEASURED)
         incr_forecast_raise(class, device, elapsed_us / incr_effort(task));
