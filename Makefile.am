@@ -36,6 +36,7 @@ include apps/laplace/local.mk
 include apps/incr/local.mk
 include packaging/local.mk
 include tests/bench/plain/local.mk
+include tests/replay/local.mk
 include tests/local.mk
 include examples/local.mk
 include tests/bench/loops/local.mk

@@ -13,7 +13,11 @@ static const double TILES_PER_WORKER = 64;
 static const double DEVICE_TILE_PIXELS = 1 << 22;
 static const double MIN_TILES = 48, MIN_TILES_PER_WORKER = 3;
 
-enum { PREVIEW_PIXELS = 64, PREVIEW_ITERATIONS = 512, FLOPS_PER_ITERATION = 7 };
+enum {
+    PREVIEW_PIXELS = 64,
+    PREVIEW_ITERATIONS = 512,
+    FLOPS_PER_ITERATION = 7
+};
 
 static size_t default_tile_rows(const struct incr_mandelbrot_tile *whole, bool has_device)
 {

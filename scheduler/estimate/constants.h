@@ -27,5 +27,6 @@ static const double MEASURED_DOUBT_SPREADS = 1.5;
 /* A core stops sharing the others' figures once it is steadily this many times slower. */
 static const double SLOW_CORE_RATIO = 1.4;
 static const double NEAR_BINS = 4;
+static const double X_MINS = 4;
 
 #endif

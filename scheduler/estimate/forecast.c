@@ -107,11 +107,13 @@ static double borrowed_rate(const struct incr_knowledge *knowledge, const struct
 
 /* Whether a device of that kind was measured on the codelet at a size near the class's. Far from
  * any, the fit may be mistaking a fixed cost for work. */
-static bool has_neighbour(const struct incr_knowledge *knowledge, const struct incr_class *class, int device)
+static bool has_neighbour(const struct incr_knowledge *knowledge, const struct incr_class *class,
+                          int device)
 {
     const struct incr_device *devices = knowledge->machine.devices;
     for (const struct incr_class *other = class->codelet->classes; other; other = other->next)
-        for (int d = 0; abs(other->bin - class->bin) <= NEAR_BINS && d < knowledge->machine.device_count; d++)
+        for (int d = 0;
+             abs(other->bin - class->bin) <= NEAR_BINS && d < knowledge->machine.device_count; d++)
             if (devices[d].kind == devices[device].kind && trusted_cell(knowledge, other, d))
                 return true;
     return false;

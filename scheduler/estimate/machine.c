@@ -25,8 +25,9 @@ int incr_machine_add_worker(struct incr_machine *machine, int device)
  * they share the correction of the copies in. One sample may be a warm-up, and is not used. */
 static double correction(const struct incr_machine *machine, int from, int to)
 {
-    const struct incr_correction *seen = &machine->nodes[machine->nodes[to].remote ? to : from].correction;
-    return seen->samples < 2 ? 1 : seen->factor;
+    const struct incr_correction *seen =
+        &machine->nodes[machine->nodes[to].remote ? to : from].correction;
+    return seen->samples < (seen->factor > 1 ? X_MINS : 2) ? 1 : seen->factor;
 }
 
 double incr_transfer_us(const struct incr_machine *machine, int from, int to, double bytes)

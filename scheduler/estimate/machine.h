@@ -23,7 +23,7 @@ struct incr_device {
     int workers;
     bool accelerator;             /* it overlaps a task's transfers with the task before */
     struct incr_average overhead; /* the driver's time between two tasks, in microseconds */
-    int warm_ups, steady_starts; /* classes whose second task was much faster, or was not */
+    int warm_ups, steady_starts;  /* classes whose second task was much faster, or was not */
     double compute_us;            /* summed over its workers */
     double transfer_us;           /* spent waiting for data, likewise */
 };
@@ -40,7 +40,9 @@ struct incr_link {
     double latency_us, us_per_byte;
 };
 
-enum { INCR_TRANSFER_MEMORY = 8 };
+enum {
+    INCR_TRANSFER_MEMORY = 8
+};
 
 /* Observed transfer times over the link's figure. A busy bus adds time, which the planner accounts
  * for itself, so the figure stands unless all the recent ratios contradict it. */

@@ -21,10 +21,10 @@ static double end_us(const struct incr_planner *planner, const struct incr_surve
     /* A wrong guess about a task that nothing waits for is the price of learning. */
     const struct incr_forecast *forecast = forecast_of(offer->task, offer->device);
     const bool free_probe = forecast->basis == INCR_BASIS_GUESS && offer->task->chain;
-    double time_us = offer->time_us * (free_probe ? 1 : forecast->doubt);
+    double time_us = offer->time_us * (free_probe ? PROBE_OPTIMISM : forecast->doubt);
     /* A slow device's own samples lag behind uneven work. The best device's are fresh. */
     const struct incr_group *group = offer->task->group;
-    if ( group->uneven && offer->device != group->best_device)
+    if (group->uneven && offer->device != group->best_device)
         time_us = fmax(time_us, group->standings[offer->device].slowdown * offer->best_us);
     return fmax(planner->seats[offer->worker].backlog_us, arrival_us) + time_us;
 }
@@ -51,8 +51,8 @@ static double delay_us(const struct incr_planner *planner, const struct incr_sur
                        : 0;
     const double coming_us =
         task->chain ? survey->coming_us * (1 - incr_graph_reuse(&planner->graph, task)) : 0;
-    return end_us(planner, survey, offer)  + offer->move.home_us + fmax(behind_us, survey->unseen_after_us) -
-           survey->horizon_us - coming_us;
+    return end_us(planner, survey, offer) + offer->move.home_us +
+           fmax(behind_us, survey->unseen_after_us) - survey->horizon_us - coming_us;
 }
 
 /* The devices that the worker could leave the task to. When nothing is running, one that has just
@@ -65,7 +65,7 @@ static uint32_t rivals_of(const struct incr_planner *planner, const struct incr_
     INCR_EACH_BIT (d, planner->held ? 0 : rivals)
         if (planner->sites[d].declined == planner->generation)
             rivals &= ~INCR_BIT(d);
-    if (planner->held && planner->machine->workers[offer->worker].pace > 1 &&
+    if (planner->machine->workers[offer->worker].pace > 1 &&
         !offer->task->group->eligibility.partial)
         rivals |= INCR_BIT(offer->device);
     return rivals;
@@ -120,8 +120,8 @@ static enum incr_refusal core_veto(const struct incr_planner *planner,
         return INCR_REFUSAL_UNTRIED;
 
     /* The last free core is kept for the work that cores do best. */
-    if ( (!task->chain || survey->unseen_after_us) && survey->core_work_pending && site->busy + 1 == site->members &&
-        site->members > 1)
+    if ((!task->chain || survey->unseen_after_us) && survey->core_work_pending &&
+        site->busy + 1 == site->members && site->members > 1)
         return INCR_REFUSAL_SLOW;
 
     /* The trip to the core and back would take more of the bus than the task takes of the GPUs. */
@@ -132,16 +132,33 @@ static enum incr_refusal core_veto(const struct incr_planner *planner,
     return INCR_REFUSAL_NONE;
 }
 
-/* A task queued behind a critical one would hold up that one's successor. */
+/* How long this task would hold up the successor of the worker's latest task, past its slack. */
+static double holdup_us(const struct incr_survey *survey, const struct incr_offer *offer,
+                        const struct incr_task *ahead, double ahead_end_us, double own_end_us)
+{
+    if (!ahead || ahead->chain || offer->task->after_us + offer->time_us >= ahead->after_us)
+        return 0;
+    return fmin(own_end_us - ahead_end_us,
+                own_end_us + ahead->after_us * survey->stretch - survey->horizon_us);
+}
+
+/* The successor of a critical task needs a free accelerator: the same one, or any after a core. */
 static bool would_block(const struct incr_planner *planner, const struct incr_survey *survey,
                         const struct incr_offer *offer)
 {
     const struct incr_seat *seat = &planner->seats[offer->worker];
-    const struct incr_task *ahead = seat->last;
-    if ( !ahead || ahead->chain || offer->task->after_us + offer->time_us >= ahead->after_us)
+    const double end_us = seat->backlog_us + offer->time_us;
+    if (holdup_us(survey, offer, seat->last, seat->backlog_us, end_us) > 0)
+        return true;
+    if (!survey->critical_on_core || !(planner->accelerators & INCR_BIT(offer->device)))
         return false;
-    const double slack_us = survey->horizon_us - seat->backlog_us - ahead->after_us * survey->stretch;
-    return slack_us <  offer->time_us;
+    const double critical_end_us =
+        planner->seats[survey->critical_on_core->placed.worker].backlog_us;
+    INCR_EACH_BIT (d, planner->accelerators & ~INCR_BIT(offer->device))
+        if (planner->seats[planner->sites[d].soonest].backlog_us <=
+            fmax(critical_end_us, seat->backlog_us))
+            return false;
+    return holdup_us(survey, offer, survey->critical_on_core, critical_end_us, end_us) > 0;
 }
 
 enum incr_refusal incr_refusal_of(const struct incr_planner *planner,
@@ -179,15 +196,21 @@ bool incr_retry_is_due(const struct incr_planner *planner, const struct incr_sur
     const struct incr_cell *cell =
         incr_cell_of(group->class, offer->device, forecast->implementation);
     const double delay = delay_us(planner, survey, offer);
-    if (cell->running || planner->seats[offer->worker].held || delay <= 0)
+    /* The last task of a graph leaves nothing to gain, but a lone task may be one of many rounds.
+     */
+    const bool last = group->unplaced == 1 && planner->running;
+    if (last || cell->running || planner->seats[offer->worker].held || delay <= 0)
         return false;
 
     const double hope = incr_forecast_hope(planner->knowledge, group->class, offer->device);
     double gain = offer->task->chain && !survey->unseen_after_us ? RETRY_LEAST_GAIN : 0;
     if (hope && SLOW_RATIO * hope < forecast->us_per_work)
-        gain = fmax(gain, fmin(1, planner->sites[offer->device].members * group->fluid_us_per_work / hope));
+        gain = fmax(
+            gain, fmin(1, planner->sites[offer->device].members * group->fluid_us_per_work / hope));
     const double budget_share =
-        RETRY_BUDGET + RETRY_GAIN_SHARE * gain * pow(RETRY_DECAY, group->standings[offer->device].failed_retries);
+        RETRY_BUDGET +
+        RETRY_GAIN_SHARE * gain * pow(RETRY_DECAY, group->standings[offer->device].failed_retries);
     const double since_us = fmax(cell->sampled_us, group->first_ready_us);
-    return budget_share * (survey->now_us - since_us) >= fmax(delay, offer->best_us);
+    return budget_share * (survey->now_us - since_us) >=
+           fmax(delay, offer->task->chain ? offer->best_us : offer->time_us);
 }

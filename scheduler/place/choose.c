@@ -28,8 +28,8 @@ static uint32_t core_queues(const struct incr_planner *planner, const struct inc
 }
 
 /* The group's queues that the worker looks at. */
-static uint32_t open_queues(const struct incr_planner *planner, struct incr_group *group, int worker,
-                            double now_us)
+static uint32_t open_queues(const struct incr_planner *planner, struct incr_group *group,
+                            int worker, double now_us)
 {
     if (!group->ready || !incr_group_admits(planner, group, worker))
         return 0;
@@ -72,19 +72,19 @@ static double score_of(const struct incr_survey *survey, const struct incr_offer
 {
     const struct incr_task *task = offer->task;
     const struct incr_group *group = task->group;
-    double score = log(group->fluid_us_per_work * incr_effort(task) /
-                       (offer->time_us + TRANSFER_WEIGHT * offer->move.share_us));
+    double score = X_AFF * log(group->fluid_us_per_work * incr_effort(task) /
+                               (offer->time_us + TRANSFER_WEIGHT * offer->move.share_us));
 
     const double rank_us = task->after_us + offer->best_us;
-    if ( task->chain && rank_us < survey->horizon_us / 2) {
+    if (task->chain && rank_us < survey->horizon_us / 2) {
         /* With time to spare, long tasks go first, so that short ones fill the end. A private
          * chain runs to its end, so that its result leaves early. */
         score += (offer->best_us - task->after_us) / survey->horizon_us;
     } else if (task->after_us) {
         const double slack_us = fmax(0, survey->horizon_us - rank_us * survey->stretch);
-        score -= URGENCY_WEIGHT * log((slack_us + offer->best_us) / survey->horizon_us);
+        score -= URGENCY_WEIGHT * log((slack_us + X_EPS * offer->best_us) / survey->horizon_us);
     }
-    
+
     const struct incr_cell *cell = incr_cell_of(group->class, offer->device, 0);
     if (!cell->tasks && !cell->running)
         score += PROBE_BONUS;
@@ -94,7 +94,8 @@ static double score_of(const struct incr_survey *survey, const struct incr_offer
 /* Priorities order each queue. Between queues, they speak where the graph has nothing to say. */
 static double priority_bonus(const struct incr_task *task, const struct incr_task *rival)
 {
-    if (task->priority == rival->priority || !(task->priority > rival->priority ? task : rival)->chain)
+    if (task->priority == rival->priority ||
+        !(task->priority > rival->priority ? task : rival)->chain)
         return 0;
     return task->priority > rival->priority ? PRIORITY_BONUS : -PRIORITY_BONUS;
 }
@@ -155,7 +156,8 @@ static void search_queue(struct search *search, const struct incr_queue *queue, 
 }
 
 /* An accelerator that may be far slower than expected gets one task of a class at a time. */
-static bool is_probing(const struct incr_planner *planner, const struct incr_group *group, int device)
+static bool is_probing(const struct incr_planner *planner, const struct incr_group *group,
+                       int device)
 {
     const struct incr_forecast *forecast = &group->class->forecasts[device];
     const struct incr_cell *cell = incr_cell_of(group->class, device, 0);

@@ -46,7 +46,8 @@ void incr_gate_passed(struct incr_planner *planner, struct incr_task *task, doub
     task->deferred = false;
 }
 
-void incr_gate_ended(const struct incr_planner *planner, const struct incr_task *task, double now_us)
+void incr_gate_ended(const struct incr_planner *planner, const struct incr_task *task,
+                     double now_us)
 {
     for (int i = 0; i < task->use_count; i++) {
         struct incr_datum *datum = incr_datum_of(planner, task->uses[i]);

@@ -12,7 +12,8 @@
 void incr_gate_submitted(const struct incr_planner *planner, const struct incr_group *group,
                          struct incr_task *task);
 void incr_gate_passed(struct incr_planner *planner, struct incr_task *task, double now_us);
-void incr_gate_ended(const struct incr_planner *planner, const struct incr_task *task, double now_us);
+void incr_gate_ended(const struct incr_planner *planner, const struct incr_task *task,
+                     double now_us);
 
 /* The oldest waiting task of a gated group, or NULL. */
 const struct incr_task *incr_gate_find(const struct incr_planner *planner);

@@ -44,11 +44,8 @@ static struct incr_datum *datum_for(struct incr_graph *graph, struct incr_access
     if (!(access->tag = vacant_datum(graph)))
         return NULL;
     struct incr_datum *datum = incr_pool_at(&graph->data, access->tag);
-    *datum = (struct incr_datum){.data = access->data,
-                                 .weight = 1,
-                                 .nodes = 1,
-                                 .home = access->home,
-                                 .rounds = forgotten};
+    *datum = (struct incr_datum){
+        .data = access->data, .weight = 1, .nodes = 1, .home = access->home, .rounds = forgotten};
     return datum;
 }
 

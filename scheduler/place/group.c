@@ -136,7 +136,8 @@ void incr_group_refresh(const struct incr_planner *planner, struct incr_group *g
 
     /* In a dear stretch of uneven work, the rest is more likely to be like the whole so far. */
     const struct incr_cell *best = cell_on(group, group->best_device);
-    group->level = group->uneven && best->time_us ? fmin(1, best->time_us / best->work / best->rate.mean) : 1;
+    group->level =
+        group->uneven && best->time_us ? fmin(1, best->time_us / best->work / best->rate.mean) : 1;
 }
 
 void incr_groups_prune(struct incr_planner *planner)

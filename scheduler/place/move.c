@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-static double cheapest_fetch_us(const struct incr_machine *machine, const struct incr_datum *datum, int node)
+static double cheapest_fetch_us(const struct incr_machine *machine, const struct incr_datum *datum,
+                                int node)
 {
     double cheapest_us = INFINITY;
     INCR_EACH_BIT (from, datum->nodes)
@@ -40,9 +41,10 @@ struct incr_move incr_move_cost(const struct incr_planner *planner, const struct
         const double in_us = cheapest_fetch_us(machine, datum, node);
         const double uses = datum->pending + datum->rounds;
         move.fetch_us += in_us;
-        
+        move.bus_us += machine->nodes[node].remote && !(datum->nodes & 1) ? X_PEER * in_us : in_us;
+
         if (!use.writes) { /* its other readers are spread over all the memories */
-            move.share_us += in_us / fmax(1, uses / machine->node_count);
+            move.share_us += in_us / fmax(1, X_RD * uses / machine->node_count);
         } else if (machine->nodes[task->queue].remote) { /* it undoes another device's outlay */
             move.share_us += in_us;
             move.back_us += in_us;
@@ -83,11 +85,11 @@ void incr_planner_send_home(const struct incr_planner *planner, const struct inc
 {
     const int device = planner->machine->workers[task->placed.worker].device;
     const int node = planner->machine->devices[device].node;
-    if ( incr_graph_reuse(&planner->graph, task) > 0.5)
+    if (incr_graph_reuse(&planner->graph, task) > 0.5)
         return;
     for (int i = 0; i < task->use_count; i++) {
         const struct incr_datum *datum = incr_datum_of(planner, task->uses[i]);
-        if (task->uses[i].writes && datum->writers == 1 && is_away(planner->machine, datum, node) )
+        if (task->uses[i].writes && datum->writers == 1 && is_away(planner->machine, datum, node))
             planner->runtime.send_home(datum->data, datum->home);
     }
 }

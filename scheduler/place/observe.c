@@ -19,7 +19,7 @@ static const double WEIGHT_SHRINK = 0.9;
 
 float incr_weight_of(const struct incr_planner *planner, const struct incr_task *task)
 {
-    if (task->anchor < 0 )
+    if (task->anchor < 0)
         return 1;
     const struct incr_datum *datum = incr_datum_of(planner, task->uses[task->anchor]);
     const bool usual = datum->weight < WEIGHT_THRESHOLD && datum->weight > 1 / WEIGHT_THRESHOLD;
@@ -64,7 +64,7 @@ static double observe_wait(struct incr_planner *planner, const struct incr_task 
     double ratio = fmin(1, arrival_us / placed->fetch_us);
     if (stalled && arrival_us > placed->arrival_us)
         ratio = arrival_us / placed->arrival_us;
-    if ( placed->fetch_us > TELLING_FETCH_US)
+    if (placed->fetch_us > TELLING_FETCH_US)
         incr_transfer_observe(machine, device->node, ratio);
     return waited_us;
 }

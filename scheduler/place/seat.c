@@ -16,8 +16,14 @@ static double book_transfers(struct incr_planner *planner, const struct incr_off
                              double now_us)
 {
     const struct incr_move *move = &offer->move;
-    const double wait_us = fmax(0, planner->bus_free_us - now_us);
-    planner->bus_free_us = now_us + wait_us + move->fetch_us + move->home_us;
+    const double own_us = move->bus_us + move->home_us;
+    double wait_us = fmax(0, planner->bus_free_us - now_us);
+    /* Some machines have several buses, so the backlog is never put above full plans of such tasks.
+     */
+    if (own_us)
+        wait_us =
+            fmin(wait_us, X_CAP * PLAN_DEPTH * __builtin_popcount(planner->accelerators) * own_us);
+    planner->bus_free_us = now_us + wait_us + own_us;
     if (planner->machine->devices[offer->device].accelerator) {
         float *rate = &offer->task->group->standings[offer->device].move_us_per_work;
         *rate += (move->share_us / incr_effort(offer->task) - *rate) / MOVE_MEMORY;
@@ -44,10 +50,10 @@ void incr_seat_place(struct incr_planner *planner, const struct incr_offer *offe
     task->placed = (struct incr_placed){.at_us = now_us,
                                         .arrival_us = book_transfers(planner, offer, now_us),
                                         .fetch_us = offer->move.fetch_us,
-.best_us = task->group->guessed ? 0 : offer->best_us,
+                                        .best_us = task->group->guessed ? 0 : offer->best_us,
                                         .worker = offer->worker,
                                         .implementation = implementation,
-                                        
+
                                         .probe = !cell->tasks || offer->retry,
                                         .retry = offer->retry};
     cell->running++;

@@ -14,7 +14,7 @@
 /* A group's standing with one device. */
 struct incr_standing {
     float move_us_per_work; /* what bringing its tasks' data there has lately cost */
-    float slowdown; /* its time over the best device's on tasks of the same moment */
+    float slowdown;         /* its time over the best device's on tasks of the same moment */
     uint8_t failed_retries;
 };
 
@@ -33,13 +33,13 @@ struct incr_group {
 
     /* Derived from the class's forecasts by incr_group_refresh(). */
     uint64_t version;
-    uint32_t devices;         /* eligible, and in the context */
+    uint32_t devices; /* eligible, and in the context */
     int best_device;
     bool guessed;             /* the best device's figure is a guess */
     double best_us_per_work;  /* on the fastest device */
-    bool uneven;               /* its tasks differ much in cost */
-    bool brief;                /* a core is done with a task before an accelerator could begin */
-    double level;              /* usual cost over present cost, if that is below 1 */
+    bool uneven;              /* its tasks differ much in cost */
+    bool brief;               /* a core is done with a task before an accelerator could begin */
+    double level;             /* usual cost over present cost, if that is below 1 */
     double fluid_us_per_work; /* if all workers could share one task */
 
     struct incr_eligibility eligibility;
@@ -51,11 +51,10 @@ struct incr_group {
 struct incr_graph {
     struct incr_pool tasks, data;
     struct incr_task *free_tasks, *newest;
-    uint32_t live;        /* unfinished tasks */
+    uint32_t live;                  /* unfinished tasks */
     uint32_t submissions, finishes; /* ever; they may wrap */
-    uint32_t busy_data;   /* with a pending use */
-    uint32_t sweep;       /* where to look for an idle record to reuse */
-    
+    uint32_t busy_data;             /* with a pending use */
+    uint32_t sweep;                 /* where to look for an idle record to reuse */
 
     bool has_edges; /* some unfinished task may wait for another */
     bool stale;     /* edges were added since the last ranking */
@@ -65,7 +64,8 @@ struct incr_graph {
     uint64_t ranked_surprises;
     double ranked_us;
 
-    /* By class: results that no submitted task would write again, and those that a later one did. */
+    /* By class: results that no submitted task would write again, and those that a later one did.
+     */
     struct incr_reuse {
         float completed, rewritten;
     } reuse[INCR_MAX_CLASSES];
@@ -89,8 +89,8 @@ struct incr_site {
     int members;
     uint32_t declined;
     double polled_us;
-    int soonest;         /* the worker with the least backlog; set by incr_survey() */
-    int busy;            /* workers that hold a task */
+    int soonest; /* the worker with the least backlog; set by incr_survey() */
+    int busy;    /* workers that hold a task */
 };
 
 struct incr_planner {
@@ -111,7 +111,7 @@ struct incr_planner {
     double stream_us;               /* when the graph was last empty */
     double fed_us;                  /* the latest decision that saw new tasks in a running graph */
     uint32_t fed_submissions;
-    bool running; /* a task has finished since `stream_us` */
+    bool running;       /* a task has finished since `stream_us` */
     double bus_free_us; /* when the transfers planned so far should end */
     struct incr_graph graph;
     struct incr_group *active;

@@ -4,7 +4,6 @@
 #include "scheduler/place/constants.h"
 #include "scheduler/place/group.h"
 
-
 #include <math.h>
 
 struct bounds {
@@ -50,6 +49,7 @@ static double held_backlog_us(struct incr_planner *planner, int worker, double n
         else
             backlog_us = fmax(backlog_us, task->placed.at_us + task->placed.arrival_us - now_us);
         backlog_us += left_us;
+
         bounds->area_us += fmin(1, left_us / time_us) * group->fluid_us_per_work * effort;
         bounds->path_us = fmax(bounds->path_us,
                                task->after_us + fmin(backlog_us, group->best_us_per_work * effort));
@@ -67,8 +67,20 @@ static double lateness_us(const struct incr_planner *planner, const struct incr_
     return fmax(0, now_us - fmax(site->polled_us, planner->ready_since_us));
 }
 
-static void survey_workers(struct incr_planner *planner, double now_us, struct bounds *bounds)
+/* A core that was set apart as slow stands for its device only if all were. */
+static bool is_sooner(const struct incr_planner *planner, int worker, int other)
 {
+    const bool slow = planner->machine->workers[worker].pace > 1;
+    if (slow != (planner->machine->workers[other].pace > 1))
+        return !slow;
+    return planner->seats[worker].backlog_us < planner->seats[other].backlog_us;
+}
+
+static void survey_workers(struct incr_planner *planner, struct incr_survey *survey,
+                           struct bounds *bounds)
+{
+    const double now_us = survey->now_us;
+    double longest_us = 0;
     INCR_EACH_BIT (d, planner->devices)
         planner->sites[d].soonest = -1;
     for (int w = 0; w < planner->machine->worker_count; w++) {
@@ -78,8 +90,14 @@ static void survey_workers(struct incr_planner *planner, double now_us, struct b
             continue;
         seat->backlog_us = seat->held ? held_backlog_us(planner, w, now_us, bounds)
                                       : lateness_us(planner, site, now_us);
-        
-        if (site->soonest < 0 || seat->backlog_us < planner->seats[site->soonest].backlog_us)
+
+        if (seat->last &&
+            !(planner->accelerators & INCR_BIT(planner->machine->workers[w].device)) &&
+            seat->backlog_us + seat->last->after_us > longest_us) {
+            longest_us = seat->backlog_us + seat->last->after_us;
+            survey->critical_on_core = seat->last;
+        }
+        if (site->soonest < 0 || is_sooner(planner, w, site->soonest))
             site->soonest = w;
     }
 }
@@ -96,7 +114,7 @@ static bool best_on_cores(const struct incr_planner *planner, const struct incr_
 static void survey_groups(struct incr_planner *planner, struct incr_survey *survey,
                           struct bounds *bounds)
 {
-    
+
     for (struct incr_group *group = planner->active; group; group = group->next_active) {
         incr_group_refresh(planner, group);
         bounds->area_us += group->unplaced_work * group->fluid_us_per_work * group->level *
@@ -104,13 +122,11 @@ static void survey_groups(struct incr_planner *planner, struct incr_survey *surv
         survey->core_work_pending |= group->unplaced && best_on_cores(planner, group);
         INCR_EACH_BIT (node, group->filled_queues) {
             const struct incr_task *first = group->queues[node].ends[INCR_FRONT];
-            
+
             bounds->path_us = fmax(bounds->path_us,
                                    first->after_us + group->best_us_per_work * incr_effort(first));
-            
         }
     }
-    
 }
 
 /* A program that submits through a window keeps feeding a graph that never drains. If its tasks
@@ -121,7 +137,8 @@ static void survey_window(struct incr_planner *planner, struct incr_survey *surv
     if (planner->running && planner->fed_submissions != planner->graph.submissions)
         planner->fed_us = survey->now_us;
     planner->fed_submissions = planner->graph.submissions;
-    if (planner->fed_us <= planner->stream_us || survey->now_us - planner->fed_us > survey->horizon_us)
+    if (planner->fed_us <= planner->stream_us ||
+        survey->now_us - planner->fed_us > survey->horizon_us)
         return;
     if (planner->graph.has_edges)
         survey->unseen_after_us = UNSEEN_SHARE * survey->horizon_us;
@@ -133,7 +150,7 @@ struct incr_survey incr_survey(struct incr_planner *planner, double now_us)
 {
     struct incr_survey survey = {.now_us = now_us, .quiet_us = now_us - planner->changed_us};
     struct bounds bounds = {0};
-    survey_workers(planner, now_us, &bounds);
+    survey_workers(planner, &survey, &bounds);
     survey_groups(planner, &survey, &bounds);
     survey.horizon_us = fmax(bounds.area_us, bounds.path_us);
     survey_window(planner, &survey);

@@ -24,7 +24,7 @@ struct incr_datum {
     uint16_t writer_class; /* of its last finished write, plus one */
     uint8_t weight_samples;
     uint8_t rounds; /* how often the program came back to it after its last task */
-    
+
     int8_t home;
 };
 
@@ -64,7 +64,7 @@ struct incr_placed {
     float best_us; /* its time on the best device, as expected then */
     uint16_t worker;
     uint8_t implementation;
-    
+
     bool probe, retry;
 };
 

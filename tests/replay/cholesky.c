@@ -24,7 +24,8 @@ void replay_cholesky(struct replay *replay, int blocks, double side)
         for (int j = k + 1; j < blocks; j++) {
             submit(replay, REPLAY_SYRK, cube, top - 2 * j, tile[j][j], tile[j][k], 0);
             for (int i = j + 1; i < blocks; i++)
-                submit(replay, REPLAY_GEMM, 2 * cube, top - i - j, tile[i][j], tile[i][k], tile[j][k]);
+                submit(replay, REPLAY_GEMM, 2 * cube, top - i - j, tile[i][j], tile[i][k],
+                       tile[j][k]);
         }
     }
 }

@@ -4,7 +4,13 @@
 
 #include "tests/replay/replay.h"
 
-enum { REPLAY_POTRF, REPLAY_TRSM, REPLAY_SYRK, REPLAY_GEMM, REPLAY_CHOLESKY_CODELETS };
+enum {
+    REPLAY_POTRF,
+    REPLAY_TRSM,
+    REPLAY_SYRK,
+    REPLAY_GEMM,
+    REPLAY_CHOLESKY_CODELETS
+};
 
 /* `blocks` tiles a side, each of `side` x `side` floats. Earlier steps get higher priorities. */
 void replay_cholesky(struct replay *replay, int blocks, double side);

@@ -6,7 +6,10 @@
 
 #include "scheduler/place/planner.h"
 
-enum { REPLAY_OPERANDS = 3, REPLAY_WORKERS = 64 };
+enum {
+    REPLAY_OPERANDS = 3,
+    REPLAY_WORKERS = 64
+};
 
 struct replay;
 
@@ -17,12 +20,13 @@ struct replay_operand {
 
 struct replay_task {
     int codelet;
-    double flops;             /* 0 to be sized by bytes */
-    double cost;              /* for the cost function alone: the planner never sees it */
+    double flops; /* 0 to be sized by bytes */
+    double cost;  /* for the cost function alone: the planner never sees it */
     int priority;
-    int implementations;      /* 0 means 1 */
-    uint64_t excluded;        /* a mask of workers that cannot run it */
-    bool after_barrier;       /* it is submitted once all before it have ended */
+    int implementations; /* 0 means 1 */
+    uint64_t excluded;   /* a mask of workers that cannot run it */
+    bool after_barrier;  /* it is submitted once all before it have ended */
+    bool after_gate; /* it, and all later ones, wait for those before it, unseen by the planner */
     struct replay_operand operands[REPLAY_OPERANDS];
 
     /* Results. */
@@ -31,7 +35,8 @@ struct replay_task {
 };
 
 /* The true time of a task that starts now. `task->worker` and `task->implementation` are set. */
-typedef double replay_cost(const struct replay *replay, const struct replay_task *task, double now_us);
+typedef double replay_cost(const struct replay *replay, const struct replay_task *task,
+                           double now_us);
 
 struct replay {
     struct incr_knowledge *knowledge;
@@ -39,8 +44,8 @@ struct replay {
     const void *context;     /* for `cost_us` */
     double bus_bytes_per_us; /* the truth; the planner is told `advertised_bytes_per_us` */
     double advertised_bytes_per_us;
-    int window;         /* the most unfinished tasks; 0 for no limit */
-    uint64_t stalled;   /* a mask of workers that never ask for a task */
+    int window;       /* the most unfinished tasks; 0 for no limit */
+    uint64_t stalled; /* a mask of workers that never ask for a task */
     struct replay_task *tasks;
     int task_count, datum_count;
     double *datum_bytes;

@@ -6,7 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BATCH = 16, PIPELINE = 2 };
+enum {
+    BATCH = 16,
+    PIPELINE = 2
+};
 /* Real workers spin while they wait. Those of a replay with stalled workers poll this often. */
 static const double POLL_US = 1000;
 
@@ -98,7 +101,8 @@ static struct incr_eligibility eligibility_of(const struct replay_task *task)
         const bool excluded = task->excluded >> w & 1;
         *(excluded ? &refused : &eligibility.devices) |= INCR_BIT(d);
         if (!excluded)
-            eligibility.implementations[d] = task->implementations ? (1 << task->implementations) - 1 : 1;
+            eligibility.implementations[d] =
+                task->implementations ? (1 << task->implementations) - 1 : 1;
     }
     eligibility.partial = refused & eligibility.devices;
     eligibility.workers[0] = eligibility.partial ? ~task->excluded : 0;
@@ -117,7 +121,8 @@ static void submit(struct job *job)
     EACH_OPERAND (operand, task) {
         struct datum *datum = &run.data[operand->datum];
         bytes += datum->copies.bytes;
-        job->wait_for[request.access_count] = operand->writes ? datum->uses_submitted : datum->writes_submitted;
+        job->wait_for[request.access_count] =
+            operand->writes ? datum->uses_submitted : datum->writes_submitted;
         datum->uses_submitted++;
         datum->writes_submitted += operand->writes;
         request.accesses[request.access_count++] =
@@ -157,11 +162,14 @@ static void release_tasks(void)
     while (run.first_waiting < run.submitted && run.jobs[run.first_waiting].ready)
         run.first_waiting++;
     for (struct job *job = &run.jobs[run.first_waiting]; job < run.jobs + run.submitted; job++) {
+        if (job->task->after_gate && run.ended < job - run.jobs)
+            break;
         if (job->ready || !is_unblocked(job))
             continue;
         job->ready = true;
         const struct incr_eligibility eligibility = eligibility_of(job->task);
-        require(incr_planner_ready(run.planner, job->record, job->task->priority, &eligibility, run.now_us),
+        require(incr_planner_ready(run.planner, job->record, job->task->priority, &eligibility,
+                                   run.now_us),
                 "a task that some worker can run is queued");
         wake_sleepers();
     }
@@ -255,7 +263,8 @@ static void step(void)
             asked |= poll(w);
         }
     }
-    double next_us = run.now_us + fmin(bus_next_us(&run.bus), run.replay->stalled ? POLL_US : INFINITY);
+    double next_us =
+        run.now_us + fmin(bus_next_us(&run.bus), run.replay->stalled ? POLL_US : INFINITY);
     for (int w = 0; w < run.machine->worker_count; w++) {
         run.workers[w].awake |= run.replay->stalled != 0;
         if (run.workers[w].running)
@@ -271,10 +280,12 @@ double replay_run(struct replay *replay)
 {
     static const struct incr_runtime runtime = {locate, fetch, send_home};
     struct incr_machine *machine = &replay->knowledge->machine;
-    const double advertised = replay->advertised_bytes_per_us ? replay->advertised_bytes_per_us : replay->bus_bytes_per_us;
+    const double advertised = replay->advertised_bytes_per_us ? replay->advertised_bytes_per_us
+                                                              : replay->bus_bytes_per_us;
     for (int from = 0; from < machine->node_count; from++)
         for (int to = 0; to < machine->node_count; to++)
-            machine->links[from][to] = from == to ? (struct incr_link){0} : (struct incr_link){10, 1 / advertised};
+            machine->links[from][to] =
+                from == to ? (struct incr_link){0} : (struct incr_link){10, 1 / advertised};
 
     run = (__typeof__(run)){.replay = replay,
                             .machine = machine,

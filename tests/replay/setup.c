@@ -3,7 +3,10 @@
 
 #include <stdlib.h>
 
-enum { KIND_CPU, KIND_GPU };
+enum {
+    KIND_CPU,
+    KIND_GPU
+};
 
 /* Doubles the array's room whenever `count` is a power of two. */
 static void *grow(void *array, int count, size_t item_bytes)

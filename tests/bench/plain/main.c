@@ -10,15 +10,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_VARIABLES = 16 };
+enum {
+    MOST_VARIABLES = 16
+};
 
 static const struct {
     const char *name;
     workload *run;
 } workloads[] = {
-    {"mandelbrot", run_mandelbrot}, {"light", run_light_pass},
-    {"heavy", run_heavy_pass},      {"passes", run_heavy_passes},
-    {"empty", run_empty},           {"queued", run_queued},
+    {"mandelbrot", run_mandelbrot}, {"light", run_light_pass},      {"heavy", run_heavy_pass},
+    {"passes", run_heavy_passes},   {"empty", run_empty},           {"queued", run_queued},
     {"graph", run_graph},           {"efficiency", run_efficiency},
 };
 

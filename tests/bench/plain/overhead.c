@@ -103,13 +103,16 @@ double run_graph(double size)
                                                {.type = STARPU_HISTORY_BASED, .symbol = "gemm"}};
     struct starpu_codelet potrf = graph_codelet(&models[0], 0), trsm = graph_codelet(&models[1], 1),
                           syrk = graph_codelet(&models[2], 1), gemm = graph_codelet(&models[3], 2);
-    enum { TILE_FLOATS = 256 };
+    enum {
+        TILE_FLOATS = 256
+    };
     const int n = size;
     float *values = calloc((size_t)n * n * TILE_FLOATS, sizeof *values);
     starpu_data_handle_t(*tile)[n] = calloc(n, sizeof *tile);
     for (int i = 0; i < n * n; i++)
         starpu_vector_data_register(&tile[i / n][i % n], STARPU_MAIN_RAM,
-                                    (uintptr_t)&values[i * TILE_FLOATS], TILE_FLOATS, sizeof *values);
+                                    (uintptr_t)&values[i * TILE_FLOATS], TILE_FLOATS,
+                                    sizeof *values);
 
     const double start_us = starpu_timing_now();
     for (int k = 0; k < n; k++) {

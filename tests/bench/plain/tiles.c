@@ -12,7 +12,11 @@
 #define VECTORISED
 #endif
 
-enum { TILE_FLOATS = 1 << 20, ROW_FLOATS = 4096, LANES = 128 };
+enum {
+    TILE_FLOATS = 1 << 20,
+    ROW_FLOATS = 4096,
+    LANES = 128
+};
 
 static const char source[] = {
 #include "tests/bench/plain/tiles.cl.inc"
@@ -79,8 +83,8 @@ static void on_opencl(void *buffers[], void *argument)
     clSetKernelArg(kernels[device], 0, sizeof(cl_mem), &values);
     clSetKernelArg(kernels[device], 1, sizeof row, &row);
     clSetKernelArg(kernels[device], 2, sizeof work.tiles, &work.tiles);
-    const cl_int error =
-        clEnqueueNDRangeKernel(queue, kernels[device], 1, NULL, &work.tile_floats, NULL, 0, NULL, NULL);
+    const cl_int error = clEnqueueNDRangeKernel(queue, kernels[device], 1, NULL, &work.tile_floats,
+                                                NULL, 0, NULL, NULL);
     if (error)
         STARPU_OPENCL_REPORT_ERROR(error);
 }
@@ -88,7 +92,8 @@ static void on_opencl(void *buffers[], void *argument)
 static void each_kernel(struct starpu_opencl_program *program)
 {
     for (unsigned i = 0; i < starpu_opencl_worker_get_count(); i++) {
-        const int device = starpu_worker_get_devid(starpu_worker_get_by_type(STARPU_OPENCL_WORKER, i));
+        const int device =
+            starpu_worker_get_devid(starpu_worker_get_by_type(STARPU_OPENCL_WORKER, i));
         cl_command_queue queue;
         if (program)
             starpu_opencl_load_kernel(&kernels[device], &queue, program, work.name, device);
@@ -102,10 +107,9 @@ static float *memory_for(size_t floats)
 {
     static float *memory;
     static size_t held;
-    if (floats > held) {
-        if (memory)
-            starpu_free_noflag(memory, held * sizeof *memory);
-        STARPU_CHECK_RETURN_VALUE(starpu_malloc((void **)&memory, floats * sizeof *memory), "malloc");
+    if (floats > held) { /* the largest workload comes first, so little is left behind */
+        STARPU_CHECK_RETURN_VALUE(starpu_malloc((void **)&memory, floats * sizeof *memory),
+                                  "malloc");
         for (held = 0; held < floats; held++)
             memory[held] = 1;
     }
@@ -135,7 +139,8 @@ static double run(struct work chosen)
                                      .modes = {work.compute == mandelbrot ? STARPU_W : STARPU_RW},
                                      .model = work.model};
     struct starpu_opencl_program program;
-    STARPU_CHECK_RETURN_VALUE(starpu_opencl_load_opencl_from_string(source, &program, NULL), "build");
+    STARPU_CHECK_RETURN_VALUE(starpu_opencl_load_opencl_from_string(source, &program, NULL),
+                              "build");
     each_kernel(&program);
     float *values = memory_for(work.tiles * work.tile_floats);
     starpu_data_handle_t *handles = calloc(work.tiles, sizeof(starpu_data_handle_t));

@@ -1,0 +1,225 @@
+/* scheduler/place/: one replay for each rule of placement, on a machine that keeps its speed. */
+#include "tests/replay/assertions.h"
+#include "tests/replay/cholesky.h"
+#include "tests/replay/speeds.h"
+
+#include <math.h>
+
+static const double SMALL_BYTES = 4096, TILE_BYTES = 4 << 20;
+static const struct replay_task PLAIN;
+
+TEST(independent_tasks_are_shared_by_speed)
+{
+    static const struct replay_speeds speeds = {.cores = 8, .core_us = {10000}, .gpu_us = {1000}};
+    struct replay *replay = replay_machine(&speeds);
+    replay_rounds(replay, 1800, SMALL_BYTES, 1, PLAIN);
+    assert_at_most(replay_finish(replay), 1.01 * 1800 / (8 / 10000.0 + 1 / 1000.0));
+}
+
+TEST(slow_cores_leave_the_last_tasks)
+{
+    static const struct replay_speeds speeds = {.cores = 8, .core_us = {100000}, .gpu_us = {1000}};
+    struct replay *replay = replay_machine(&speeds);
+    replay_rounds(replay, 160, SMALL_BYTES, 1, PLAIN);
+    assert_at_most(replay_run(replay), 153000);
+    assert_int_equal(replay_tasks_on(replay, CORES), 8);
+    replay_destroy(replay);
+}
+
+TEST(each_device_takes_what_it_is_best_at)
+{
+    static const struct replay_speeds speeds = {
+        .cores = 4, .core_us = {8000, 8000}, .gpu_us = {2000, 200}};
+    struct replay *replay = replay_machine(&speeds);
+    for (int i = 0; i < 1000; i++)
+        replay_rounds(replay, 1, SMALL_BYTES, 1, (struct replay_task){.codelet = i % 2});
+    assert_at_most(replay_finish(replay), 1.05 * (500 * 200 + 500 * 2000) / 2);
+}
+
+TEST(priorities_are_honoured_across_codelets)
+{
+    static const struct replay_speeds alone = {.cores = 1, .core_us = {1000, 3000}},
+                                      hybrid = {.cores = 1,
+                                                .core_us = {1000, 3000},
+                                                .gpu_us = {500, 1000}};
+    const struct replay_speeds *const machines[] = {&alone, &hybrid};
+    for (int m = 0; m < 2; m++) {
+        struct replay *replay = replay_machine(machines[m]);
+        for (int i = 0; i < 60; i++)
+            replay_rounds(replay, 1, SMALL_BYTES, 1,
+                          (struct replay_task){.codelet = i % 2, .priority = i / 10});
+        replay_run(replay);
+        for (int i = 0; i + 20 < 60; i++)
+            assert_at_most(replay->tasks[i + 20].start_us, replay->tasks[i].start_us);
+        replay_destroy(replay);
+    }
+}
+
+TEST(a_gpu_behind_a_slow_bus_does_no_harm)
+{
+    static const struct replay_speeds speeds = {.cores = 15, .core_us = {1000}, .gpu_us = {50}};
+    struct replay *replay = replay_machine(&speeds);
+    replay->bus_bytes_per_us = 2000;
+    replay->advertised_bytes_per_us = 6000;
+    replay_rounds(replay, 1500, TILE_BYTES, 1, PLAIN);
+    assert_at_most(replay_finish(replay), 1.02 * 1500 * 1000 / 15);
+}
+
+TEST(a_move_is_paid_off_by_later_passes)
+{
+    static const struct replay_speeds speeds = {.cores = 4, .core_us = {1000}, .gpu_us = {50}};
+    struct replay *replay = replay_machine(&speeds);
+    replay_rounds(replay, 60, TILE_BYTES, 40, PLAIN);
+    assert_at_most(replay_run(replay), 0.3 * 60 * 40 * 1000 / 4);
+    assert_at_most(replay->moved_bytes, 2.1 * 60 * TILE_BYTES);
+    replay_destroy(replay);
+}
+
+TEST(data_stays_put_between_rounds)
+{
+    static const struct replay_speeds speeds = {.cores = 4, .core_us = {5000}, .gpu_us = {500}};
+    struct replay *replay = replay_machine(&speeds);
+    replay_rounds(replay, 56, TILE_BYTES, 50, (struct replay_task){.after_barrier = true});
+    assert_at_most(replay_run(replay), 1.15 * 50 * 20000);
+    assert_at_most(replay->moved_bytes, 4 * 56 * TILE_BYTES);
+    replay_destroy(replay);
+}
+
+TEST(results_leave_early)
+{
+    static const struct replay_speeds speeds = {.cores = 1, .core_us = {1e5}, .gpu_us = {2000}};
+    struct replay *replay = replay_machine(&speeds);
+    replay_rounds(replay, 200, TILE_BYTES, 1, PLAIN);
+    assert_at_most(replay_finish(replay), 1.02 * 200 * 2000);
+}
+
+/* The times are those of a 1920 x 1920 tile on an H200 and its host. */
+TEST(a_giant_gpu_keeps_a_graph_to_itself)
+{
+    static const struct replay_speeds speeds = {.cores = 15,
+                                                .core_us = {500000, 70000, 70000, 140000},
+                                                .gpu_us = {650, 580, 260, 390},
+                                                .warm_up_us = 30000};
+    struct replay *replay = replay_machine(&speeds);
+    replay->bus_bytes_per_us = 40000;
+    replay_cholesky(replay, 16, 1920);
+    const double alone_us = 4 * 30000 + 16 * 650 + 120 * (580 + 260) + 560 * 390;
+    assert_at_most(replay_finish(replay), 1.15 * alone_us);
+}
+
+TEST(cores_help_a_modest_gpu_with_a_graph)
+{
+    static const struct replay_speeds speeds = {
+        .cores = 9, .core_us = {19000, 45000, 44000, 88000}, .gpu_us = {5500, 6400, 1400, 2800}};
+    struct replay *replay = replay_machine(&speeds);
+    replay_cholesky(replay, 16, 960);
+    const double alone_us = 16 * 5500 + 120 * (6400 + 1400) + 560 * 2800;
+    assert_at_most(replay_finish(replay), 0.72 * alone_us);
+}
+
+TEST(work_behind_an_unseen_barrier_is_not_counted_on)
+{
+    static const struct replay_speeds speeds = {.cores = 15, .core_us = {20000}, .gpu_us = {100}};
+    struct replay *replay = replay_machine(&speeds);
+    replay_rounds(replay, 32, SMALL_BYTES, 100, (struct replay_task){.after_gate = true});
+    assert_at_most(replay_finish(replay), 1.1 * 100 * 32 * 100);
+}
+
+TEST(a_window_of_tasks_forecasts_more)
+{
+    static const struct replay_speeds speeds = {.cores = 15, .core_us = {50000}, .gpu_us = {1000}};
+    struct replay *replay = replay_machine(&speeds);
+    replay->window = 40;
+    replay_rounds(replay, 3000, SMALL_BYTES, 1, PLAIN);
+    assert_at_most(replay_finish(replay), 1.05 * 3000 / (15 / 50000.0 + 1 / 1000.0));
+}
+
+/* Rows of a fractal: cheap ones are all launch time on the GPU, so the cores look good on them. */
+static double fractal_us(const struct replay *replay, const struct replay_task *task, double now_us)
+{
+    (void)now_us;
+    return replay_device_of(replay, task) == GPU ? 60 + task->cost / 450 : 300 + task->cost;
+}
+
+TEST(cores_stay_out_of_a_dear_stretch)
+{
+    struct replay *replay = replay_create(fractal_us, NULL);
+    replay_cores(replay, 15);
+    replay_accelerator(replay, false);
+    double alone_us = 0;
+    for (int row = 0; row < 768; row++) {
+        const double cost = 1e6 * pow(fmax(0, 1 - fabs(row - 384.0) / 300), 1.5);
+        alone_us += 60 + cost / 450;
+        replay_rounds(replay, 1, SMALL_BYTES, 1, (struct replay_task){.cost = cost});
+    }
+    assert_at_most(replay_finish(replay), 1.05 * alone_us);
+}
+
+TEST(dear_tiles_are_remembered_and_go_first)
+{
+    static const struct replay_speeds speeds = {.cores = 4, .core_us = {1000}};
+    struct replay *replay = replay_machine(&speeds);
+    replay_rounds(replay, 31, SMALL_BYTES, 40, (struct replay_task){.after_barrier = true});
+    for (int i = 30; i < replay->task_count; i += 31)
+        replay->tasks[i].cost = 10;
+    assert_at_most(replay_finish(replay), 1.06 * 40 * 10000);
+}
+
+TEST(brief_tasks_stay_on_the_cores)
+{
+    static const struct replay_speeds speeds = {
+        .cores = 4, .core_us = {1, 1, 1, 1}, .gpu_us = {20, 20, 20, 20}};
+    struct replay *replay = replay_machine(&speeds);
+    replay_cholesky(replay, 20, 16);
+    replay_run(replay);
+    assert_at_most(replay_tasks_on(replay, GPU), 0.02 * replay->task_count);
+    replay_destroy(replay);
+}
+
+static double by_implementation_us(const struct replay *replay, const struct replay_task *task,
+                                   double now_us)
+{
+    static const double times_us[2][3] = {{9000, 3000, 6000}, {2000, 4000, 500}};
+    (void)now_us;
+    return times_us[replay_device_of(replay, task)][task->implementation];
+}
+
+TEST(each_device_finds_its_fastest_implementation)
+{
+    struct replay *replay = replay_create(by_implementation_us, NULL);
+    replay_cores(replay, 2);
+    replay_accelerator(replay, false);
+    replay_rounds(replay, 500, SMALL_BYTES, 1, (struct replay_task){.implementations = 3});
+    replay_run(replay);
+    int slower[2] = {0};
+    for (const struct replay_task *task = replay->tasks; task < replay->tasks + 500; task++) {
+        const int device = replay_device_of(replay, task);
+        slower[device] += task->implementation != (device == GPU ? 2 : 1);
+    }
+    assert_in_range(slower[CORES], 2, 6);
+    assert_in_range(slower[GPU], 2, 6);
+    replay_destroy(replay);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(independent_tasks_are_shared_by_speed),
+        cmocka_unit_test(slow_cores_leave_the_last_tasks),
+        cmocka_unit_test(each_device_takes_what_it_is_best_at),
+        cmocka_unit_test(priorities_are_honoured_across_codelets),
+        cmocka_unit_test(a_gpu_behind_a_slow_bus_does_no_harm),
+        cmocka_unit_test(a_move_is_paid_off_by_later_passes),
+        cmocka_unit_test(data_stays_put_between_rounds),
+        cmocka_unit_test(results_leave_early),
+        cmocka_unit_test(a_giant_gpu_keeps_a_graph_to_itself),
+        cmocka_unit_test(cores_help_a_modest_gpu_with_a_graph),
+        cmocka_unit_test(work_behind_an_unseen_barrier_is_not_counted_on),
+        cmocka_unit_test(a_window_of_tasks_forecasts_more),
+        cmocka_unit_test(cores_stay_out_of_a_dear_stretch),
+        cmocka_unit_test(dear_tiles_are_remembered_and_go_first),
+        cmocka_unit_test(brief_tasks_stay_on_the_cores),
+        cmocka_unit_test(each_device_finds_its_fastest_implementation),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
