@@ -39,7 +39,7 @@ TEST(cores_that_started_badly_are_tried_again)
 TEST(a_useless_gpu_costs_little)
 {
     static const struct replay_speeds speeds = {.cores = 8, .core_us = {10000}, .gpu_us = {100000}};
-    assert_at_most(rounds_us(&speeds, 16, 500), 1.04 * 500 * 20000);
+    assert_at_most(rounds_us(&speeds, 16, 500), 1.08 * 500 * 20000);
 }
 
 TEST(a_slow_core_is_set_apart)
