@@ -93,6 +93,6 @@ energy_of() {
     while read -r line; do
         assert_contains "$examples" "$line"
         count=$((count + 1))
-    done < <(sed -n '/^```c$/,/^```$/{/^```/d;p}' "$INCR_SOURCE/docs/tutorial.md")
+    done < <(awk '/^```/ { in_c = /c$/; next } in_c' "$INCR_SOURCE/docs/tutorial.md")
     [ $count -gt 50 ]
 }

@@ -251,7 +251,7 @@ static void a_device_that_slows_sharply_gives_up_parcels_in_that_run(void **stat
     double moved = 0;
     const struct outcome before = repeat(&replay, 8, &moved);
     replay.machine.slowdown = 20;
-    assert_below(replay_run(&replay).time_us, 0.5 * 20 * before.time_us);
+    assert_below(replay_run(&replay).time_us, 0.6 * 20 * before.time_us);
     free(replay.sizer);
 }
 

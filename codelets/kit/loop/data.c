@@ -49,8 +49,10 @@ static int open_partials(struct incr_job *job, bool is_device)
             continue;
         const size_t bytes = incr_partial_bytes(loop, &loop->spec.arrays[i], is_device);
         /* Whole cache lines, so that no two cores write to the same one. */
-        job->partials[i] =
-            aligned_alloc(CACHE_LINE_BYTES, (bytes / CACHE_LINE_BYTES + 1) * CACHE_LINE_BYTES);
+        job->partials[i] = is_device
+                               ? incr_pinned_alloc(bytes)
+                               : aligned_alloc(CACHE_LINE_BYTES,
+                                               (bytes / CACHE_LINE_BYTES + 1) * CACHE_LINE_BYTES);
         if (!job->partials[i])
             return -ENOMEM;
         if (is_device)
@@ -86,7 +88,7 @@ void incr_data_close(struct incr_loop *loop)
             const struct incr_job *job = &loop->workers[w].jobs[slot];
             unregister_all(&job->partial_handles);
             for (int i = 0; i < loop->array_count; i++)
-                free(job->partials[i]);
+                (loop->workers[w].is_device ? incr_pinned_free : free)(job->partials[i]);
         }
     }
 }

@@ -42,11 +42,14 @@ static double core_units(const struct incr_sizer *sizer, const struct incr_lane 
                 CORE_GROWTH * lane->pace.proven_units);
 }
 
-/* Whole waves load a device evenly, and sizes that recur let StarPU reuse its buffers. */
-static double round_to_waves(const struct incr_lane *lane, double units)
+/* Whole waves load a device evenly, and sizes that recur let StarPU reuse the buffers of pieces
+ * that are not kept. */
+static double round_to_waves(const struct incr_lane *lane, double units, bool is_kept)
 {
     const double wave = (double)lane->traits.wave_units;
-    return units < wave ? units : wave * exp2(floor(log2(units / wave)));
+    if (units < wave)
+        return units;
+    return wave * (is_kept ? floor(units / wave) : exp2(floor(log2(units / wave))));
 }
 
 static double device_units(const struct incr_sizer *sizer, const struct incr_lane *lane,
@@ -60,15 +63,15 @@ static double device_units(const struct incr_sizer *sizer, const struct incr_lan
     /* Taking too much costs only what the others could have done. */
     const double risk = fmax(1 - 1 / (1 + cost_us * incr_others_speed(sizer, lane)), MIN_RISK);
     /* Each parcel costs a launch in every run to come. */
-    const bool adds_parcel = sizer->runs > 0 && lane->held_units < lane->traits.room_units;
-    if (adds_parcel || share_us <= LAST_PIECE_FLOORS * pace->floor_us ||
+    const bool adds_parcel = lane->held_units < lane->traits.room_units;
+    if ((adds_parcel && sizer->runs > 0) || share_us <= LAST_PIECE_FLOORS * pace->floor_us ||
         risk * share_us <= LAST_PIECE_FIXED_COSTS * pace->fixed_us)
         return fmin(share_us / cost_us, most);
 
     double time_us = DEVICE_PIECE_OF_SHARE * share_us;
-    if (pace->is_calibrated)
+    if (pace->is_calibrated && !adds_parcel)
         time_us = fmin(time_us, fmax(2 * pace->ample_us, DEVICE_PIECE_OF_AGE * age_us));
-    return round_to_waves(lane, fmin(time_us / cost_us, most));
+    return round_to_waves(lane, fmin(time_us / cost_us, most), adds_parcel);
 }
 
 static uint64_t at_most(uint64_t units, uint64_t limit)

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* For each run so far: a loop that is repeated at all is usually repeated often. */
+static const double RUNS_TO_COME = 4;
+
 double incr_backlog_us(const struct incr_lane *lane, double now_us)
 {
     double started_us = now_us, expected_us = 0;
@@ -16,7 +19,7 @@ double incr_backlog_us(const struct incr_lane *lane, double now_us)
            (double)lane->waiting_units * incr_pace_kept_cost_us(&lane->pace);
 }
 
-/* The runs so far forecast as many to come, and a new parcel's trip is spread over them. */
+/* A new parcel's trip is spread over the runs to come. */
 double incr_planning_cost_us(const struct incr_sizer *sizer, const struct incr_lane *lane)
 {
     if (lane->is_settled)
@@ -25,7 +28,7 @@ double incr_planning_cost_us(const struct incr_sizer *sizer, const struct incr_l
     const double kept_us = fmin(fresh_us, incr_pace_kept_cost_us(&lane->pace));
     if (lane->held_units >= lane->traits.room_units || fresh_us == 0)
         return fresh_us;
-    return kept_us + (fresh_us - kept_us) / (double)(sizer->runs + 1);
+    return kept_us + (fresh_us - kept_us) / (1 + RUNS_TO_COME * (double)sizer->runs);
 }
 
 double incr_others_speed(const struct incr_sizer *sizer, const struct incr_lane *without)
