@@ -32,7 +32,7 @@ static void keep_one_worker(struct starpu_conf *conf)
         conf->ncpus = 1;
 }
 
-int incr_grid_init(struct starpu_conf *conf)
+static int start_starpu(struct starpu_conf *conf)
 {
     int is_initialised = 0;
     MPI_Initialized(&is_initialised);
@@ -75,7 +75,7 @@ void incr_world_post_receive(starpu_data_handle_t handle, int rank, int64_t tag)
 
 #else
 
-int incr_grid_init(struct starpu_conf *conf)
+static int start_starpu(struct starpu_conf *conf)
 {
     const char *rank = incr_launcher_rank();
     if (!rank || strcmp(rank, "0") == 0)
@@ -101,6 +101,13 @@ void incr_world_post_receive(starpu_data_handle_t handle, int rank, int64_t tag)
 }
 
 #endif
+
+int incr_grid_init(struct starpu_conf *conf)
+{
+    /* StarPU's cleaner would copy tiles back from a device that is about to write them again. */
+    setenv("STARPU_MINIMUM_CLEAN_BUFFERS", "0", 0);
+    return start_starpu(conf);
+}
 
 int incr_grid_rank(void)
 {

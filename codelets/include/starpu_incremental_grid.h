@@ -19,6 +19,7 @@ extern "C" {
 
 /* In place of starpu_init() and starpu_shutdown(). Under an MPI launcher, or once the program has
  * initialised MPI itself, they start and stop StarPU-MPI too. `conf` may be NULL.
+ * StarPU's background cleaner is turned off, unless STARPU_MINIMUM_CLEAN_BUFFERS is set.
  * Errors: starpu_init()'s, and -ENOSYS for several ranks in a build without MPI. */
 int incr_grid_init(struct starpu_conf *conf);
 void incr_grid_shutdown(void);
