@@ -9,6 +9,8 @@ setup() {
     # The long suites run these tests again, on other builds.
     INCR_LIBRARY=${INCR_TEST_LIBRARY:-$INCR_LIBRARY}
     PATH=${INCR_TEST_PROGRAMS:+$INCR_TEST_PROGRAMS:}$PATH
+    # hwloc's plugins are slow to load, and leak.
+    export HWLOC_PLUGINS_PATH=$PWD/none
     use_policy incremental
     export STARPU_INCREMENTAL_REPORT=report.json
 }
