@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* A driver with no task polls far more often than this, even on a loaded machine. */
+static const double DRIVER_PATIENCE_US = 1e6;
+
 static atomic_bool sending, any_sent;  /* written under the lock */
 static uint32_t homes[INCR_MAX_NODES]; /* that each node has sent to; guarded by the lock */
 
@@ -71,6 +74,29 @@ static bool may_wait(void)
     return starpu_worker_get_id() < 0;
 }
 
+static unsigned note_poll(void *polled)
+{
+    if (starpu_worker_get_id() >= 0)
+        *(_Atomic uint32_t *)polled |=
+            INCR_BIT(starpu_worker_get_local_memory_node() % INCR_MAX_NODES);
+    return 1;
+}
+
+/* A program that runs a driver itself stops it before it shuts StarPU down. */
+static bool has_driver(int node)
+{
+    _Atomic uint32_t polled = 0;
+    const int hook = starpu_progression_hook_register(note_poll, &polled);
+    if (hook < 0)
+        return false;
+    starpu_wake_all_blocked_workers();
+    const double deadline_us = starpu_timing_now() + DRIVER_PATIENCE_US;
+    while (!(polled & INCR_BIT(node)) && starpu_timing_now() < deadline_us)
+        starpu_sleep(1e-4F);
+    starpu_progression_hook_deregister(hook);
+    return polled & INCR_BIT(node);
+}
+
 static void wait_for_sent(void)
 {
     if (!any_sent || !may_wait())
@@ -83,7 +109,7 @@ static void wait_for_sent(void)
     incr_unlock(NULL);
     for (int node = 0; node < INCR_MAX_NODES; node++)
         for (int home = 0; home < INCR_MAX_NODES; home++)
-            if (sent[node] & INCR_BIT(home))
+            if (sent[node] & INCR_BIT(home) && (starpu_is_initialized() || has_driver(node)))
                 wait_for_link(node, home);
 }
 

@@ -23,13 +23,24 @@ static void init_sched(unsigned id)
         starpu_sched_ctx_set_max_priority(id, INT_MAX);
 }
 
+/* Any context but the main one may be deleted in mid-run, and StarPU does not first wait for the
+ * workers that were removed from it. Those must leave without another poll, so there a worker keeps
+ * nothing back in its hand. */
+static bool keeps_batches(unsigned id)
+{
+    return id == 0;
+}
+
 static void add_workers(unsigned id, int *workers, unsigned count)
 {
     struct incr_context *context = incr_context(id);
     context->worker_count = UINT_MAX; /* even if as many have left, look again */
-    for (unsigned i = 0; INCR_WORKERS_SLEEP && context->planner && i < count; i++)
-        if (workers[i] != starpu_worker_get_id())
+    for (unsigned i = 0; i < count; i++) {
+        if (!keeps_batches(id))
+            starpu_sched_ctx_worker_shares_tasks_lists(workers[i], id);
+        if (INCR_WORKERS_SLEEP && context->planner && workers[i] != starpu_worker_get_id())
             starpu_wake_worker_locked(workers[i]);
+    }
 }
 
 /* Only tasks with data shape the graph, so the others are recorded when they are ready. */
@@ -173,7 +184,8 @@ static void refill(struct incr_context *context, struct incr_hand *hand, int wor
     struct incr_assignment taken[INCR_HAND_BATCH];
     incr_hand_report(hand, planner);
     empty_inbox(context, now_us);
-    const int count = incr_planner_take(planner, worker, now_us, taken, INCR_HAND_BATCH);
+    const int room = keeps_batches(context->id) ? INCR_HAND_BATCH : 1;
+    const int count = incr_planner_take(planner, worker, now_us, taken, room);
     incr_unlock(context);
     for (int i = 0; i < count; i++)
         incr_hand_add(hand, taken[i]);
@@ -269,7 +281,7 @@ static void post_exec_hook(struct starpu_task *task, unsigned id)
     struct incr_task *record = hand ? incr_hand_end(hand, task) : NULL;
     const bool timed = record && !incr_task_failed(task);
     const bool brief = timed && incr_task_stop(record, starpu_timing_now());
-    if ((brief && starpu_worker_get_type(worker) == STARPU_CPU_WORKER) ||
+    if ((brief && keeps_batches(id) && starpu_worker_get_type(worker) == STARPU_CPU_WORKER) ||
         (!record && (task->sched_ctx != id || task->sched_data == &internal_mark)))
         return;
 
@@ -282,7 +294,8 @@ static void post_exec_hook(struct starpu_task *task, unsigned id)
         incr_planner_send_home(context->planner, record);
     if (record)
         incr_hand_report(hand, context->planner);
-    incr_unlock(NULL); /* this worker's next poll wakes the others, once its successors are in */
+    /* If this worker is sure to poll again, that wakes the others, once its successors are in. */
+    incr_unlock(keeps_batches(id) ? NULL : context);
 }
 
 /* StarPU calls this whenever the program waits, and so at the start of a shutdown. */

@@ -27,6 +27,11 @@ load scenarios
     passes shutdown-behind
 }
 
+@test "shutdown does not wait for a driver that the program has stopped" {
+    hybrid
+    passes own-driver
+}
+
 @test "unusual tasks are shared with a device" {
     hybrid
     passes pinned regenerated reduction commuting end-dep can-execute workerids pause

@@ -1,6 +1,7 @@
 /* Data that moves between memories. Most of these need an OpenCL device. */
 #include "tests/programs/scenarios/scenarios.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -212,6 +213,37 @@ static void partition_behind(void)
     }
 }
 
+#ifdef STARPU_USE_OPENCL
+static void *run_driver(void *driver)
+{
+    REQUIRE(starpu_driver_run(driver) == 0);
+    return NULL;
+}
+
+/* Run it alone: StarPU is restarted with a driver that the program runs, and stops. */
+static void own_driver(void)
+{
+    static struct starpu_driver driver = {.type = STARPU_OPENCL_WORKER};
+    starpu_opencl_get_device(0, &driver.id.opencl_id);
+    starpu_shutdown();
+    struct starpu_conf conf;
+    starpu_conf_init(&conf);
+    conf.not_launched_drivers = &driver;
+    conf.n_not_launched_drivers = 1;
+    REQUIRE(starpu_init(&conf) == 0);
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, run_driver, &driver) == 0);
+    const struct counter counter = counter_create(1);
+    submit_to_device(task_on(&increment, counter.handle));
+    counter_expect(counter, 1);
+    starpu_drivers_request_termination();
+    pthread_join(thread, NULL);
+    starpu_shutdown();
+    tasks_run = 0;
+    REQUIRE(starpu_init(NULL) == 0);
+}
+#endif
+
 static void greet(void *greeted)
 {
     ++*(atomic_long *)greeted;
@@ -254,5 +286,9 @@ const struct scenario device_scenarios[] = {{"tiles", tiles},
                                             {"shutdown-behind", shutdown_behind},
                                             {"partition-behind", partition_behind},
                                             {"each-worker", each_worker},
+
+#ifdef STARPU_USE_OPENCL
+                                            {"own-driver", own_driver},
+#endif
                                             {"late-disk", late_disk},
                                             {NULL, NULL}};
