@@ -57,7 +57,7 @@ static void wait_for_link(int node, int home)
     int word = 0;
     starpu_data_handle_t handle;
     starpu_variable_data_register(&handle, home, (uintptr_t)&word, sizeof word);
-    starpu_data_set_sequential_consistency_flag(handle, 0); /* no task may be submitted now */
+    starpu_data_set_sequential_consistency_flag(handle, 0); /* or it would submit tasks */
     if (starpu_data_acquire_on_node(handle, node, STARPU_W) == 0) {
         starpu_data_release_on_node(handle, node);
         starpu_data_idle_prefetch_on_node(handle, home, 0);
@@ -82,7 +82,8 @@ static unsigned note_poll(void *polled)
     return 1;
 }
 
-/* A program that runs a driver itself stops it before it shuts StarPU down. */
+/* A program that runs a driver itself stops it before it shuts StarPU down, but only once no task
+ * is left. */
 static bool has_driver(int node)
 {
     _Atomic uint32_t polled = 0;
@@ -97,7 +98,7 @@ static bool has_driver(int node)
     return polled & INCR_BIT(node);
 }
 
-static void wait_for_sent(void)
+void incr_homing_see_wait(void)
 {
     if (!any_sent || !may_wait())
         return;
@@ -109,26 +110,15 @@ static void wait_for_sent(void)
     incr_unlock(NULL);
     for (int node = 0; node < INCR_MAX_NODES; node++)
         for (int home = 0; home < INCR_MAX_NODES; home++)
-            if (sent[node] & INCR_BIT(home) && (starpu_is_initialized() || has_driver(node)))
+            if (sent[node] & INCR_BIT(home) && (starpu_task_nsubmitted() || has_driver(node)))
                 wait_for_link(node, home);
-}
-
-static void stop_sending(void)
-{
-    incr_lock();
-    sending = false;
-    incr_unlock(NULL);
 }
 
 void incr_homing_see_empty_task(const struct starpu_task *task)
 {
-    if (sending && task->name && strcmp(task->name, "_starpu_data_acquire_cb_pre") == 0)
-        stop_sending();
-}
-
-void incr_homing_see_wait(void)
-{
-    if (sending && !starpu_is_initialized())
-        stop_sending();
-    wait_for_sent();
+    if (!sending || !task->name || strcmp(task->name, "_starpu_data_acquire_cb_pre") != 0)
+        return;
+    incr_lock();
+    sending = false;
+    incr_unlock(NULL);
 }

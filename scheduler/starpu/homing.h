@@ -4,8 +4,8 @@
  * starpu_task_wait_for_all() nor starpu_shutdown() does. Behind starpu_data_unregister_submit() it
  * could reach memory that the program has freed, and StarPU aborts if it outlives the workers. So
  * each wait of the program's first waits for what was sent before it. What would be sent during
- * that wait is harmless unless an asynchronous acquisition is queued behind it, or StarPU is
- * shutting down: either ends the sending for good. */
+ * that wait is harmless unless an asynchronous acquisition is queued behind it, so the first of
+ * those ends the sending for good. */
 #ifndef INCR_STARPU_HOMING_H
 #define INCR_STARPU_HOMING_H
 
