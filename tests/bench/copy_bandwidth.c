@@ -3,6 +3,7 @@
 #include "apps/common/clock.h"
 #include "apps/common/error.h"
 
+#define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <math.h>
 #include <stdbool.h>
