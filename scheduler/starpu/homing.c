@@ -86,7 +86,8 @@ static unsigned note_poll(void *polled)
  * is left. */
 static bool has_driver(int node)
 {
-    _Atomic uint32_t polled = 0;
+    static _Atomic uint32_t polled; /* a hook may still be running after it was removed */
+    polled &= ~INCR_BIT(node);
     const int hook = starpu_progression_hook_register(note_poll, &polled);
     if (hook < 0)
         return false;

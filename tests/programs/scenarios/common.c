@@ -74,11 +74,12 @@ struct starpu_codelet gate = {.name = "gate", .cpu_funcs = {wait_at_gate}};
 
 struct counter counter_create(size_t length)
 {
-    struct counter counter = {.values = calloc(length, sizeof(int)), .length = length};
-    REQUIRE(counter.values);
-    starpu_vector_data_register(&counter.handle, STARPU_MAIN_RAM, (uintptr_t)counter.values, length,
-                                sizeof(int));
-    return counter;
+    int *values = calloc(length, sizeof *values);
+    REQUIRE(values);
+    starpu_data_handle_t handle;
+    starpu_vector_data_register(&handle, STARPU_MAIN_RAM, (uintptr_t)values, length,
+                                sizeof *values);
+    return (struct counter){handle, values, length};
 }
 
 void counter_expect(struct counter counter, int value)
