@@ -10,7 +10,7 @@
 /* Tiles differ a thousandfold in cost, so workers need many each to end together. */
 static const double TILES_PER_WORKER = 64;
 /* A launch ends with its slowest pixel, so a large GPU needs many times what it runs at once. */
-static const double DEVICE_TILE_PIXELS = 1 << 22;
+static const double DEVICE_TILE_PIXELS = 1 << 24;
 static const double MIN_TILES = 48, MIN_TILES_PER_WORKER = 3;
 
 enum {

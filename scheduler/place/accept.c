@@ -89,21 +89,25 @@ static double rival_done_us(const struct incr_planner *planner, const struct inc
     return soonest_us + offer->ahead * task->group->fluid_us_per_work * incr_effort(task);
 }
 
-/* Whether it is too early to try a core on this task. Until an accelerator has been measured, the
- * horizon means little; but a core waits no longer than a mistake would have cost. */
-static bool is_premature(const struct incr_survey *survey, const struct incr_offer *offer)
+/* Whether it is too early, or too dear, to try a core on this task. Until an accelerator has been
+ * measured the horizon means little; but a core waits no longer than a mistake would have cost. */
+static bool is_bad_probe(const struct incr_planner *planner, const struct incr_survey *survey,
+                         const struct incr_offer *offer)
 {
     const struct incr_group *group = offer->task->group;
     const struct incr_forecast *forecast = forecast_of(offer->task, offer->device);
     const double worst_us = offer->time_us * forecast->doubt;
-    if (forecast->basis == INCR_BASIS_MEASURED)
+    if (forecast->basis == INCR_BASIS_MEASURED || survey->quiet_us > worst_us)
         return false;
-    if (!offer->task->chain)
-        return survey->quiet_us < worst_us &&
-               (group->guessed || worst_us > PROBE_HORIZON_SHARE * survey->horizon_us);
-    /* Without flops, the accelerator's time would say nothing about the core's. */
-    return group->guessed && group->class->unit == INCR_UNIT_FLOPS &&
-           survey->now_us - group->first_ready_us < HEAD_START * worst_us;
+    if (!offer->task->chain && (group->guessed || worst_us > PROBE_HORIZON_SHARE * survey->horizon_us))
+        return true;
+    if (group->class->unit != INCR_UNIT_FLOPS) /* then nothing but a probe can tell */
+        return false;
+    if (group->guessed)
+        return survey->now_us - group->first_ready_us < HEAD_START * worst_us;
+    const double share = planner->sites[offer->device].members * group->fluid_us_per_work *
+                         incr_effort(offer->task) / offer->time_us;
+    return share * (survey->horizon_us + survey->coming_us) < PROBE_RISK * worst_us;
 }
 
 /* Reasons for a core to leave a task alone, however much time there seems to be. */
@@ -116,7 +120,7 @@ static enum incr_refusal core_veto(const struct incr_planner *planner,
     if (!accelerators || offer->time_us <= SLOW_RATIO * offer->best_us)
         return INCR_REFUSAL_NONE;
 
-    if (is_premature(survey, offer))
+    if (is_bad_probe(planner, survey, offer))
         return INCR_REFUSAL_UNTRIED;
 
     /* The last free core is kept for the work that cores do best. */
@@ -168,6 +172,9 @@ enum incr_refusal incr_refusal_of(const struct incr_planner *planner,
     /* Tasks may wait for each other in ways that we cannot see, so no refusal lasts for ever. */
     if (!rivals || survey->quiet_us > STALL_US + offer->time_us)
         return INCR_REFUSAL_NONE;
+    /* A brief task is never worth a transfer to an accelerator. */
+    if (X_BR && offer->task->group->brief && offer->move.fetch_us && planner->accelerators & INCR_BIT(offer->device) && survey->quiet_us < PATIENCE_US && planner->held)
+        return INCR_REFUSAL_TRANSFERS;
     if (would_block(planner, survey, offer))
         return INCR_REFUSAL_SLOW;
     if (planner->held && !planner->machine->devices[offer->device].accelerator) {
@@ -203,7 +210,9 @@ bool incr_retry_is_due(const struct incr_planner *planner, const struct incr_sur
         return false;
 
     const double hope = incr_forecast_hope(planner->knowledge, group->class, offer->device);
-    double gain = offer->task->chain && !survey->unseen_after_us ? RETRY_LEAST_GAIN : 0;
+    const bool harmless = offer->task->chain && !survey->unseen_after_us;
+    const bool within_reach = offer->time_us < RETRY_REACH * survey->horizon_us;
+    double gain = harmless && within_reach ? RETRY_LEAST_GAIN : 0;
     if (hope && SLOW_RATIO * hope < forecast->us_per_work)
         gain = fmax(
             gain, fmin(1, planner->sites[offer->device].members * group->fluid_us_per_work / hope));

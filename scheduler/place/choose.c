@@ -107,6 +107,7 @@ struct search {
     struct incr_offer best;
     double best_score;
     struct incr_offer retry;
+    double shortest_us;
 };
 
 static void consider(struct search *search, struct incr_task *task, uint32_t ahead)
@@ -123,6 +124,8 @@ static void consider(struct search *search, struct incr_task *task, uint32_t ahe
         .best_us = task->group->best_us_per_work * effort,
         .move = incr_move_cost(planner, task, search->device),
     };
+    if (!search->shortest_us || offer.time_us < search->shortest_us)
+        search->shortest_us = offer.time_us;
     const double score = score_of(search->survey, &offer);
     if (search->best.task && score + priority_bonus(task, search->best.task) <= search->best_score)
         return;
@@ -181,8 +184,10 @@ struct incr_offer incr_choose(const struct incr_planner *planner, const struct i
         INCR_EACH_BIT (node, open_queues(planner, group, worker, survey->now_us))
             search_queue(&search, &group->queues[node], brief);
     }
+    if (search.best.task)
+        return search.best;
     search.retry.retry = true;
-    return search.best.task ? search.best : search.retry;
+    return search.retry.task ? search.retry : (struct incr_offer){.time_us = search.shortest_us};
 }
 
 /* Two tries each, since the first may be a warm-up. A loser is tried again once that costs no more

@@ -31,7 +31,7 @@ static const double UNSEEN_SHARE = 0.4;
 static const double RETRY_LEAST_GAIN = 0.08;
 static const double RETRY_DECAY = 0.7;
 static const double TELLING_FETCH_US = 100;
-static const double HEAD_START = 0.1;
+static const double HEAD_START = 0.25;
 static const double X_PRIO = 1;
 static const double X_BOOK = 1;
 static const double X_EPS = 1;
@@ -42,5 +42,10 @@ static const double X_FREE = 1;
 static const double X_PEER = 0.75;
 static const double X_CAP = 2;
 static const double PROBE_OPTIMISM = 0.5;
+static const double PROBE_RISK = 0.15;
+static const double RETRY_REACH = 10;
+static const double REST_SHARE = 0.02;
+static const double X_BR = 1;
+static const double X_INBOX = 1;
 
 #endif

@@ -21,8 +21,11 @@ bool incr_planner_has_news(const struct incr_planner *planner, int worker, doubl
         return true;
     if (!atomic_load_explicit(&planner->any_ready, memory_order_relaxed))
         return false;
-    return !has_declined(planner, worker) ||
-           clock_us() >= atomic_load_explicit(&planner->review_us, memory_order_relaxed);
+    const struct incr_seat *seat = &planner->seats[worker];
+    if (has_declined(planner, worker))
+        return clock_us() >= atomic_load_explicit(&planner->review_us, memory_order_relaxed);
+    const double rest_us = atomic_load_explicit(&seat->rest_us, memory_order_relaxed);
+    return !rest_us || seat->rest_novelty != planner->novelty || clock_us() >= rest_us;
 }
 
 static int device_of(const struct incr_planner *planner, int worker)
@@ -35,16 +38,22 @@ static bool is_accelerator(const struct incr_planner *planner, int worker)
     return planner->machine->devices[device_of(planner, worker)].accelerator;
 }
 
-/* What one ordinary core declines, the others of its device would too, so they need not ask. */
-static void decline(struct incr_planner *planner, int worker, double now_us)
+/* What one ordinary core declines, the others of its device would too, so they need not ask. Nor
+ * need they hold the lock after every event, if the shortest task they declined is a long one. */
+static void decline(struct incr_planner *planner, int worker, double shortest_us, double now_us)
 {
     const struct incr_machine *machine = planner->machine;
     const int device = device_of(planner, worker);
     const bool for_all = !is_accelerator(planner, worker) && !planner->partial_ready &&
                          machine->workers[worker].pace == 1;
+    const bool rests = for_all && shortest_us && planner->runtime.idle_workers_poll;
     for (int w = for_all ? 0 : worker; w < (for_all ? machine->worker_count : worker + 1); w++)
-        if (device_of(planner, w) == device)
-            planner->seats[w].declined = planner->generation;
+        if (device_of(planner, w) == device) {
+            struct incr_seat *seat = &planner->seats[w];
+            atomic_store_explicit(&seat->declined, planner->generation, memory_order_relaxed);
+            atomic_store_explicit(&seat->rest_novelty, planner->novelty, memory_order_relaxed);
+            atomic_store_explicit(&seat->rest_us, rests ? now_us + REST_SHARE * shortest_us : 0, memory_order_relaxed);
+        }
     if (for_all || is_accelerator(planner, worker))
         planner->sites[device].declined = planner->generation;
     /* With no event to prompt it, look again ever more rarely. */
@@ -85,8 +94,8 @@ static void serve(struct incr_planner *planner, int worker, double now_us)
         if (task)
             place_first(planner, task, worker, now_us);
         else
-            decline(planner, worker, now_us);
-        return;
+ decline(planner, worker, 0, now_us);
+ return;
     }
     const struct incr_survey survey = incr_survey(planner, now_us);
     const struct incr_offer offer = incr_choose(planner, &survey, worker);
@@ -98,7 +107,7 @@ static void serve(struct incr_planner *planner, int worker, double now_us)
     if (offer.task)
         place(planner, &offer, now_us);
     else
-        decline(planner, worker, now_us);
+ decline(planner, worker, offer.time_us, now_us);
 }
 
 /* Accelerators choose before cores, the one that holds the least first. */

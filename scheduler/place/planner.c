@@ -111,6 +111,8 @@ bool incr_planner_ready(struct incr_planner *planner, struct incr_task *task, in
     incr_move_locate(planner, task);
     if (!group->first_ready_us)
         group->first_ready_us = now_us;
+    if (!group->ready)
+        atomic_store_explicit(&planner->novelty, planner->novelty + 1, memory_order_relaxed);
     if (!planner->ready)
         planner->ready_since_us = now_us;
     if (!planner->running)

@@ -26,6 +26,7 @@ struct incr_runtime {
     void (*prefetch)(void *user, int worker, double urgency_us);
     /* Called from incr_planner_send_home() alone. */
     void (*send_home)(void *data, int home);
+    bool idle_workers_poll; /* rather than sleep until they are woken */
 };
 
 struct incr_access {

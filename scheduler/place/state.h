@@ -74,6 +74,8 @@ struct incr_graph {
 /* One worker, as this planner sees it. Each has a cache line of its own, since it polls it. */
 struct incr_seat {
     _Alignas(64) _Atomic uint32_t declined; /* the generation in which it found nothing to take */
+    _Atomic double rest_us; /* and until then, more of the same tasks are no news to it */
+    _Atomic uint32_t rest_novelty;
     _Atomic int planned;                    /* held, but not yet handed to it */
     int held;
     bool member;
@@ -96,6 +98,7 @@ struct incr_site {
 struct incr_planner {
     /* Read without the lock by idle workers. */
     _Alignas(64) _Atomic uint32_t generation; /* rises whenever a decline may no longer hold */
+    _Atomic uint32_t novelty;    /* rises when a group that had no ready task gets one */
     _Atomic bool any_ready;
     _Atomic double review_us; /* after this, declines are looked at again anyway */
 

@@ -1,6 +1,6 @@
 #include "scheduler/report/run.h"
 
-#include "scheduler/estimate/forecast.h"
+
 
 #include <math.h>
 
@@ -68,9 +68,6 @@ struct incr_row incr_row_of(const struct incr_run *run, const struct incr_codele
     if (cell->tasks) {
         row.learned_us = cell->rate.mean * class->work;
         row.uncertainty = incr_average_uncertainty(&cell->rate);
-    } else {
-        row.learned_us =
-            incr_codelet_time_us(run->knowledge, codelet, device, class->unit, class->work);
     }
     return row;
 }

@@ -278,7 +278,7 @@ static void step(void)
 
 double replay_run(struct replay *replay)
 {
-    static const struct incr_runtime runtime = {locate, fetch, send_home};
+    static const struct incr_runtime runtime = {locate, fetch, send_home, false};
     struct incr_machine *machine = &replay->knowledge->machine;
     const double advertised = replay->advertised_bytes_per_us ? replay->advertised_bytes_per_us
                                                               : replay->bus_bytes_per_us;
