@@ -22,9 +22,10 @@ libincr_place_la_SOURCES = \
 	scheduler/place/group.c scheduler/place/group.h \
 	scheduler/place/move.c scheduler/place/move.h \
 	scheduler/place/observe.c scheduler/place/observe.h \
-	scheduler/place/offer.h \
+	scheduler/place/offer.c scheduler/place/offer.h \
 	scheduler/place/planner.c scheduler/place/planner.h \
 	scheduler/place/pool.c scheduler/place/pool.h \
+	scheduler/place/probe.c scheduler/place/probe.h \
 	scheduler/place/queue.c scheduler/place/queue.h \
 	scheduler/place/rank.c scheduler/place/rank.h \
 	scheduler/place/seat.c scheduler/place/seat.h \

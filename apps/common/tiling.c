@@ -24,6 +24,20 @@ static double max_tile_bytes(void)
     return bytes;
 }
 
+double incr_device_units(void)
+{
+    double most = 0;
+    for (int i = 0; i < (int)starpu_opencl_worker_get_count(); i++) {
+        cl_device_id device;
+        cl_uint units = 0;
+        starpu_opencl_get_device(
+            starpu_worker_get_devid(starpu_worker_get_by_type(STARPU_OPENCL_WORKER, i)), &device);
+        clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
+        most = fmax(most, units);
+    }
+    return most;
+}
+
 struct incr_tiling incr_tiling(size_t items, size_t item_bytes, size_t wanted_items)
 {
     const double most_items = fmin((double)items, max_tile_bytes() / (double)item_bytes);

@@ -26,7 +26,9 @@ static const double MEASURED_DOUBT_SPREADS = 1.5;
 
 /* A core stops sharing the others' figures once it is steadily this many times slower. */
 static const double SLOW_CORE_RATIO = 1.4;
+/* A fit is borrowed with confidence up to this many half-octaves from a measured size. */
 static const double NEAR_BINS = 4;
-static const double X_MINS = 4;
+/* Late transfers that it takes to mark a link as slower than advertised. */
+static const double SLOW_LINK_SAMPLES = 4;
 
 #endif

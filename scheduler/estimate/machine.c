@@ -22,12 +22,13 @@ int incr_machine_add_worker(struct incr_machine *machine, int device)
 }
 
 /* Copies out of a device mostly happen where no task waits for them and nothing times them, so
- * they share the correction of the copies in. One sample may be a warm-up, and is not used. */
+ * they share the correction of the copies in. One sample may be a warm-up, and the first
+ * few compete for the bus, so bad news takes more of them than good news. */
 static double correction(const struct incr_machine *machine, int from, int to)
 {
     const struct incr_correction *seen =
         &machine->nodes[machine->nodes[to].remote ? to : from].correction;
-    return seen->samples < (seen->factor > 1 ? X_MINS : 2) ? 1 : seen->factor;
+    return seen->samples < (seen->factor > 1 ? SLOW_LINK_SAMPLES : 2) ? 1 : seen->factor;
 }
 
 double incr_transfer_us(const struct incr_machine *machine, int from, int to, double bytes)

@@ -8,9 +8,4 @@
 enum incr_refusal incr_refusal_of(const struct incr_planner *planner,
                                   const struct incr_survey *survey, const struct incr_offer *offer);
 
-/* Whether a device that declines everything should take this task anyway, to see if it has
- * become faster. */
-bool incr_retry_is_due(const struct incr_planner *planner, const struct incr_survey *survey,
-                       const struct incr_offer *offer);
-
 #endif

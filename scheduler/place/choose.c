@@ -4,6 +4,7 @@
 #include "scheduler/place/accept.h"
 #include "scheduler/place/constants.h"
 #include "scheduler/place/group.h"
+#include "scheduler/place/probe.h"
 
 #include <math.h>
 
@@ -72,8 +73,8 @@ static double score_of(const struct incr_survey *survey, const struct incr_offer
 {
     const struct incr_task *task = offer->task;
     const struct incr_group *group = task->group;
-    double score = X_AFF * log(group->fluid_us_per_work * incr_effort(task) /
-                               (offer->time_us + TRANSFER_WEIGHT * offer->move.share_us));
+    double score = log(group->fluid_us_per_work * incr_effort(task) /
+                       (offer->time_us + TRANSFER_WEIGHT * offer->move.share_us));
 
     const double rank_us = task->after_us + offer->best_us;
     if (task->chain && rank_us < survey->horizon_us / 2) {
@@ -82,7 +83,7 @@ static double score_of(const struct incr_survey *survey, const struct incr_offer
         score += (offer->best_us - task->after_us) / survey->horizon_us;
     } else if (task->after_us) {
         const double slack_us = fmax(0, survey->horizon_us - rank_us * survey->stretch);
-        score -= URGENCY_WEIGHT * log((slack_us + X_EPS * offer->best_us) / survey->horizon_us);
+        score -= URGENCY_WEIGHT * log((slack_us + offer->best_us) / survey->horizon_us);
     }
 
     const struct incr_cell *cell = incr_cell_of(group->class, offer->device, 0);
@@ -158,18 +159,6 @@ static void search_queue(struct search *search, const struct incr_queue *queue, 
     }
 }
 
-/* An accelerator that may be far slower than expected gets one task of a class at a time. */
-static bool is_probing(const struct incr_planner *planner, const struct incr_group *group,
-                       int device)
-{
-    const struct incr_forecast *forecast = &group->class->forecasts[device];
-    const struct incr_cell *cell = incr_cell_of(group->class, device, 0);
-    const bool in_doubt = !cell->tasks || (forecast->basis != INCR_BASIS_MEASURED &&
-                                           cell->rate.mean > SLOW_RATIO * forecast->us_per_work);
-    return planner->machine->devices[device].accelerator && cell->running && in_doubt &&
-           group->devices != INCR_BIT(device);
-}
-
 struct incr_offer incr_choose(const struct incr_planner *planner, const struct incr_survey *survey,
                               int worker)
 {
@@ -178,7 +167,7 @@ struct incr_offer incr_choose(const struct incr_planner *planner, const struct i
                             .worker = worker,
                             .device = planner->machine->workers[worker].device};
     for (struct incr_group *group = planner->active; group; group = group->next_active) {
-        if (is_probing(planner, group, search.device))
+        if (incr_probe_is_running(planner, group, search.device))
             continue;
         const bool brief = group->best_us_per_work * group->class->work < BRIEF_US;
         INCR_EACH_BIT (node, open_queues(planner, group, worker, survey->now_us))
@@ -188,31 +177,4 @@ struct incr_offer incr_choose(const struct incr_planner *planner, const struct i
         return search.best;
     search.retry.retry = true;
     return search.retry.task ? search.retry : (struct incr_offer){.time_us = search.shortest_us};
-}
-
-/* Two tries each, since the first may be a warm-up. A loser is tried again once that costs no more
- * than the retry budget of the time since its last try. */
-int incr_choose_implementation(const struct incr_group *group, int device, double now_us)
-{
-    const uint32_t usable = group->eligibility.implementations[device];
-    if (!(usable & (usable - 1)))
-        return usable ? __builtin_ctz(usable) : 0;
-
-    int fastest = __builtin_ctz(usable), least_tried = fastest, overdue = -1;
-    INCR_EACH_BIT (i, usable) {
-        const struct incr_cell *cell = incr_cell_of(group->class, device, i);
-        const struct incr_cell *best = incr_cell_of(group->class, device, fastest);
-        const struct incr_cell *least = incr_cell_of(group->class, device, least_tried);
-        if (cell->tasks + cell->running < least->tasks + least->running)
-            least_tried = i;
-        if (cell->tasks && (!best->tasks || cell->rate.mean < best->rate.mean))
-            fastest = i;
-        if (cell->tasks && !cell->running &&
-            RETRY_BUDGET * (now_us - cell->sampled_us) > cell->rate.mean * group->class->work)
-            overdue = i;
-    }
-    const struct incr_cell *least = incr_cell_of(group->class, device, least_tried);
-    if (least->tasks + least->running < 2)
-        return least_tried;
-    return overdue >= 0 ? overdue : fastest;
 }

@@ -15,7 +15,4 @@ struct incr_task *incr_choose_first(const struct incr_planner *planner, int work
 struct incr_offer incr_choose(const struct incr_planner *planner, const struct incr_survey *survey,
                               int worker);
 
-/* The implementation to run: the fastest known, unless another is worth a try. */
-int incr_choose_implementation(const struct incr_group *group, int device, double now_us);
-
 #endif

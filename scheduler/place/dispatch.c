@@ -3,11 +3,11 @@
 #include "scheduler/place/choose.h"
 #include "scheduler/place/constants.h"
 #include "scheduler/place/group.h"
+#include "scheduler/place/probe.h"
 #include "scheduler/place/rank.h"
 #include "scheduler/place/seat.h"
 
 #include <math.h>
-#include <stdio.h>
 
 static bool has_declined(const struct incr_planner *planner, int worker)
 {
@@ -39,20 +39,21 @@ static bool is_accelerator(const struct incr_planner *planner, int worker)
 }
 
 /* What one ordinary core declines, the others of its device would too, so they need not ask. Nor
- * need they hold the lock after every event, if the shortest task they declined is a long one. */
-static void decline(struct incr_planner *planner, int worker, double shortest_us, double now_us)
+ * need they hold the lock after every event: they may rest for a while. */
+static void decline(struct incr_planner *planner, int worker, double rest_us, double now_us)
 {
     const struct incr_machine *machine = planner->machine;
     const int device = device_of(planner, worker);
     const bool for_all = !is_accelerator(planner, worker) && !planner->partial_ready &&
                          machine->workers[worker].pace == 1;
-    const bool rests = for_all && shortest_us && planner->runtime.idle_workers_poll;
+    const bool rests = for_all && rest_us && planner->runtime.idle_workers_poll;
     for (int w = for_all ? 0 : worker; w < (for_all ? machine->worker_count : worker + 1); w++)
         if (device_of(planner, w) == device) {
             struct incr_seat *seat = &planner->seats[w];
             atomic_store_explicit(&seat->declined, planner->generation, memory_order_relaxed);
             atomic_store_explicit(&seat->rest_novelty, planner->novelty, memory_order_relaxed);
-            atomic_store_explicit(&seat->rest_us, rests ? now_us + REST_SHARE * shortest_us : 0, memory_order_relaxed);
+            atomic_store_explicit(&seat->rest_us, rests ? now_us + rest_us : 0,
+                                  memory_order_relaxed);
         }
     if (for_all || is_accelerator(planner, worker))
         planner->sites[device].declined = planner->generation;
@@ -70,7 +71,7 @@ static bool is_hungry(const struct incr_planner *planner, int worker)
 static void place(struct incr_planner *planner, const struct incr_offer *offer, double now_us)
 {
     incr_seat_place(planner, offer,
-                    incr_choose_implementation(offer->task->group, offer->device, now_us), now_us);
+                    incr_probe_implementation(offer->task->group, offer->device, now_us), now_us);
     if (is_accelerator(planner, offer->worker) && offer->task->use_count)
         planner->runtime.prefetch(offer->task->user, offer->worker, offer->task->after_us);
 }
@@ -86,28 +87,37 @@ static void place_first(struct incr_planner *planner, struct incr_task *task, in
     place(planner, &offer, now_us);
 }
 
+/* Cores that share brief tasks spend longer on each other's locks and caches than on the tasks, so
+ * an idle one stays out while those at work keep up. */
+static bool would_crowd(const struct incr_planner *planner, struct incr_task *task, int worker,
+                        double now_us)
+{
+    const struct incr_site *site = &planner->sites[device_of(planner, worker)];
+    incr_group_refresh(planner, task->group);
+    if (!task->group->brief || !planner->runtime.idle_workers_poll || planner->partial_ready ||
+        is_accelerator(planner, worker) || now_us - planner->seats[worker].ended_us < LAUNCH_US)
+        return false;
+    const double backlog_us = planner->ready * task->group->best_us_per_work * task->work;
+    return backlog_us < site->busy * BRIEF_US && now_us - site->served_us < BRIEF_US;
+}
+
 /* Places one task on the worker, or notes that it declines. */
 static void serve(struct incr_planner *planner, int worker, double now_us)
 {
     if (!incr_choice_matters(planner, worker, now_us)) {
         struct incr_task *task = incr_choose_first(planner, worker, now_us);
-        if (task)
+        if (task && !would_crowd(planner, task, worker, now_us))
             place_first(planner, task, worker, now_us);
         else
- decline(planner, worker, 0, now_us);
- return;
+            decline(planner, worker, task ? BRIEF_US : 0, now_us);
+        return;
     }
     const struct incr_survey survey = incr_survey(planner, now_us);
     const struct incr_offer offer = incr_choose(planner, &survey, worker);
-    if (X_TRACE && offer.task)
-        fprintf(stderr, "plan %.2f w%d %s #%u t=%.2f fetch=%.2f H=%.1f after=%.1f s=%.2f r=%d\n",
-                now_us / 1e3, worker, offer.task->group->class->codelet->name, offer.task->sequence,
-                offer.time_us / 1e3, offer.move.fetch_us / 1e3, survey.horizon_us / 1e3,
-                offer.task->after_us / 1e3, survey.stretch, offer.retry);
     if (offer.task)
         place(planner, &offer, now_us);
     else
- decline(planner, worker, offer.time_us, now_us);
+        decline(planner, worker, REST_SHARE * offer.time_us, now_us);
 }
 
 /* Accelerators choose before cores, the one that holds the least first. */
@@ -158,7 +168,9 @@ static void add_brief_tasks(struct incr_planner *planner, int worker, int room, 
     const struct incr_task *first = seat->unhanded;
     if (!first || !is_brief(first, device) || first->placed.fetch_us)
         return;
-    const uint32_t share = planner->ready / (2 * planner->sites[device].members);
+    const struct incr_site *site = &planner->sites[device];
+    const uint32_t share =
+        planner->ready / (2 * (first->group->brief ? site->busy : site->members));
     for (uint32_t count = 1; count < share && count < (uint32_t)room; count++) {
         struct incr_task *task = incr_choose_first(planner, worker, now_us);
         if (!task || !is_brief(task, device) || task->queue != first->queue)

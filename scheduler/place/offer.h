@@ -15,4 +15,17 @@ struct incr_offer {
     bool retry; /* it would be declined, but the device deserves another try */
 };
 
+static inline const struct incr_forecast *incr_offer_forecast(const struct incr_offer *offer)
+{
+    return &offer->task->group->class->forecasts[offer->device];
+}
+
+/* From now until the task, and all that placing it here entails, would be done, at worst. */
+double incr_offer_done_us(const struct incr_planner *planner, const struct incr_survey *survey,
+                          const struct incr_offer *offer);
+
+/* How far past the horizon the run would end if the worker took the task. */
+double incr_offer_delay_us(const struct incr_planner *planner, const struct incr_survey *survey,
+                           const struct incr_offer *offer);
+
 #endif

@@ -7,7 +7,6 @@
 #include "scheduler/place/seat.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -111,7 +110,7 @@ bool incr_planner_ready(struct incr_planner *planner, struct incr_task *task, in
     incr_move_locate(planner, task);
     if (!group->first_ready_us)
         group->first_ready_us = now_us;
-    if (!group->ready)
+    if (!group->ready && !group->brief)
         atomic_store_explicit(&planner->novelty, planner->novelty + 1, memory_order_relaxed);
     if (!planner->ready)
         planner->ready_since_us = now_us;
@@ -156,9 +155,6 @@ void incr_planner_finish(struct incr_planner *planner, struct incr_task *task)
 {
     const bool timed = task->placed.start_us && task->placed.end_us;
     const double now_us = timed ? task->placed.end_us : planner->changed_us;
-    if (X_TRACE)
-        fprintf(stderr, "done %.2f %.2f w%d %s #%u\n", task->placed.start_us / 1e3, now_us / 1e3,
-                task->placed.worker, task->group->class->codelet->name, task->sequence);
     if (timed)
         incr_observe(planner, task);
     incr_gate_ended(planner, task, now_us);

@@ -1,9 +1,8 @@
 #include "scheduler/place/queue.h"
 
-#include "scheduler/place/constants.h"
 bool incr_task_precedes(const struct incr_task *a, const struct incr_task *b)
 {
-    if (X_PRIO && a->priority != b->priority)
+    if (a->priority != b->priority)
         return a->priority > b->priority;
     if (a->starved != b->starved)
         return a->starved;

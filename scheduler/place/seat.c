@@ -6,7 +6,6 @@
 #include "scheduler/place/group.h"
 
 #include <math.h>
-#include <stdio.h>
 
 /* The weight of one placement in a group's running cost of moves. */
 static const double MOVE_MEMORY = 8;
@@ -21,8 +20,8 @@ static double book_transfers(struct incr_planner *planner, const struct incr_off
     /* Some machines have several buses, so the backlog is never put above full plans of such tasks.
      */
     if (own_us)
-        wait_us =
-            fmin(wait_us, X_CAP * PLAN_DEPTH * __builtin_popcount(planner->accelerators) * own_us);
+        wait_us = fmin(wait_us, BACKLOG_PLANS * PLAN_DEPTH *
+                                    __builtin_popcount(planner->accelerators) * own_us);
     planner->bus_free_us = now_us + wait_us + own_us;
     if (planner->machine->devices[offer->device].accelerator) {
         float *rate = &offer->task->group->standings[offer->device].move_us_per_work;
@@ -58,7 +57,7 @@ void incr_seat_place(struct incr_planner *planner, const struct incr_offer *offe
                                         .retry = offer->retry};
     cell->running++;
     planner->held++;
-    planner->changed_us = now_us;
+    planner->changed_us = planner->sites[offer->device].served_us = now_us;
     *(seat->last ? &seat->last->placed.next : &seat->first) = task;
     seat->last = task;
     planner->sites[offer->device].busy += !seat->held++;

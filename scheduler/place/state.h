@@ -76,7 +76,7 @@ struct incr_seat {
     _Alignas(64) _Atomic uint32_t declined; /* the generation in which it found nothing to take */
     _Atomic double rest_us; /* and until then, more of the same tasks are no news to it */
     _Atomic uint32_t rest_novelty;
-    _Atomic int planned;                    /* held, but not yet handed to it */
+    _Atomic int planned; /* held, but not yet handed to it */
     int held;
     bool member;
     bool absent;                    /* it left a planned task waiting, and has not polled since */
@@ -90,15 +90,15 @@ struct incr_seat {
 struct incr_site {
     int members;
     uint32_t declined;
-    double polled_us;
-    int soonest; /* the worker with the least backlog; set by incr_survey() */
-    int busy;    /* workers that hold a task */
+    double polled_us, served_us; /* when one of its workers last asked for a task, and got one */
+    int soonest;                 /* the worker with the least backlog; set by incr_survey() */
+    int busy;                    /* workers that hold a task */
 };
 
 struct incr_planner {
     /* Read without the lock by idle workers. */
     _Alignas(64) _Atomic uint32_t generation; /* rises whenever a decline may no longer hold */
-    _Atomic uint32_t novelty;    /* rises when a group that had no ready task gets one */
+    _Atomic uint32_t novelty; /* rises when an empty group gets a task that is not brief */
     _Atomic bool any_ready;
     _Atomic double review_us; /* after this, declines are looked at again anyway */
 

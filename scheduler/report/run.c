@@ -1,7 +1,5 @@
 #include "scheduler/report/run.h"
 
-
-
 #include <math.h>
 
 static int cell_count(const struct incr_run *run, const struct incr_class *class)

@@ -20,4 +20,5 @@ static void prefetch(void *user, int worker, double urgency_us)
         starpu_prefetch_task_input_for_prio(task, worker, priority < 1e9 ? (int)priority : 1e9);
 }
 
-const struct incr_runtime incr_starpu_runtime = {locate, prefetch, incr_homing_send, !INCR_WORKERS_SLEEP};
+const struct incr_runtime incr_starpu_runtime = {locate, prefetch, incr_homing_send,
+                                                 !INCR_WORKERS_SLEEP};

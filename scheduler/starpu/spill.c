@@ -1,5 +1,7 @@
 #include "scheduler/starpu/spill.h"
 
+#include "scheduler/starpu/context.h"
+
 void incr_spill_init(struct incr_spill *spill)
 {
     STARPU_PTHREAD_MUTEX_INIT(&spill->mutex, NULL);
@@ -31,7 +33,10 @@ struct starpu_task *incr_spill_pop(struct incr_spill *spill, int worker)
     if (!atomic_load_explicit(&spill->count, memory_order_relaxed))
         return NULL;
     unsigned implementation = 0;
-    lock(spill);
+    if (INCR_WORKERS_SLEEP)
+        lock(spill);
+    else if (starpu_pthread_mutex_trylock(&spill->mutex)) /* all idle workers are here at once */
+        return NULL;
     struct starpu_task *task = starpu_task_list_begin(&spill->tasks);
     while (task && !starpu_worker_can_execute_task_first_impl(worker, task, &implementation))
         task = starpu_task_list_next(task);

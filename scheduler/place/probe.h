@@ -1,0 +1,24 @@
+/* When to try what has not been measured, or not lately. A probe is always a real task. */
+#ifndef INCR_PLACE_PROBE_H
+#define INCR_PLACE_PROBE_H
+
+#include "scheduler/place/offer.h"
+
+/* Whether `device` is an accelerator that may be far slower than expected, and already has a task
+ * of the group. It gets no second one until the first has ended. */
+bool incr_probe_is_running(const struct incr_planner *planner, const struct incr_group *group,
+                           int device);
+
+/* Whether it is too early, or too dear, to try a core on this task. */
+bool incr_probe_is_unwise(const struct incr_planner *planner, const struct incr_survey *survey,
+                          const struct incr_offer *offer);
+
+/* Whether a device that declines everything should take this task anyway, to see if it has
+ * become faster. */
+bool incr_retry_is_due(const struct incr_planner *planner, const struct incr_survey *survey,
+                       const struct incr_offer *offer);
+
+/* The implementation to run: the fastest known, unless another is worth a try. */
+int incr_probe_implementation(const struct incr_group *group, int device, double now_us);
+
+#endif
