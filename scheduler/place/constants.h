@@ -16,8 +16,6 @@ static const double REST_SHARE = 0.02;
 static const double PATIENCE_US = 2000;
 /* The bus's backlog is at most this many full plans of every accelerator. */
 static const double BACKLOG_PLANS = 2;
-/* A copy between two accelerators often avoids the host's bus: this share of it counts. */
-static const double PEER_BUS_SHARE = 0.75;
 
 /* Choice (choose.c) */
 
@@ -36,7 +34,7 @@ static const double PROBE_BONUS = 0.25;
 /* The horizon (survey.c, rank.c, gate.c, group.c) */
 
 /* How far a path's tasks are taken to queue, from 0 (never) to 1 (until it fills the horizon). */
-static const double STRETCH = 0.45;
+static const double STRETCH = 0.4;
 /* Work whose time is a guess counts this much, since too long a horizon is the dearer mistake. */
 static const double GUESSED_AREA_SHARE = 0.4;
 /* Under a window: work still to come, as a share of the time so far, if tasks are independent; */
@@ -63,7 +61,7 @@ static const double STALL_US = 1e6;
 /* A guess is scaled by this for a task that nothing waits for, so that small batches try cores. */
 static const double PROBE_OPTIMISM = 0.5;
 /* A first task on a core may take this share of the horizon, if others wait for it. */
-static const double PROBE_HORIZON_SHARE = 0.5;
+static const double PROBE_HORIZON_SHARE = 0.6;
 /* Where flops are known, cores wait this share of their guessed time for the accelerator's, */
 static const double HEAD_START = 0.25;
 /* and a probe is expected to waste this share of its own time. */

@@ -41,9 +41,6 @@ struct incr_move incr_move_cost(const struct incr_planner *planner, const struct
         const double in_us = cheapest_fetch_us(machine, datum, node);
         const double uses = datum->pending + datum->rounds;
         move.fetch_us += in_us;
-        move.bus_us +=
-            machine->nodes[node].remote && !(datum->nodes & 1) ? PEER_BUS_SHARE * in_us : in_us;
-
         if (!use.writes) { /* its other readers are spread over all the memories */
             move.share_us += in_us / fmax(1, uses / machine->node_count);
         } else if (machine->nodes[task->queue].remote) { /* it undoes another device's outlay */

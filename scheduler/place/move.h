@@ -7,7 +7,6 @@
 struct incr_move {
     double fetch_us; /* to bring in what is not there */
 
-    double bus_us;   /* the part of that which occupies the shared bus */
     double share_us; /* this task's share of the round trip, among all uses of the data */
     double out_us;   /* to take what it writes home */
     double home_us;  /* the part of that which will follow this very task */

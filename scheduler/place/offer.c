@@ -11,9 +11,10 @@ static double end_us(const struct incr_planner *planner, const struct incr_surve
 {
     const double link_us = fmax(0, planner->bus_free_us - survey->now_us);
     const double arrival_us = offer->move.fetch_us ? link_us + offer->move.fetch_us : 0;
-    /* A wrong guess about a task that nothing waits for is the price of learning. */
+    /* A blind guess about a task that nothing waits for is the price of learning. */
     const struct incr_forecast *forecast = incr_offer_forecast(offer);
-    const bool free_probe = forecast->basis == INCR_BASIS_GUESS && offer->task->chain;
+    const bool free_probe = forecast->basis == INCR_BASIS_GUESS && offer->task->chain &&
+                            offer->task->group->class->unit != INCR_UNIT_FLOPS;
     double time_us = offer->time_us * (free_probe ? PROBE_OPTIMISM : forecast->doubt);
     /* A slow device's own samples lag behind uneven work. The best device's are fresh. */
     const struct incr_group *group = offer->task->group;

@@ -31,10 +31,12 @@ bool incr_probe_is_unwise(const struct incr_planner *planner, const struct incr_
         return true;
     if (group->class->unit != INCR_UNIT_FLOPS) /* then nothing but a probe can tell */
         return false;
-    if (group->guessed)
-        return survey->now_us - group->first_ready_us < HEAD_START * worst_us;
+    if (group->guessed && survey->now_us - group->first_ready_us < HEAD_START * worst_us)
+        return true;
     const double share = planner->sites[offer->device].members * offer->best_us / offer->time_us;
-    return share * (survey->horizon_us + survey->coming_us) < PROBE_RISK * worst_us;
+    const double gain_us =
+        fmin(share * survey->horizon_us, group->unplaced_work * group->best_us_per_work);
+    return gain_us + share * survey->coming_us < PROBE_RISK * worst_us;
 }
 
 /* The share of the machine's speed that the device might add, if its figure is out of date. */

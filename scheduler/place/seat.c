@@ -15,7 +15,7 @@ static double book_transfers(struct incr_planner *planner, const struct incr_off
                              double now_us)
 {
     const struct incr_move *move = &offer->move;
-    const double own_us = move->bus_us + move->home_us;
+    const double own_us = move->fetch_us + move->home_us;
     double wait_us = fmax(0, planner->bus_free_us - now_us);
     /* Some machines have several buses, so the backlog is never put above full plans of such tasks.
      */

@@ -12,7 +12,7 @@ from targets import show_row
 
 PEERS = ("device", "eager", "lws", "dmdas", "modular-heft-prio")
 CUTOFF = 3
-REPEATS = 5
+REPEATS = 3
 
 
 class Comparison:
@@ -21,7 +21,7 @@ class Comparison:
     def __init__(self, build: Path, name: str, command: str, figure: str) -> None:
         self._keep = tempfile.TemporaryDirectory()
         self._incr = [build / "incr", "compare", "--json", "--keep", self._keep.name]
-        self._incr += ["--figure", figure, "--timeout", "60", "--cutoff", str(CUTOFF)]
+        self._incr += ["--figure", figure, "--timeout", "20", "--cutoff", str(CUTOFF)]
         self._name, self._command = name, command
         self.figures: dict[str, float] = {}  # by column; infinite if it was cut off
         self.process_seconds: dict[str, float] = {}
