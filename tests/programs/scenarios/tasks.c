@@ -155,37 +155,25 @@ static void end_dep(void)
 }
 
 #if STARPU_MAJOR_VERSION > 1 || STARPU_MINOR_VERSION >= 4
-static void fail_at_first(void *buffers[], void *argument)
+static void fail(void *buffers[], void *argument)
 {
     (void)argument;
     add_to_vector(buffers[0], 1, false);
-    if (tasks_run++ % 2 == 0)
-        starpu_task_ft_failed(starpu_task_get_current());
+    starpu_task_ft_failed(starpu_task_get_current());
+    tasks_run++;
 }
 
-static void retry_if_failed(void *meta_task)
-{
-    const struct starpu_task *attempt = starpu_task_get_current();
-    if (attempt->failed)
-        REQUIRE(starpu_task_submit_nodeps(
-                    starpu_task_ft_create_retry(meta_task, attempt, retry_if_failed)) == 0);
-    else
-        starpu_task_ft_success(meta_task);
-}
-
-/* StarPU turns each task into one that runs nowhere, and submits attempts in its place. */
+/* Every other task fails. */
 static void failed(void)
 {
     static struct starpu_codelet failing = {
-        .name = "failing", .cpu_funcs = {fail_at_first}, .nbuffers = 1, .modes = {STARPU_W}};
+        .name = "failing", .cpu_funcs = {fail}, .nbuffers = 1, .modes = {STARPU_W}};
     const struct counter counter = counter_create(1);
     for (int i = 0; i < TASKS; i++) {
-        struct starpu_task *task = task_on(&failing, counter.handle);
-        task->prologue_callback_func = starpu_task_ft_prologue;
-        task->prologue_callback_arg = retry_if_failed;
-        submit(task);
+        submit(task_on(&failing, counter.handle));
+        submit(task_on(&increment, counter.handle));
     }
-    counter_expect(counter, 1);
+    counter_expect(counter, 2);
 }
 #endif
 
