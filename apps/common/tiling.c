@@ -12,6 +12,9 @@ static const double MAX_TILE_SHARE_OF_DEVICE = 1.0 / 8;
 /* About what StarPU takes for a tile's handles and tasks. */
 static const double BOOKKEEPING_BYTES_PER_TILE = 16 << 10;
 
+/* Data-centre GPUs have more than this; integrated ones and PoCL on a laptop, fewer. */
+static const double LARGE_DEVICE_UNITS = 100;
+
 static double max_tile_bytes(void)
 {
     double bytes = MAX_TILE_BYTES;
@@ -24,7 +27,7 @@ static double max_tile_bytes(void)
     return bytes;
 }
 
-double incr_device_units(void)
+double incr_large_device_units(void)
 {
     double most = 0;
     for (int i = 0; i < (int)starpu_opencl_worker_get_count(); i++) {
@@ -35,7 +38,7 @@ double incr_device_units(void)
         clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
         most = fmax(most, units);
     }
-    return most;
+    return most >= LARGE_DEVICE_UNITS ? most : 0;
 }
 
 struct incr_tiling incr_tiling(size_t items, size_t item_bytes, size_t wanted_items)

@@ -14,8 +14,9 @@ struct incr_tiling {
  * program if there are too many tiles to keep track of. */
 struct incr_tiling incr_tiling(size_t items, size_t item_bytes, size_t wanted_items);
 
-/* The compute units of the largest OpenCL device; 0 if there is none. */
-double incr_device_units(void);
+/* The compute units of the largest OpenCL device, if it is so large that keeping it full matters
+ * more than having tiles for the cores; otherwise 0. */
+double incr_large_device_units(void);
 
 static inline size_t incr_tile_length(const struct incr_tiling *tiling, size_t tile)
 {

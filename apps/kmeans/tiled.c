@@ -26,8 +26,7 @@ static const double DEVICE_TILE_FLOPS = 4e9;
 static const double MIN_TILES_PER_WORKER_WITH_DEVICE = 2;
 static const double MIN_TILES_WITH_DEVICE = 16;
 /* A launch wastes its last, partly filled wave of work-groups, so each unit should get many. */
-static const double LARGE_DEVICE_UNITS = 64, POINTS_PER_UNIT = 4096,
-                    MIN_TILES_WITH_LARGE_DEVICE = 4;
+static const double POINTS_PER_UNIT = 4096, MIN_TILES_WITH_LARGE_DEVICE = 4;
 /* About 100 us on a core, below which the cost of a task shows. */
 static const double MIN_TILE_FLOPS = 4e6;
 
@@ -64,10 +63,9 @@ static size_t default_tile_points(const struct incr_clustering *clustering, bool
     if (has_device)
         tiles = fmax(fmax(MIN_TILES_WITH_DEVICE, MIN_TILES_PER_WORKER_WITH_DEVICE * workers),
                      flops / DEVICE_TILE_FLOPS);
-    /* Beside a large GPU, keeping it full matters more than having a tile for each core. */
-    if (has_device && incr_device_units() >= LARGE_DEVICE_UNITS)
-        tiles = fmin(tiles, fmax(MIN_TILES_WITH_LARGE_DEVICE,
-                                 count / (POINTS_PER_UNIT * incr_device_units())));
+    const double units = has_device ? incr_large_device_units() : 0;
+    if (units)
+        tiles = fmin(tiles, fmax(MIN_TILES_WITH_LARGE_DEVICE, count / (POINTS_PER_UNIT * units)));
     return (size_t)ceil(count / ceil(fmin(tiles, flops / MIN_TILE_FLOPS)));
 }
 

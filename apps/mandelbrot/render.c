@@ -10,8 +10,8 @@
 /* Tiles differ a thousandfold in cost, so workers need many each to end together. */
 static const double TILES_PER_WORKER = 64;
 /* A launch ends with its slowest pixel, so a large GPU needs many times what it runs at once. */
-static const double DEVICE_TILE_PIXELS = 1 << 24;
-static const double MIN_TILES = 48, MIN_TILES_PER_WORKER = 3;
+static const double DEVICE_TILE_PIXELS = 1 << 25;
+static const double MIN_TILES = 48, MIN_TILES_PER_WORKER = 3, MIN_TILES_WITH_LARGE_DEVICE = 8;
 
 enum {
     PREVIEW_PIXELS = 64,
@@ -25,7 +25,10 @@ static size_t default_tile_rows(const struct incr_mandelbrot_tile *whole, bool h
     double rows = whole->rows / (workers * TILES_PER_WORKER);
     if (has_device)
         rows = fmax(rows, DEVICE_TILE_PIXELS / whole->width);
-    return (size_t)ceil(fmin(rows, whole->rows / fmax(MIN_TILES, workers * MIN_TILES_PER_WORKER)));
+    const double min_tiles = has_device && incr_large_device_units()
+                                 ? MIN_TILES_WITH_LARGE_DEVICE
+                                 : fmax(MIN_TILES, workers * MIN_TILES_PER_WORKER);
+    return (size_t)ceil(fmin(rows, whole->rows / min_tiles));
 }
 
 /* Nothing in a tile's size shows what it costs, and beside a large GPU one dear tile on a core can

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -11,7 +12,8 @@ from pathlib import Path
 from targets import show_row
 
 PEERS = ("device", "eager", "lws", "dmdas", "modular-heft-prio")
-CUTOFF = 3
+# Of the whole process, which leaves a contender at least 3 x the best timed part.
+CUTOFF = 2
 REPEATS = 3
 
 
@@ -33,13 +35,14 @@ class Comparison:
         done = subprocess.run(
             [*self._incr, *options, "--", "sh", "-c", f"exec {self._command}"],
             stdout=subprocess.PIPE, text=True, check=False,
+            env=dict(os.environ, STARPU_CALIBRATE_MINIMUM="3"),  # a sample on a core takes seconds
         )
         if done.returncode:
             sys.exit(f"{self._name}: incr compare failed: {done.stdout}")
         for name, column in zip(columns, json.loads(done.stdout)["columns"]):
             self.figures[name] = column["median"] or math.inf
             self.process_seconds[name] = column["process_seconds"] or math.inf
-            if not column["median"]:
+            if not column["median"] and column["status"] != "stopped":
                 print(f"{self._name}: {name}: {column['note']}", flush=True)
 
     def best(self, *policies: str) -> str:
@@ -51,13 +54,16 @@ class Comparison:
     def over(self, *policies: str) -> float:
         return self.figures["incremental"] / self.figures[self.best(*policies)]
 
-    def measure(self, other_tiles: Sequence[int], unit: str) -> None:
-        """Each peer runs once with each tile, and the best also with StarPU's cleaner on. The two
-        best are then repeated beside ours, which keeps the program's default tile."""
-        tiled = [f"{peer}:TILE=--tile={tile}" for tile in other_tiles for peer in PEERS]
+    def measure(self, unit: str, small_tile: int = 0, large_tile: int = 0) -> None:
+        """Each peer runs once with the default tile and once with another: a small one if it
+        ignores speeds, or else a large one. The best also runs with StarPU's cleaner on. The two
+        best are then repeated beside ours, which keeps the default tile."""
+        tiles = {peer: small_tile if peer in ("eager", "lws") else large_tile for peer in PEERS}
+        tiled = [f"{peer}:TILE=--tile={tile}" for peer, tile in tiles.items() if tile]
         self.run(["incremental", *PEERS, *tiled, "dmdas-first", "cpus", "all-cores"], 1, 2)
+        show_row(f"{self._name}, one run each", self.figures, unit)
         cleaned = f"{self.best(*PEERS)}:STARPU_MINIMUM_CLEAN_BUFFERS=5"
-        self.run([cleaned], 1, 2)
+        self.run([cleaned], 1, 1)
         policies = sorted((*PEERS, "cpus"), key=lambda policy: self.figures[self.best(policy)])
         self.run(["incremental", *(self.best(policy) for policy in policies[:2])], REPEATS)
 
