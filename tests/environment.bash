@@ -7,6 +7,9 @@ export INCR_TEST_CACHE=$INCR_BUILD/tests/cache
 unset "${!STARPU_@}" LD_PRELOAD
 export STARPU_HOME=$INCR_TEST_CACHE XDG_CACHE_HOME=$INCR_TEST_CACHE
 export POCL_CACHE_DIR=$INCR_TEST_CACHE/pocl
+# Asked for a program's binary, PoCL compiles every kernel. This makes it run that code, and not
+# compile the kernel again for each size of work-group.
+export POCL_WORK_GROUP_SPECIALIZATION=0
 # Tests run side by side, so none may claim a core.
 export STARPU_WORKERS_NOBIND=1
 mkdir -p "$INCR_TEST_CACHE"

@@ -51,7 +51,6 @@ tests_programs_scenario_SOURCES = tests/programs/scenarios/scenarios.h \
 	tests/programs/scenarios/tasks.c
 tests_programs_scenario_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
 tests_programs_scenario_LDADD = $(STARPU_LIBS) -lpthread
-EXTRA_DIST += tests/programs/scarce_memory.c tests/conformance
 
 unit_tests += tests/unit/hardware
 tests_unit_hardware_SOURCES = tests/unit/hardware.c scheduler/starpu/hardware.c

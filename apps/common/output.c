@@ -134,13 +134,3 @@ void incr_output_commit(struct incr_output *output)
         fail_to_write(output);
     release(output);
 }
-
-void incr_output_discard(struct incr_output *output)
-{
-    if (!output)
-        return;
-    fclose(output->stream);
-    if (output->temporary_path)
-        unlink(output->temporary_path);
-    release(output);
-}

@@ -19,9 +19,6 @@ struct incr_output *incr_output_open(const char *path);
 /* Checks that every write succeeded, gives the file its name and frees `output`. Accepts NULL. */
 void incr_output_commit(struct incr_output *output);
 
-/* Removes the unfinished file and frees `output`. Accepts NULL. */
-void incr_output_discard(struct incr_output *output);
-
 /* Removes every unfinished file. Safe in a signal handler. */
 void incr_output_discard_all(void);
 

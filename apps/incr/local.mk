@@ -66,8 +66,6 @@ apps/incr/page/chart.js: $(CHARTJS)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SED) '/^...\ sourceMappingURL=/d' $< >$@
 endif
 
-EXTRA_DIST += tests/bench/predict
-
 # Each gets a man page.
 incr_commands = run env compare trace report devices predict new-codelet
 

@@ -15,8 +15,6 @@ incr_kmeans_CFLAGS = $(SIMD_CFLAGS)
 incr_kmeans_LDADD = libincr-kmeans-kernels.la libincr-ranks.la $(APP_LIBS)
 endif
 
-EXTRA_DIST += tests/bench/kmeans_sklearn.py
-
 if BUILD_APPS
 unit_tests += tests/unit/kernels
 tests_unit_kernels_SOURCES = tests/unit/kernels.c \

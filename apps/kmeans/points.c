@@ -8,6 +8,7 @@
 #include "apps/common/random.h"
 #include "apps/common/ranks.h"
 #include "apps/common/runtime.h"
+#include "apps/common/sort.h"
 
 #include <float.h>
 #include <math.h>
@@ -66,13 +67,6 @@ double incr_distance_squared(const struct incr_points *points, size_t point, con
     return sum;
 }
 
-static int compare_doubles(const void *left, const void *right)
-{
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* Sets the origin, which is made of the data's own values so that whole numbers stay exact.
  * Returns the widest interquartile range of a column. */
 static double find_origin(struct incr_points *points)
@@ -88,7 +82,7 @@ static double find_origin(struct incr_points *points)
             sample[i] = point < points->count ? incr_coordinate(points, point, j) : 0;
         }
         incr_ranks_merge(sample, count, INCR_MERGE_SUM);
-        qsort(sample, count, sizeof *sample, compare_doubles);
+        incr_sort_doubles(sample, count);
         points->origin[j] = sample[count / 2];
         spread = fmax(spread, sample[(count - 1) * 3 / 4] - sample[(count - 1) / 4]);
     }

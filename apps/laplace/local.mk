@@ -15,7 +15,6 @@ incr_laplace_CFLAGS = $(SIMD_CFLAGS)
 incr_laplace_LDADD = libincr-ranks.la libstarpu-incremental-grid.la $(APP_LIBS)
 
 # What tests/bench/grid measures incr-laplace against.
-EXTRA_DIST += tests/bench/grid
 check_PROGRAMS += tests/bench/copy-bandwidth tests/bench/jacobi-openmp
 tests_bench_copy_bandwidth_SOURCES = tests/bench/copy_bandwidth.c
 tests_bench_copy_bandwidth_CPPFLAGS = $(APP_CPPFLAGS)

@@ -61,6 +61,11 @@ need_program() {
     command -v "$1" >/dev/null || skip "$1 is not available"
 }
 
+# need_part NAME: skips the test unless config.h defines INCR_HAVE_NAME.
+need_part() {
+    grep -q "^#define INCR_HAVE_$1 " "$INCR_BUILD/config.h" || skip "built without $1"
+}
+
 # need_data NAME: skips the test unless "$INCR_TEST_DATA/NAME" exists.
 need_data() {
     [ -f "${INCR_TEST_DATA:-}/$1" ] || skip "$1 is not in INCR_TEST_DATA"
@@ -136,7 +141,7 @@ assert_json() {
 }
 
 need_mpi() {
-    [ -n "$(build_variable STARPUMPI_LIBS)" ] || skip "this build has no MPI"
+    need_part MPI
     mpirun --version 2>/dev/null | grep -q 'Open MPI' || skip "needs Open MPI's mpirun"
 }
 

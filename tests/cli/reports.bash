@@ -1,10 +1,5 @@
 # Reports with chosen figures, for the commands that read them.
 
-# need_part NAME: skips the test unless config.h defines INCR_HAVE_NAME.
-need_part() {
-    grep -q "^#define INCR_HAVE_$1 " "$INCR_BUILD/config.h" || skip "built without $1"
-}
-
 # make_report FILE [KEY=JSON...]: one codelet of 1e6 flops a task, on 4 cores and a GPU. By default
 # a core takes 1000 us and the GPU 250, each does half of 800 tasks, and nothing idles.
 make_report() {

@@ -2,7 +2,6 @@
 # incr trace.
 # shellcheck disable=SC2016 # the quoted commands are for another shell
 load helpers
-load reports
 
 assert_vite_reads() {
     need_program vite
@@ -77,7 +76,7 @@ assert_vite_reads() {
 
 @test "the ranks of an MPI run are merged into one trace and one page" {
     need_part FXT
-    need_part MPI
+    need_mpi
     need_program incr-laplace
     cpu_only 1
     mkdir trace && touch trace/paje.trace trace/report.7.json

@@ -1,20 +1,14 @@
 #include "apps/incr/compare/samples.h"
 
-#include <math.h>
-#include <stdlib.h>
+#include "apps/common/sort.h"
 
-static int compare_values(const void *left, const void *right)
-{
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
+#include <math.h>
 
 struct incr_spread incr_samples_spread(const struct incr_samples *samples)
 {
     struct incr_samples sorted = *samples;
     const size_t count = sorted.count;
-    qsort(sorted.values, count, sizeof *sorted.values, compare_values);
+    incr_sort_doubles(sorted.values, count);
     return (struct incr_spread){
         .median = (sorted.values[(count - 1) / 2] + sorted.values[count / 2]) / 2,
         .min = sorted.values[0],
@@ -36,7 +30,7 @@ enum incr_difference incr_samples_differ(const struct incr_samples *a, const str
     double lead = 0;
     for (size_t i = 0; i < a->count; i++) {
         for (size_t j = 0; j < b->count; j++)
-            lead += 0.5 * compare_values(&a->values[i], &b->values[j]);
+            lead += 0.5 * incr_order_of_doubles(&a->values[i], &b->values[j]);
     }
     return fabs(lead) > chance_lead ? INCR_DIFFERENCE_REAL : INCR_DIFFERENCE_NOISE;
 }

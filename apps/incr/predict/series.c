@@ -2,6 +2,7 @@
 #include "apps/incr/predict/series.h"
 
 #include "apps/common/memory.h"
+#include "apps/common/sort.h"
 #include "scheduler/estimate/fit.h"
 
 #include <math.h>
@@ -25,16 +26,10 @@ enum {
     REWEIGHINGS = 4
 };
 
-static int compare_doubles(const void *left, const void *right)
-{
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static int by_size(const void *left, const void *right)
 {
-    return compare_doubles(&((const struct incr_measurement *)left)->size,
-                           &((const struct incr_measurement *)right)->size);
+    return incr_order_of_doubles(&((const struct incr_measurement *)left)->size,
+                                 &((const struct incr_measurement *)right)->size);
 }
 
 /* Sizes within a hundredth of each other count as one. */
@@ -81,7 +76,7 @@ static double residual(const struct incr_fit *fit, const struct incr_point *poin
 /* Reorders the values. */
 static double median(double *values, size_t count)
 {
-    qsort(values, count, sizeof *values, compare_doubles);
+    incr_sort_doubles(values, count);
     return values[count / 2];
 }
 
