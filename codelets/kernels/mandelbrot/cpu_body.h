@@ -81,9 +81,11 @@ SIMD_FUNCTION void VARIANT(fill_row)(const struct incr_mandelbrot_tile *tile, ui
     for (size_t first = 0; first < tile->width; first += BATCH_VECTORS * LANES) {
         VECTOR cx[BATCH_VECTORS];
         MASK batch[BATCH_VECTORS] = {0};
-        for (size_t v = 0; v < BATCH_VECTORS; v++)
-            cx[v] = MULTIPLY_ADD(SPLAT(first + v * LANES) + lanes, SPLAT(view[INCR_VIEW_STEP_X]),
+        for (size_t v = 0; v < BATCH_VECTORS; v++) {
+            const size_t column = first + v * LANES;
+            cx[v] = MULTIPLY_ADD(SPLAT(column) + lanes, SPLAT(view[INCR_VIEW_STEP_X]),
                                  SPLAT(view[INCR_VIEW_LEFT]));
+        }
         VARIANT(count_batch)(cx, cy, tile->max_iterations, batch);
         for (size_t i = 0; i < BATCH_VECTORS * LANES && first + i < tile->width; i++)
             counts[first + i] = (uint32_t)batch[i / LANES][i % LANES];
