@@ -58,5 +58,5 @@ void incr_worker_observe(struct incr_worker *worker, double ratio, double spread
     const double pull = fmax(-M_LN2, fmin(log(ratio) - worker->lag, M_LN2));
     worker->samples += worker->samples < SHORT_MEMORY;
     worker->lag += pull / fmax(worker->samples, 3);
-    worker->pace = worker->lag > fmax(log(SLOW_CORE_RATIO), spread) ? exp(worker->lag) : 1;
+    worker->pace = worker->lag > fmax(log(SLOW_CORE_RATIO), spread) ? expf(worker->lag) : 1;
 }

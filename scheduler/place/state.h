@@ -8,7 +8,7 @@
 /* Runs the next statement with `index` set to each bit of `mask`. */
 #define INCR_EACH_BIT(index, mask)                                                                 \
     for (uint32_t index##_left = (mask), index;                                                    \
-         index##_left && (index = __builtin_ctz(index##_left), true);                              \
+         index##_left && ((index) = __builtin_ctz(index##_left), true);                            \
          index##_left &= index##_left - 1)
 
 /* A group's standing with one device. */
