@@ -83,18 +83,29 @@ identity_but() {
     [ "$(cat l.csv*)" = old ]
 }
 
-@test "cholesky: an OpenCL device runs every codelet, and finds the same bad pivot" {
-    run -0 --separate-stderr incr-cholesky -n 650 --json
-    local logdet
-    logdet=$(jq .logdet <<<"$output")
+logdet_on_cpus() {
+    (cpu_only && incr-cholesky -n "$1" --json | jq .logdet)
+}
 
+# Two tiles need no GEMM. Each has several blocks of 64 columns, and a ragged edge.
+@test "cholesky: an OpenCL device runs our own kernels, and finds the same bad pivot" {
     opencl_only
-    # Tiles of several blocks of 64 columns, with ragged edges.
-    run -0 --separate-stderr incr-cholesky -n 650 --tile 270 --check --json
-    assert_json "$output" "(.logdet - $logdet | fabs) < 1e-10 and .cpu_workers == 0"
+    run -0 --separate-stderr incr-cholesky -n 500 --tile 270 --check --json
+    assert_json "$output" "(.logdet - $(logdet_on_cpus 500) | fabs) < 1e-10 and .cpu_workers == 0"
     identity_but 200 170 0 >singular.mtx
     run -1 incr-cholesky singular.mtx --tile 100
     assert_contains "$output" "pivot 170 of 200"
+    assert_policy incremental
+}
+
+@test "cholesky: an OpenCL device runs CLBlast's GEMM, alone and beside a core" {
+    need_slow "CLBlast is slow to compile"
+    local logdet
+    logdet=$(logdet_on_cpus 650)
+
+    opencl_only
+    run -0 --separate-stderr incr-cholesky -n 650 --tile 270 --check --json
+    assert_json "$output" "(.logdet - $logdet | fabs) < 1e-10 and .cpu_workers == 0"
 
     hybrid
     run -0 --separate-stderr incr-cholesky -n 650 --tile 90 --check --json

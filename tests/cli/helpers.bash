@@ -66,6 +66,11 @@ need_part() {
     grep -q "^#define INCR_HAVE_$1 " "$INCR_BUILD/config.h" || skip "built without $1"
 }
 
+# need_slow REASON: skips the test unless INCR_TEST_SLOW is set.
+need_slow() {
+    [ -n "${INCR_TEST_SLOW:-}" ] || skip "$1: scripts/check --full runs this"
+}
+
 # need_data NAME: skips the test unless "$INCR_TEST_DATA/NAME" exists.
 need_data() {
     [ -f "${INCR_TEST_DATA:-}/$1" ] || skip "$1 is not in INCR_TEST_DATA"
