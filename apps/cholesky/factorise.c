@@ -3,6 +3,7 @@
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/common/progress.h"
+#include "apps/common/tiling.h"
 #include "codelets/kernels/cholesky/cholesky.h"
 
 #include <math.h>
@@ -19,6 +20,9 @@ enum {
     GPU_TILES_PER_SIDE = 12,
     MIN_GPU_TILE = 256,
     MAX_GPU_TILE = 2048,
+    /* The cores add nothing to a large GPU, which gains from still larger tiles. */
+    LARGE_GPU_TILES_PER_SIDE = 8,
+    MAX_LARGE_GPU_TILE = 4096,
     /* Bounds StarPU's memory when tiles are tiny. Usual graphs are submitted whole. */
     MAX_UNFINISHED_TASKS = 1 << 17
 };
@@ -35,9 +39,11 @@ size_t default_tile(size_t order)
     const bool has_gpu = starpu_opencl_worker_get_count() > 0;
     /* The graph is about t^2 / 9 tasks wide for t tiles a side: this gives each core three. */
     const double cpu_tiles_per_side = 5 * sqrt(starpu_cpu_worker_get_count());
-    const double side =
-        has_gpu ? fmin(fmax((double)order / GPU_TILES_PER_SIDE, MIN_GPU_TILE), MAX_GPU_TILE)
-                : fmin((double)order / cpu_tiles_per_side, MAX_CPU_TILE);
+    const double gpu_side = incr_large_device_units()
+                                ? fmin((double)order / LARGE_GPU_TILES_PER_SIDE, MAX_LARGE_GPU_TILE)
+                                : fmin((double)order / GPU_TILES_PER_SIDE, MAX_GPU_TILE);
+    const double side = has_gpu ? fmax(gpu_side, MIN_GPU_TILE)
+                                : fmin((double)order / cpu_tiles_per_side, MAX_CPU_TILE);
     return (size_t)ceil(side / TILE_MULTIPLE) * TILE_MULTIPLE;
 }
 

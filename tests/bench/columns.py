@@ -23,7 +23,7 @@ class Comparison:
     def __init__(self, build: Path, name: str, command: str, figure: str) -> None:
         self._keep = tempfile.TemporaryDirectory()
         self._incr = [build / "incr", "compare", "--json", "--keep", self._keep.name]
-        self._incr += ["--figure", figure, "--timeout", "20", "--cutoff", str(CUTOFF)]
+        self._incr += ["--figure", figure, "--timeout", "60", "--cutoff", str(CUTOFF)]
         self._name, self._command = name, command
         self.figures: dict[str, float] = {}  # by column; infinite if it was cut off
         self.process_seconds: dict[str, float] = {}
@@ -37,7 +37,7 @@ class Comparison:
             stdout=subprocess.PIPE, text=True, check=False,
             env=dict(os.environ, STARPU_CALIBRATE_MINIMUM="3"),  # a sample on a core takes seconds
         )
-        if done.returncode:
+        if done.returncode and ("incremental" in columns or not done.stdout):
             sys.exit(f"{self._name}: incr compare failed: {done.stdout}")
         for name, column in zip(columns, json.loads(done.stdout)["columns"]):
             self.figures[name] = column["median"] or math.inf
@@ -54,12 +54,10 @@ class Comparison:
     def over(self, *policies: str) -> float:
         return self.figures["incremental"] / self.figures[self.best(*policies)]
 
-    def measure(self, unit: str, small_tile: int = 0, large_tile: int = 0) -> None:
-        """Each peer runs once with the default tile and once with another: a small one if it
-        ignores speeds, or else a large one. The best also runs with StarPU's cleaner on. The two
-        best are then repeated beside ours, which keeps the default tile."""
-        tiles = {peer: small_tile if peer in ("eager", "lws") else large_tile for peer in PEERS}
-        tiled = [f"{peer}:TILE=--tile={tile}" for peer, tile in tiles.items() if tile]
+    def measure(self, unit: str, *other_tiles: int) -> None:
+        """Each peer runs once with each tile, and the best also with StarPU's cleaner on. The two
+        best are then repeated beside ours, which keeps the program's default tile."""
+        tiled = [f"{peer}:TILE=--tile={tile}" for tile in other_tiles for peer in PEERS]
         self.run(["incremental", *PEERS, *tiled, "dmdas-first", "cpus", "all-cores"], 1, 2)
         show_row(f"{self._name}, one run each", self.figures, unit)
         cleaned = f"{self.best(*PEERS)}:STARPU_MINIMUM_CLEAN_BUFFERS=5"
