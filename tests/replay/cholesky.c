@@ -3,10 +3,13 @@
 static void submit(struct replay *replay, int codelet, double flops, int priority, int updated,
                    int first, int second)
 {
-    replay_submit(replay, (struct replay_task){.codelet = codelet,
-                                               .flops = flops,
-                                               .priority = priority,
-                                               .operands = {{updated, true}, {first}, {second}}});
+    const struct replay_task task = {
+        .codelet = codelet,
+        .flops = flops,
+        .priority = priority,
+        .operands = {{updated, true}, {first, false}, {second, false}},
+    };
+    replay_submit(replay, task);
 }
 
 void replay_cholesky(struct replay *replay, int blocks, double side)

@@ -54,7 +54,7 @@ static void require(bool holds, const char *rule)
 }
 
 #define EACH_OPERAND(operand, task)                                                                \
-    for (const struct replay_operand *operand = (task)->operands;                                  \
+    for (const struct replay_operand *(operand) = (task)->operands;                                \
          (operand) < (task)->operands + REPLAY_OPERANDS && (operand)->datum; (operand)++)
 
 static const struct incr_device *device_of(int worker)
