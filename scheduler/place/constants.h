@@ -43,7 +43,7 @@ static const double STREAM_FORECAST = 0.25;
 static const double UNSEEN_SHARE = 0.4;
 /* Transfers on a path for each result that several tasks read. */
 static const double EDGE_TRANSFERS = 1;
-/* A task pushed this long after its data was free waited for something else. StarPU takes 10 us. */
+/* A task that still waits when others end this long after its data was free has a hidden wait. */
 static const double GATE_US = 200;
 /* Tasks that a group's gating is judged on. */
 static const double GATE_MEMORY = 8;

@@ -29,14 +29,16 @@ static double unblocked_us(const struct incr_planner *planner, const struct incr
     return latest_us;
 }
 
-void incr_gate_passed(struct incr_planner *planner, struct incr_task *task, double now_us)
+void incr_gate_passed(struct incr_planner *planner, struct incr_task *task)
 {
     struct incr_group *group = task->group;
     const bool was_gated = is_gated(group);
     const bool waited = task->waiting.finishes != planner->graph.finishes;
     /* A task that was ready at once tells nothing, unless it was expected to wait. */
     if (waited || was_gated) {
-        const bool held_up = waited && now_us - unblocked_us(planner, task) > GATE_US;
+        /* Pushing can itself be slow, so the sign is that other tasks went on ending meanwhile. */
+        const double passed_over_us = planner->knowledge->latest_us - unblocked_us(planner, task);
+        const bool held_up = waited && passed_over_us > GATE_US;
         group->gate_samples += group->gate_samples < GATE_MEMORY;
         group->gated_share += (held_up - group->gated_share) / group->gate_samples;
     }

@@ -11,7 +11,7 @@
  * its group) and ends. */
 void incr_gate_submitted(const struct incr_planner *planner, const struct incr_group *group,
                          struct incr_task *task);
-void incr_gate_passed(struct incr_planner *planner, struct incr_task *task, double now_us);
+void incr_gate_passed(struct incr_planner *planner, struct incr_task *task);
 void incr_gate_ended(const struct incr_planner *planner, const struct incr_task *task,
                      double now_us);
 

@@ -103,7 +103,7 @@ bool incr_planner_ready(struct incr_planner *planner, struct incr_task *task, in
         incr_graph_remove(&planner->graph, task);
         return false;
     }
-    incr_gate_passed(planner, task, now_us);
+    incr_gate_passed(planner, task);
     task->priority = priority;
     task->weight = incr_weight_of(planner, task);
     task->queued.since = planner->graph.submissions;

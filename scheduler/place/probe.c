@@ -1,5 +1,6 @@
 #include "scheduler/place/probe.h"
 
+#include "scheduler/estimate/constants.h"
 #include "scheduler/estimate/forecast.h"
 #include "scheduler/place/constants.h"
 
@@ -36,7 +37,11 @@ bool incr_probe_is_unwise(const struct incr_planner *planner, const struct incr_
     const double share = planner->sites[offer->device].members * offer->best_us / offer->time_us;
     const double gain_us =
         fmin(share * survey->horizon_us, group->unplaced_work * group->best_us_per_work);
-    return gain_us + share * survey->coming_us < PROBE_RISK * worst_us;
+    /* A rate borrowed from another codelet is that of the core's best kernel: this may be a poor
+     * one. */
+    const double cost_us =
+        fmax(worst_us, offer->task->chain ? 0 : incr_effort(offer->task) / GUESS_CORE_FLOPS_PER_US);
+    return gain_us + share * survey->coming_us < PROBE_RISK * cost_us;
 }
 
 /* The share of the machine's speed that the device might add, if its figure is out of date. */

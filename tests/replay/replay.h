@@ -45,6 +45,8 @@ struct replay {
     double bus_bytes_per_us; /* the truth; the planner is told `advertised_bytes_per_us` */
     double advertised_bytes_per_us;
     int window;       /* the most unfinished tasks; 0 for no limit */
+    double push_us;   /* what the clock has gained by the time the planner hears of a ready task */
+    double poll_us;   /* idle workers ask again this often; 0 if they sleep until woken */
     uint64_t stalled; /* a mask of workers that never ask for a task */
     struct replay_task *tasks;
     int task_count, datum_count;

@@ -10,8 +10,6 @@ enum {
     BATCH = 16,
     PIPELINE = 2
 };
-/* Real workers spin while they wait. Those of a replay with stalled workers poll this often. */
-static const double POLL_US = 1000;
 
 struct datum {
     struct bus_datum copies; /* first, so that the planner's pointer serves for both */
@@ -169,7 +167,7 @@ static void release_tasks(void)
         job->ready = true;
         const struct incr_eligibility eligibility = eligibility_of(job->task);
         require(incr_planner_ready(run.planner, job->record, job->task->priority, &eligibility,
-                                   run.now_us),
+                                   run.now_us + run.replay->push_us),
                 "a task that some worker can run is queued");
         wake_sleepers();
     }
@@ -263,10 +261,10 @@ static void step(void)
             asked |= poll(w);
         }
     }
-    double next_us =
-        run.now_us + fmin(bus_next_us(&run.bus), run.replay->stalled ? POLL_US : INFINITY);
+    double next_us = run.now_us + fmin(bus_next_us(&run.bus),
+                                       run.replay->poll_us ? run.replay->poll_us : INFINITY);
     for (int w = 0; w < run.machine->worker_count; w++) {
-        run.workers[w].awake |= run.replay->stalled != 0;
+        run.workers[w].awake |= run.replay->poll_us > 0;
         if (run.workers[w].running)
             next_us = fmin(next_us, run.workers[w].jobs[0]->task->end_us);
     }
@@ -278,7 +276,7 @@ static void step(void)
 
 double replay_run(struct replay *replay)
 {
-    static const struct incr_runtime runtime = {locate, fetch, send_home, false};
+    const struct incr_runtime runtime = {locate, fetch, send_home, replay->poll_us > 0};
     struct incr_machine *machine = &replay->knowledge->machine;
     const double advertised = replay->advertised_bytes_per_us ? replay->advertised_bytes_per_us
                                                               : replay->bus_bytes_per_us;

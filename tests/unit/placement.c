@@ -107,6 +107,32 @@ TEST(a_giant_gpu_keeps_a_graph_to_itself)
     assert_at_most(replay_finish(replay), 1.15 * alone_us);
 }
 
+/* The same with cuSOLVER's and cuBLAS's own warm-ups, spinning cores, and a host on which pushing
+ * a task is slow at times, which must not pass for a hidden dependency. */
+static double cuda_us(const struct replay *replay, const struct replay_task *task, double now_us)
+{
+    static const double core_us[] = {600000, 70000, 70000, 140000}, gpu_us[] = {650, 580, 260, 390};
+    (void)now_us;
+    if (replay_device_of(replay, task) == CORES)
+        return core_us[task->codelet];
+    return task == replay->tasks       ? 15000
+           : task == replay->tasks + 1 ? 110000
+                                       : gpu_us[task->codelet];
+}
+
+TEST(slow_pushes_and_warm_ups_do_not_draw_cores_in)
+{
+    struct replay *replay = replay_create(cuda_us, NULL);
+    replay_cores(replay, 15);
+    replay_accelerator(replay, false);
+    replay->bus_bytes_per_us = 40000;
+    replay->push_us = 250;
+    replay->poll_us = 500;
+    replay_cholesky(replay, 16, 1920);
+    const double alone_us = 125000 + 16 * 650 + 120 * (580 + 260) + 560 * 390;
+    assert_at_most(replay_finish(replay), 1.1 * alone_us);
+}
+
 TEST(cores_help_a_modest_gpu_with_a_graph)
 {
     static const struct replay_speeds speeds = {
@@ -213,6 +239,7 @@ int main(void)
         cmocka_unit_test(data_stays_put_between_rounds),
         cmocka_unit_test(results_leave_early),
         cmocka_unit_test(a_giant_gpu_keeps_a_graph_to_itself),
+        cmocka_unit_test(slow_pushes_and_warm_ups_do_not_draw_cores_in),
         cmocka_unit_test(cores_help_a_modest_gpu_with_a_graph),
         cmocka_unit_test(work_behind_an_unseen_barrier_is_not_counted_on),
         cmocka_unit_test(a_window_of_tasks_forecasts_more),
