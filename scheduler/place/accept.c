@@ -104,7 +104,9 @@ enum incr_refusal incr_refusal_of(const struct incr_planner *planner,
         return INCR_REFUSAL_NONE;
     if (would_block(planner, survey, offer))
         return INCR_REFUSAL_SLOW;
-    if (planner->held && !planner->machine->devices[offer->device].accelerator) {
+    /* A veto needs someone who will act: a running task's end, or an accelerator yet to answer. */
+    const bool may_veto = planner->held || rivals & planner->accelerators;
+    if (may_veto && !planner->machine->devices[offer->device].accelerator) {
         const enum incr_refusal veto = core_veto(planner, survey, offer);
         if (veto)
             return veto;

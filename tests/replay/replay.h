@@ -47,7 +47,8 @@ struct replay {
     int window;       /* the most unfinished tasks; 0 for no limit */
     double push_us;   /* what the clock has gained by the time the planner hears of a ready task */
     double poll_us;   /* idle workers ask again this often; 0 if they sleep until woken */
-    uint64_t stalled; /* a mask of workers that never ask for a task */
+    uint64_t stalled; /* a mask of workers that ask for no task ... */
+    double stalled_from_us, stalled_to_us; /* ... between these times */
     struct replay_task *tasks;
     int task_count, datum_count;
     double *datum_bytes;

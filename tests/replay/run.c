@@ -186,7 +186,10 @@ static bool poll(int w)
 {
     struct worker *worker = &run.workers[w];
     const bool has_room = worker->count < (device_of(w)->accelerator ? PIPELINE : 1);
-    if (!worker->awake || !has_room || run.replay->stalled >> w & 1 ||
+    const bool stalled = run.replay->stalled >> w & 1 &&
+                         run.now_us >= run.replay->stalled_from_us &&
+                         run.now_us < run.replay->stalled_to_us;
+    if (!worker->awake || !has_room || stalled ||
         (worker->count && !has_data(worker->jobs[worker->count - 1], w)))
         return false;
     struct incr_assignment taken[BATCH];

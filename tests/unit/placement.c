@@ -107,8 +107,8 @@ TEST(a_giant_gpu_keeps_a_graph_to_itself)
     assert_at_most(replay_finish(replay), 1.15 * alone_us);
 }
 
-/* The same with cuSOLVER's and cuBLAS's own warm-ups, spinning cores, and a host on which pushing
- * a task is slow at times, which must not pass for a hidden dependency. */
+/* The same with cuSOLVER's and cuBLAS's own warm-ups, spinning cores, slow pushes, and a driver
+ * that is held up after the first task, while the horizon is still a wild guess. */
 static double cuda_us(const struct replay *replay, const struct replay_task *task, double now_us)
 {
     static const double core_us[] = {600000, 70000, 70000, 140000}, gpu_us[] = {650, 580, 260, 390};
@@ -120,7 +120,7 @@ static double cuda_us(const struct replay *replay, const struct replay_task *tas
                                        : gpu_us[task->codelet];
 }
 
-TEST(slow_pushes_and_warm_ups_do_not_draw_cores_in)
+TEST(a_slow_start_does_not_draw_cores_in)
 {
     struct replay *replay = replay_create(cuda_us, NULL);
     replay_cores(replay, 15);
@@ -128,9 +128,14 @@ TEST(slow_pushes_and_warm_ups_do_not_draw_cores_in)
     replay->bus_bytes_per_us = 40000;
     replay->push_us = 250;
     replay->poll_us = 500;
+    replay->stalled = 1 << 15;
+    replay->stalled_from_us = 15000;
+    replay->stalled_to_us = 35000;
     replay_cholesky(replay, 16, 1920);
-    const double alone_us = 125000 + 16 * 650 + 120 * (580 + 260) + 560 * 390;
-    assert_at_most(replay_finish(replay), 1.1 * alone_us);
+    const double alone_us = 145000 + 16 * 650 + 120 * (580 + 260) + 560 * 390;
+    assert_at_most(replay_run(replay), 1.1 * alone_us);
+    assert_int_equal(replay_tasks_on(replay, CORES), 0);
+    replay_destroy(replay);
 }
 
 TEST(cores_help_a_modest_gpu_with_a_graph)
@@ -239,7 +244,7 @@ int main(void)
         cmocka_unit_test(data_stays_put_between_rounds),
         cmocka_unit_test(results_leave_early),
         cmocka_unit_test(a_giant_gpu_keeps_a_graph_to_itself),
-        cmocka_unit_test(slow_pushes_and_warm_ups_do_not_draw_cores_in),
+        cmocka_unit_test(a_slow_start_does_not_draw_cores_in),
         cmocka_unit_test(cores_help_a_modest_gpu_with_a_graph),
         cmocka_unit_test(work_behind_an_unseen_barrier_is_not_counted_on),
         cmocka_unit_test(a_window_of_tasks_forecasts_more),

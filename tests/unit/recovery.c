@@ -57,6 +57,7 @@ TEST(work_leaves_workers_that_never_ask)
     for (int i = 0; i < 2; i++) {
         struct replay *replay = replay_machine(&speeds);
         replay->stalled = stalled[i];
+        replay->stalled_to_us = INFINITY;
         replay->poll_us = 1000;
         replay_rounds(replay, 40, SMALL_BYTES, 1, PLAIN);
         assert_at_most(replay_finish(replay), limits_us[i]);
