@@ -231,8 +231,10 @@ int incr_planner_sleepers(const struct incr_planner *planner, int *workers)
     int count = 0;
     for (int w = 0; w < planner->machine->worker_count; w++) {
         const uint32_t device = INCR_BIT(device_of(planner, w));
-        const bool wanted = planner->ready && is_hungry(planner, w) &&
-                            (planner->partial_ready || !(woken & device));
+        /* An absent worker gets no plan until it has polled, so it too must be woken. */
+        const bool may_take = is_hungry(planner, w) || planner->seats[w].absent;
+        const bool wanted =
+            planner->ready && may_take && (planner->partial_ready || !(woken & device));
         if (wanted || planner->seats[w].unhanded) {
             woken |= device;
             workers[count++] = w;

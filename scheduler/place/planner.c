@@ -52,6 +52,7 @@ void incr_planner_set_member(struct incr_planner *planner, int worker, bool memb
     const int device = planner->machine->workers[worker].device;
     const uint32_t bit = INCR_BIT(device);
     planner->seats[worker].member = member;
+    planner->seats[worker].absent = false;
     planner->sites[device].members += member ? 1 : -1;
     planner->devices =
         planner->sites[device].members ? planner->devices | bit : planner->devices & ~bit;

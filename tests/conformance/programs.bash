@@ -67,7 +67,7 @@ run_programs() {
     for outcome in "${!count[@]}"; do
         echo "# $suite: ${count[$outcome]} $outcome"
     done
-    # StarPU falls back to another policy without failing.
-    verdict "$suite: the policy scheduled most of the programs" \
-        [ $((2 * ${count[scheduled]:-0})) -gt $(($# - 3)) ]
+    # StarPU falls back to another policy without failing. Some programs submit no task at all.
+    verdict "$suite: the policy scheduled most of the programs that have tasks" \
+        [ $((2 * ${count[scheduled]:-0})) -gt $(($# - 3 - ${count[started]:-0})) ]
 }
