@@ -86,9 +86,6 @@ static double score_of(const struct incr_survey *survey, const struct incr_offer
         score -= URGENCY_WEIGHT * log((slack_us + offer->best_us) / survey->horizon_us);
     }
 
-    const struct incr_cell *cell = incr_cell_of(group->class, offer->device, 0);
-    if (!cell->tasks && !cell->running)
-        score += PROBE_BONUS;
     return score + (task->starved ? STARVED_BONUS : 0);
 }
 

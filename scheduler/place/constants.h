@@ -28,8 +28,6 @@ static const double TRANSFER_WEIGHT = 2;
 static const double URGENCY_WEIGHT = 0.9;
 /* In the score's logarithm: a higher priority wins unless the device suits it 2.7 times worse. */
 static const double PRIORITY_BONUS = 1;
-/* Likewise for a class that the device has never run: what it teaches is worth 28%. */
-static const double PROBE_BONUS = 0.25;
 
 /* The horizon (survey.c, rank.c, gate.c, group.c) */
 
@@ -41,8 +39,6 @@ static const double GUESSED_AREA_SHARE = 0.4;
 static const double STREAM_FORECAST = 0.25;
 /* and otherwise the unseen successors of any task, as a share of the horizon. */
 static const double UNSEEN_SHARE = 0.4;
-/* Transfers on a path for each result that several tasks read. */
-static const double EDGE_TRANSFERS = 1;
 /* A task that still waits when others end this long after its data was free has a hidden wait. */
 static const double GATE_US = 200;
 /* Tasks that a group's gating is judged on. */

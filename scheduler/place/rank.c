@@ -1,6 +1,5 @@
 #include "scheduler/place/rank.h"
 
-#include "scheduler/place/constants.h"
 #include "scheduler/place/gate.h"
 #include "scheduler/place/group.h"
 
@@ -36,7 +35,6 @@ static bool is_due(const struct incr_planner *planner, double now_us)
 struct successors {
     float after_us;
     bool chain;
-    float spread_bytes; /* of its results that several tasks read */
 };
 
 /* The walk goes from the newest task to the oldest, so each datum sums up its later uses. */
@@ -52,11 +50,9 @@ static struct successors successors_of(const struct incr_planner *planner,
             datum->walk = planner->graph.walk;
             datum->after_read = datum->after_write = 0;
             datum->private_chain = true;
-            datum->shared_later = false;
         }
         const float after_us = use.writes ? datum->after_write : datum->after_read;
         found.after_us = fmaxf(found.after_us, after_us);
-        found.spread_bytes += use.writes && datum->shared_later ? datum->bytes : 0;
         found.chain &= use.writes ? datum->private_chain : !after_us;
         written += use.writes && after_us;
     }
@@ -77,9 +73,7 @@ static void record_uses(const struct incr_planner *planner, const struct incr_ta
         if (task->uses[i].writes) {
             datum->after_read = datum->after_write = rank_us;
             datum->private_chain = independent;
-            datum->shared_later = false;
         } else {
-            datum->shared_later = datum->after_write > datum->after_read;
             datum->after_write = fmaxf(datum->after_write, rank_us);
             datum->private_chain = false;
         }
@@ -102,21 +96,11 @@ static void set_order(struct incr_planner *planner, struct incr_task *task, floa
         incr_group_enqueue(planner, task);
 }
 
-/* The time for a byte to reach an accelerator: a result that many tasks read has to travel. */
-static double spread_us_per_byte(const struct incr_planner *planner)
-{
-    if (!planner->accelerators)
-        return 0;
-    const int node = planner->machine->devices[__builtin_ctz(planner->accelerators)].node;
-    return EDGE_TRANSFERS * planner->machine->links[0][node].us_per_byte;
-}
-
 void incr_rank_if_due(struct incr_planner *planner, double now_us)
 {
     if (!is_due(planner, now_us))
         return;
     struct incr_graph *graph = &planner->graph;
-    const double us_per_byte = spread_us_per_byte(planner);
     const struct incr_task *gate = incr_gate_find(planner);
     graph->walk++;
     for (struct incr_task *task = graph->newest; task; task = task->older) {
@@ -132,8 +116,7 @@ void incr_rank_if_due(struct incr_planner *planner, double now_us)
         set_order(planner, task, successors.after_us);
         task->chain = successors.chain;
         record_uses(planner, task,
-                    successors.after_us + task->group->best_us_per_work * task->work +
-                        successors.spread_bytes * us_per_byte);
+                    successors.after_us + task->group->best_us_per_work * task->work);
     }
     graph->stale = false;
     graph->events = 0;

@@ -11,7 +11,6 @@ struct incr_datum {
     void *data;
     double used_us, written_us; /* when a task that used it, or wrote it, last ended */
     float bytes;
-    float weight;          /* how much dearer than usual its tasks have been ... */
     uint32_t nodes;        /* where it is, or is on its way to */
     uint32_t pending;      /* unfinished tasks that use it */
     uint32_t writers;      /* those of them that write it */
@@ -19,12 +18,11 @@ struct incr_datum {
     float after_write;     /* the highest rank among later uses */
     float after_read;      /* the rank of the next write */
     bool private_chain;    /* every later use is a link of one chain */
-    bool shared_later;     /* several tasks read its present value */
+    float weight;          /* how much dearer than usual its tasks have been ... */
     uint16_t weight_class; /* ... in this class */
-    uint16_t writer_class; /* of its last finished write, plus one */
     uint8_t weight_samples;
-    uint8_t rounds; /* how often the program came back to it after its last task */
-
+    uint8_t rounds;        /* how often the program came back to it after its last task */
+    uint16_t writer_class; /* of its last finished write, plus one */
     int8_t home;
 };
 
