@@ -144,9 +144,10 @@ struct incr_run factorise(struct matrix *matrix)
     for (size_t step = 0; step < matrix->tile_count; step++)
         submit_step(&graph, step);
     incr_wait_for_tasks(graph.submitted, "factorising");
-    incr_bring_home(graph.handles, handle_count);
+    incr_fetch_home(graph.handles, handle_count);
     const struct incr_run run = incr_run_end();
 
+    incr_unregister_all(graph.handles, handle_count);
     incr_cholesky_codelets_destroy(graph.codelets);
     free((void *)graph.handles);
     return run;

@@ -135,9 +135,8 @@ void incr_fetch_home(const starpu_data_handle_t *handles, size_t count)
     }
 }
 
-void incr_bring_home(const starpu_data_handle_t *handles, size_t count)
+void incr_unregister_all(const starpu_data_handle_t *handles, size_t count)
 {
-    incr_fetch_home(handles, count);
     for (size_t i = 0; i < count; i++)
         starpu_data_unregister(handles[i]);
 }

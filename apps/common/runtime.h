@@ -54,7 +54,7 @@ void incr_wait_for_tasks(size_t task_count, const char *label);
 /* Waits until the data is in main memory, with all the transfers under way at once. */
 void incr_fetch_home(const starpu_data_handle_t *handles, size_t count);
 
-/* The same, and unregisters the handles. */
-void incr_bring_home(const starpu_data_handle_t *handles, size_t count);
+/* This also frees the copies on devices, which is no part of a timed run. */
+void incr_unregister_all(const starpu_data_handle_t *handles, size_t count);
 
 #endif

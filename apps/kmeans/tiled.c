@@ -181,8 +181,8 @@ static void run_steps(struct tiled_run *run)
 
 static void finish(struct tiled_run *run)
 {
-    incr_bring_home(run->labels, run->tiling.tiles);
-    incr_bring_home(run->points, run->tiling.tiles);
+    incr_unregister_all(run->labels, run->tiling.tiles);
+    incr_unregister_all(run->points, run->tiling.tiles);
     starpu_data_unregister(run->model);
     starpu_data_unregister(run->totals);
     starpu_task_wait_for_all();

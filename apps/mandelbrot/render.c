@@ -94,7 +94,7 @@ struct incr_run incr_image_render(struct incr_image *image, size_t *tile_rows)
     incr_fetch_home(handles, tiling.tiles);
     const struct incr_run run = incr_run_end();
 
-    incr_bring_home(handles, tiling.tiles);
+    incr_unregister_all(handles, tiling.tiles);
     free(handles);
     free(tiles);
     incr_codelet_destroy(codelet);

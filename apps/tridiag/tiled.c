@@ -74,9 +74,10 @@ struct incr_run solve_tiled(const struct batch *batch, const struct incr_tiling 
     for (size_t t = 0; t < tiling->tiles; t++)
         submit_tile(codelet, &handles[t * INCR_TRIDIAG_ARRAYS], &shapes[t]);
     incr_wait_for_tasks(tiling->tiles, "solving");
-    incr_bring_home(handles, handle_count);
+    incr_fetch_home(handles, handle_count);
     const struct incr_run run = incr_run_end();
 
+    incr_unregister_all(handles, handle_count);
     incr_codelet_destroy(codelet);
     free(shapes);
     free((void *)handles);
