@@ -1,10 +1,14 @@
 #include "codelets/grid/geometry.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
     /* MPI counts a message's bytes in an int, and halos and padding need room too. */
     MAX_TILE_BYTES = 1 << 30,
+    /* A step needs two copies of its tile, and a device holds the next steps' tiles too. StarPU
+     * waits for ever for memory that a device does not have. */
+    MIN_TILES_IN_DEVICE = 8,
     /* A slab this many halos thick spends a sixteenth of its traffic on them. */
     MIN_SLAB_HALOS = 32,
     /* A GPU reads memory in lines of this size. Short rows are not worth padding to it. */
@@ -60,7 +64,10 @@ static bool cut_again(struct incr_geometry *geometry)
 
 static void cut_to_fit(struct incr_geometry *geometry)
 {
-    while (largest_tile_bytes(geometry) > MAX_TILE_BYTES && cut_again(geometry))
+    double most_bytes = MAX_TILE_BYTES;
+    if (geometry->device_bytes > 0)
+        most_bytes = fmin(most_bytes, geometry->device_bytes / MIN_TILES_IN_DEVICE);
+    while (largest_tile_bytes(geometry) > most_bytes && cut_again(geometry))
         continue;
 }
 

@@ -19,6 +19,7 @@ struct incr_geometry {
     bool periodic[INCR_AXES];
     bool corners;
     size_t cell_bytes;
+    double device_bytes;     /* the least memory of any rank's devices; 0 if there is none */
     int64_t cuts[INCR_AXES]; /* tiles along each axis; they are numbered with x running fastest */
 };
 
@@ -67,7 +68,7 @@ static inline double incr_mean_tile_bytes(const struct incr_geometry *geometry)
 }
 
 /* These two set `cuts`. Tiles are even, never thinner than the halo, and small enough for one
- * message. A side of 0 is the whole axis. */
+ * message and for every device. A side of 0 is the whole axis. */
 void incr_cut_by_sides(struct incr_geometry *geometry, const size_t sides[INCR_AXES]);
 void incr_cut_by_count(struct incr_geometry *geometry, int64_t wanted_tiles);
 

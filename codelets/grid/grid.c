@@ -6,6 +6,7 @@
 #include "codelets/grid/world.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -100,8 +101,24 @@ static int create_codelets(struct incr_grid *grid, const struct incr_grid_spec *
     return incr_world_agree(status, NULL);
 }
 
+/* A tile may move to any rank, so all ranks cut for the smallest device of all. */
+static double least_device_bytes(const struct incr_grid *grid)
+{
+    double least = INFINITY;
+    for (unsigned node = 0; node < starpu_memory_nodes_get_count(); node++)
+        if (starpu_node_get_kind(node) == STARPU_OPENCL_RAM && starpu_memory_get_total(node) > 0 &&
+            grid->stencil->where & STARPU_OPENCL)
+            least = fmin(least, (double)starpu_memory_get_total(node));
+    grid->numbers[incr_grid_rank()] = least;
+    incr_world_share(grid->numbers, sizeof *grid->numbers);
+    for (int rank = 0; rank < incr_grid_rank_count(); rank++)
+        least = fmin(least, grid->numbers[rank]);
+    return isfinite(least) ? least : 0;
+}
+
 static int create_tiles(struct incr_grid *grid, const struct incr_grid_spec *spec)
 {
+    grid->geometry.device_bytes = least_device_bytes(grid);
     if (spec->tile[0] || spec->tile[1] || spec->tile[2])
         incr_cut_by_sides(&grid->geometry, spec->tile);
     else

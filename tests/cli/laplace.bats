@@ -67,6 +67,14 @@ laplace() {
     assert_json "$output" '.device_moves <= 4 * 7 + 4 * 6'
 }
 
+@test "tiles are cut to fit a device with little memory" {
+    opencl_only
+    STARPU_LIMIT_OPENCL_MEM=1 run -0 --separate-stderr \
+        timeout 100 incr-laplace --size 400 --tile 400 --iterations 3 --check --json
+    assert_json "$output" '.check == "passed" and .tiles[0] >= 10'
+    assert_policy incremental
+}
+
 @test "bad input is named, and leaves no output" {
     printf '%s\n' 1,2,3 4,x,6 7,8,9 >word.csv
     printf '%s\n' 1e308,1e308,1e308{,,} >huge.csv
