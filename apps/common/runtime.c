@@ -4,6 +4,7 @@
 #include "apps/common/error.h"
 #include "apps/common/output.h"
 #include "apps/common/progress.h"
+#include "apps/common/tiling.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -15,6 +16,8 @@
 enum {
     PROGRESS_STEPS = 50
 };
+
+static const double MIB = 1 << 20;
 
 /* In the policy's library. Naming it here also keeps the linker from dropping that library. */
 extern struct starpu_sched_policy *starpu_get_sched_lib_policy(const char *name);
@@ -108,8 +111,31 @@ void *incr_require_pinned(size_t count, size_t item_bytes)
     return memory;
 }
 
+/* StarPU would wait for ever for memory that a device does not have. Tiles are cut to fit, so this
+ * concerns what cannot be cut, such as one long row. */
+static void keep_off_small_devices(struct starpu_task *task)
+{
+    static bool has_warned;
+    const double device_bytes = incr_least_device_bytes();
+    double bytes = 0;
+    for (unsigned i = 0; i < STARPU_TASK_GET_NBUFFERS(task); i++)
+        bytes += (double)starpu_data_get_size(STARPU_TASK_GET_HANDLE(task, i));
+    if (bytes <= device_bytes || !(task->cl->where & STARPU_OPENCL))
+        return;
+    if (starpu_cpu_worker_get_count() == 0)
+        incr_fail("a task needs %.1f MiB, but an OpenCL device has %.1f and there is no CPU worker",
+                  bytes / MIB, device_bytes / MIB);
+    if (!has_warned)
+        incr_warn(
+            "a task needs %.1f MiB, but an OpenCL device has %.1f: such tasks run on the CPUs",
+            bytes / MIB, device_bytes / MIB);
+    has_warned = true;
+    task->where = STARPU_CPU;
+}
+
 void incr_submit(struct starpu_task *task)
 {
+    keep_off_small_devices(task);
     const int status = starpu_task_submit(task);
     if (status != 0)
         incr_fail("cannot submit a task: %s", strerror(-status));

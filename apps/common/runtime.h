@@ -46,6 +46,7 @@ struct incr_run incr_run_end(void);
 /* The kit's and StarPU's calls of similar names, for callers that cannot go on without them. */
 struct starpu_codelet *incr_require_codelet(const struct incr_codelet_spec *spec);
 void *incr_require_pinned(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
+/* A task that is too large for a device runs on the CPUs. For the main thread only. */
 void incr_submit(struct starpu_task *task);
 
 /* Waits for every task, showing how many of `task_count` are done. */

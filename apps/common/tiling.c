@@ -15,15 +15,12 @@ static const double BOOKKEEPING_BYTES_PER_TILE = 16 << 10;
 /* Data-centre GPUs have more than this; integrated ones and PoCL on a laptop, fewer. */
 static const double LARGE_DEVICE_UNITS = 100;
 
-static double max_tile_bytes(void)
+double incr_least_device_bytes(void)
 {
-    double bytes = MAX_TILE_BYTES;
-    for (int i = 0; i < (int)starpu_opencl_worker_get_count(); i++) {
-        const int worker = starpu_worker_get_by_type(STARPU_OPENCL_WORKER, i);
-        const starpu_ssize_t total = starpu_memory_get_total(starpu_worker_get_memory_node(worker));
-        if (total > 0)
-            bytes = fmin(bytes, MAX_TILE_SHARE_OF_DEVICE * (double)total);
-    }
+    double bytes = INFINITY;
+    for (unsigned node = 0; node < starpu_memory_nodes_get_count(); node++)
+        if (starpu_node_get_kind(node) == STARPU_OPENCL_RAM && starpu_memory_get_total(node) > 0)
+            bytes = fmin(bytes, (double)starpu_memory_get_total(node));
     return bytes;
 }
 
@@ -43,7 +40,9 @@ double incr_large_device_units(void)
 
 struct incr_tiling incr_tiling(size_t items, size_t item_bytes, size_t wanted_items)
 {
-    const double most_items = fmin((double)items, max_tile_bytes() / (double)item_bytes);
+    const double most_bytes =
+        fmin(MAX_TILE_BYTES, MAX_TILE_SHARE_OF_DEVICE * incr_least_device_bytes());
+    const double most_items = fmin((double)items, most_bytes / (double)item_bytes);
     const size_t tile_items = (size_t)fmax(1, fmin((double)wanted_items, most_items));
     const size_t tiles = (items + tile_items - 1) / tile_items;
     incr_require_memory((double)tiles * BOOKKEEPING_BYTES_PER_TILE, "%zu tiles (raise --tile)",

@@ -114,6 +114,16 @@ fails_with() {
     assert_json "$output" '.dimensions == 1 and .inertia == 208'
 }
 
+@test "centres too large for the device leave the work to the CPUs, with one message" {
+    hybrid
+    export STARPU_LIMIT_OPENCL_MEM=1
+    local large=(--points 1000 --dimensions 128 -k 1000 --max-iterations 2)
+    kmeans "${large[@]}"
+    [ "$(grep -c "such tasks run on the CPUs" <<<"$stderr")" = 1 ]
+    opencl_only
+    fails_with 1 "an OpenCL device has 1.0 and there is no CPU worker" "${large[@]}"
+}
+
 @test "bad input gets one line that names the cause, and no output" {
     write_squares
     printf '%s\n' 1,2 3,4 5 6,7 >ragged.csv
