@@ -15,8 +15,8 @@ struct csv {
     /* Found by the first pass. */
     bool *filled;             /* for each column of the file: whether any row has a value there */
     bool first_column_counts; /* 0, 1, 2... or 1, 2, 3... */
-    bool has_decimal_point;   /* in a chosen column */
-    bool has_sure_decimal_comma; /* likewise: one that cannot be a thousands separator */
+    bool has_point;           /* in a chosen column */
+    bool has_sure_decimal;    /* likewise: a point or comma that cannot set off thousands */
 };
 
 static void restart(struct csv *csv)
@@ -88,10 +88,8 @@ static void note_cells(const struct incr_array *array, const struct incr_table_r
         const char *cell = incr_table_cell(row, column);
         const char *mark = strpbrk(cell, ".,");
         csv->filled[column] |= *cell != '\0';
-        if (mark && *mark == '.')
-            csv->has_decimal_point = true;
-        else if (mark && !incr_comma_is_ambiguous(cell))
-            csv->has_sure_decimal_comma = true;
+        csv->has_point |= mark && *mark == '.';
+        csv->has_sure_decimal |= mark && !incr_mark_is_ambiguous(cell, *mark);
     }
 }
 
@@ -237,11 +235,16 @@ static const char *convert_cell(const struct csv *csv, const char *cell, double 
         return describe_text_cell(csv);
     if (!isfinite(*value))
         return "is not a finite number";
+    /* Semicolons come from places where the comma is the decimal mark, and 1.234 is a thousand. */
+    const bool has_semicolons = incr_table_separator(csv->table) == ';';
+    if (has_semicolons && !csv->has_sure_decimal && strchr(cell, '.'))
+        return "may have a decimal point or a thousands separator; write decimals with a comma, "
+               "and thousands with nothing";
     if (!strchr(cell, ','))
         return NULL;
-    if (csv->has_decimal_point)
+    if (csv->has_point)
         return "has a comma where other cells have a point; remove the thousands separators";
-    if (!csv->has_sure_decimal_comma && incr_table_separator(csv->table) != ';')
+    if (!csv->has_sure_decimal && !has_semicolons)
         return "may have a decimal comma or a thousands separator; save it without either";
     return NULL;
 }

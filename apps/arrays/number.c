@@ -56,11 +56,11 @@ bool incr_resembles_number(const char *text)
     return !isalpha((unsigned char)text[0]) && digits > 0 && digits >= letters;
 }
 
-bool incr_comma_is_ambiguous(const char *text)
+bool incr_mark_is_ambiguous(const char *text, char mark)
 {
     text += strspn(text, "+-");
     const size_t before = strspn(text, DIGITS);
-    if (before < 1 || before > 3 || text[0] == '0' || text[before] != ',')
+    if (before < 1 || before > 3 || text[0] == '0' || text[before] != mark)
         return false;
     const char *after = text + before + 1;
     return strspn(after, DIGITS) == 3 && after[3] == '\0';

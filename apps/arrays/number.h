@@ -16,7 +16,7 @@ bool incr_scan_count(const char **text, size_t *count);
 /* Whether `text`, though no number, stands where one was meant: "1.2x", "$12", "n/a", "#REF!". */
 bool incr_resembles_number(const char *text);
 
-/* Whether the comma in `text` could equally be a thousands separator, as in "1,234". */
-bool incr_comma_is_ambiguous(const char *text);
+/* Whether `text` has a `mark` that could set off decimals or thousands, as in "1,234". */
+bool incr_mark_is_ambiguous(const char *text, char mark);
 
 #endif

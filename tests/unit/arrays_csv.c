@@ -45,6 +45,8 @@ static void small_shapes_are_read(void **state)
         {"My values\n7\n8\n", "7|8", NULL},
         {"a,b\n7,8\n", "7 8", NULL},
         {"Samples,2\nx,y\n1,2\n3,4\n", "1 2|3 4", NULL},
+        {"1.125;0.125\n", "1.125 0.125", NULL},
+        {"1.125\t2.125\n", "1.125 2.125", NULL},
         {",0\n0,7\n1,8\n", "7|8", NULL},
     };
     assert_values(cases, COUNT(cases));
@@ -101,6 +103,7 @@ static void bad_files_are_refused_with_the_cause(void **state)
         {"1,2\n3,\033[2J\n", "\"?[2J\"", NULL},
         {"1,234\t5\n6\t7\n", "decimal comma or a thousands separator", NULL},
         {"1.234;5,5\n", "comma where other cells have a point", NULL},
+        {"372;3.720\n15;1.005\n", "column 2: \"3.720\" may have a decimal point or a", NULL},
         {"x,,z\n1,2,3\n", "column 2 has no name", NULL},
         {"x,y,z\n1,2,\n3,4,\n", "column 3: \"\" is empty", NULL},
         {"x,y,\n1,2,3\n", "column 3 has no name", NULL},

@@ -90,11 +90,10 @@ static const char *name_in(const struct reader *reader, enum column column)
 static bool is_ambiguous(const struct reader *reader, enum column column, const char *cell)
 {
     const char separator = incr_table_separator(reader->table);
-    struct incr_text respelled = incr_printable(cell);
-    char *point = strchr(respelled.letters, '.');
-    if (point && column == SIZE && (separator == ';' || separator == '\t'))
-        *point = ',';
-    return incr_comma_is_ambiguous(respelled.letters) && (column == SIZE || separator == ',');
+    if (incr_mark_is_ambiguous(cell, ','))
+        return column == SIZE || separator == ',';
+    return incr_mark_is_ambiguous(cell, '.') && column == SIZE &&
+           (separator == ';' || separator == '\t');
 }
 
 static double number_in(const struct reader *reader, enum column column)
