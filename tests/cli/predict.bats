@@ -57,6 +57,12 @@ cubic() {
     printf 'device;kernel;size;seconds\ng;k;1.024;0,5\n' >times.csv
     run -1 incr predict times.csv --size 2
     assert_contains "$output" "decimals or thousands"
+    printf 'device,kernel,size,seconds\ng,k,100,1,5\n' >times.csv
+    run -1 incr predict times.csv --size 2
+    assert_contains "$output" "line 2 has more cells than the header"
+    make_report run.json
+    run -1 incr predict - --size 2 <run.json
+    assert_contains "$output" "give a report as a plain file"
     run -2 incr predict times.csv --size 0
     run -2 incr predict times.csv
     assert_contains "$output" "--size"

@@ -5,6 +5,7 @@
 #include "apps/incr/predict/timings.h"
 #include "apps/incr/print.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -23,6 +24,7 @@ struct reader {
     struct incr_table *table;
     struct incr_table_row row;
     size_t places[COLUMN_COUNT];
+    size_t header_cells;
 };
 
 static bool next_row(struct reader *reader, bool comments_too)
@@ -58,6 +60,7 @@ static void read_header(struct reader *reader)
     unsigned most = 0;
     while (next_row(reader, true)) {
         const unsigned found = find_columns(&reader->row, reader->places);
+        reader->header_cells = reader->row.count;
         if (__builtin_popcount(found) == COLUMN_COUNT)
             return;
         if (__builtin_popcount(found) > __builtin_popcount(most))
@@ -96,6 +99,14 @@ static bool is_ambiguous(const struct reader *reader, enum column column, const 
            (separator == ';' || separator == '\t');
 }
 
+/* Unquoted, 1,5 and 1,024 each become two cells, and make the row longer than the header. */
+static bool may_be_split(const struct reader *reader, enum column column, const char *cell)
+{
+    const char *next = incr_table_cell(&reader->row, reader->places[column] + 1);
+    return incr_table_separator(reader->table) == ',' && reader->row.width > reader->header_cells &&
+           !strchr(cell, '.') && isdigit((unsigned char)*next) && !strchr(next, '.');
+}
+
 static double number_in(const struct reader *reader, enum column column)
 {
     const char *cell = cell_in(reader, column);
@@ -103,11 +114,25 @@ static double number_in(const struct reader *reader, enum column column)
     if (!incr_text_to_number(cell, &value) || !isfinite(value) || value <= 0)
         incr_fail("%s: line %zu: %s must be a number above 0, not '%s'", reader->path,
                   reader->row.line, column_names[column], incr_printable(cell).letters);
+    if (may_be_split(reader, column, cell))
+        incr_fail("%s: line %zu has more cells than the header, as if a number were cut at a "
+                  "comma: write numbers without commas, or name every column",
+                  reader->path, reader->row.line);
     if (is_ambiguous(reader, column, cell))
         incr_fail("%s: line %zu: the mark in '%s' could set off decimals or thousands: write the "
                   "number without it",
                   reader->path, reader->row.line, cell);
     return value;
+}
+
+/* Only a regular file can be looked at before it is read, so a piped report ends up here. */
+static void refuse_report(struct incr_input *input)
+{
+    struct incr_file_error found_again_later;
+    if (incr_input_next_line(input, &found_again_later) > 0 && input->line[0] == '{')
+        incr_fail("%s: is JSON, not a table: give a report as a plain file, not through a pipe",
+                  input->path);
+    incr_input_rewind(input);
 }
 
 void incr_timings_add_table(struct incr_timings *timings, const char *path)
@@ -118,12 +143,14 @@ void incr_timings_add_table(struct incr_timings *timings, const char *path)
     if (incr_input_open(&input, path, &error) != 0 ||
         !(reader.table = incr_table_open(&input, &error)))
         incr_fail("%s", error.message);
+    refuse_report(&input);
     read_header(&reader);
     while (next_row(&reader, false)) {
         /* Tables that were joined repeat their header. */
         size_t places[COLUMN_COUNT];
         if (__builtin_popcount(find_columns(&reader.row, places)) == COLUMN_COUNT) {
             memcpy(reader.places, places, sizeof places);
+            reader.header_cells = reader.row.count;
             continue;
         }
         const char *device = name_in(&reader, DEVICE), *kernel = name_in(&reader, KERNEL);
