@@ -244,9 +244,9 @@ int incr_command_predict(int argc, char **argv)
     check_usage(&settings);
     json_t *predictions = json_array();
     if (settings.bsp) {
-        for (size_t i = 0; i < settings.path_count * settings.sizes.count; i++)
-            incr_bsp_predict(settings.paths[i / settings.sizes.count],
-                             settings.sizes.values[i % settings.sizes.count], predictions);
+        for (size_t i = 0; i < settings.path_count; i++)
+            incr_bsp_predict(settings.paths[i], settings.sizes.values, settings.sizes.count,
+                             predictions);
     } else if (is_whole_run(&settings)) {
         predict_runs(&settings, predictions);
     } else {

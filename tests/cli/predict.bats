@@ -104,6 +104,14 @@ END
     assert_near "$output" '.[0].lambda' '(1024 * 19668 / 1e9 / 0.01)'
     assert_near "$output" '.[3].seconds' '(0.01 * 4 / 8 * 19286 / 19668)'
 
+    local clean=$output
+    run -0 incr predict --bsp <(printf '\xef\xbb\xbf' && cat model.json) --size 1024,2048 --json
+    [ "$output" = "$clean" ]
+    run -1 incr predict --bsp <(jq '.gpus[1].cores = "4096"' model.json) --size 1
+    assert_contains "$output" "cores must be a number"
+    run -1 incr predict --bsp <(jq '.measured.seconds = null' model.json) --size 1
+    assert_contains "$output" "seconds must be a number"
+
     sed -i 's/2 \* n/2n/' model.json
     run -1 incr predict --bsp model.json --size 1
     assert_contains "$output" "compute_cycles must be a number or a formula"

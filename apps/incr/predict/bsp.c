@@ -5,7 +5,9 @@
 #include "apps/incr/predict/formula.h"
 #include "apps/incr/print.h"
 
+#include <errno.h>
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 /* Its authors found predictions between these multiples of the truth, within one architecture. */
@@ -27,6 +29,20 @@ struct model {
     double measured_size, measured_seconds;
 };
 
+/* Jansson's own message for a wrong type does not say which key has it. */
+static void require_types(const struct model *model, json_t *object, const char *name_key)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value)
+    {
+        const bool is_name = strcmp(key, name_key) == 0;
+        if (is_name ? !json_is_string(value) : !json_is_number(value))
+            incr_fail("%s: %s must be %s", model->path, incr_printable(key).letters,
+                      is_name ? "a name in quotes" : "a number, without quotes");
+    }
+}
+
 static struct gpu gpu_at(const struct model *model, size_t index)
 {
     struct gpu gpu = {.local_cycles = 5, .l1_cycles = 5, .l2_cycles = 250, .global_cycles = 500};
@@ -35,8 +51,11 @@ static struct gpu gpu_at(const struct model *model, size_t index)
                        "{ss sF sF s?F s?F s?F s?F}", "name", &gpu.name, "clock_mhz", &gpu.clock_mhz,
                        "cores", &gpu.cores, "local_cycles", &gpu.local_cycles, "l1_cycles",
                        &gpu.l1_cycles, "l2_cycles", &gpu.l2_cycles, "global_cycles",
-                       &gpu.global_cycles) != 0)
+                       &gpu.global_cycles) != 0) {
+        if (json_error_code(&error) == json_error_wrong_type)
+            require_types(model, json_array_get(model->gpus, index), "name");
         incr_fail("%s: GPU %zu: %s", model->path, index + 1, error.text);
+    }
     if (gpu.clock_mhz <= 0 || gpu.cores <= 0 ||
         fmin(fmin(gpu.local_cycles, gpu.global_cycles), fmin(gpu.l1_cycles, gpu.l2_cycles)) < 0)
         incr_fail("%s: GPU %zu: clock_mhz and cores must be above 0, and no cycles below it",
@@ -94,36 +113,67 @@ static double fit_lambda(const struct model *model)
               incr_printable(model->measured_gpu).letters);
 }
 
-void incr_bsp_predict(const char *path, double size, json_t *predictions)
+static json_t *load(const char *path)
 {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        incr_fail("cannot read %s: %s", path, strerror(errno));
+    /* Editors on Windows start a file with a byte-order mark. */
+    (void)!fscanf(file, "\xEF\xBB\xBF");
     json_error_t error;
-    json_t *document = json_load_file(path, JSON_REJECT_DUPLICATES, &error);
-    if (!document && error.line > 0)
-        incr_fail("%s: line %d: %s", path, error.line, error.text);
+    json_t *document = json_loadf(file, JSON_REJECT_DUPLICATES, &error);
+    if (ferror(file))
+        incr_fail("cannot read %s: %s", path, strerror(errno));
+    if (!document)
+        incr_fail("%s: not valid JSON: line %d: %s", path, error.line, error.text);
+    fclose(file);
+    return document;
+}
+
+static struct model model_of(const char *path, json_t *document)
+{
     struct model model = {.path = path};
-    if (!document ||
-        json_unpack_ex(document, &error, JSON_STRICT, "{ss so so s?o s?o s?o s?o so s{ss sF sF}}",
+    json_error_t error;
+    if (json_unpack_ex(document, &error, JSON_STRICT, "{ss so so s?o s?o s?o s?o so s{ss sF sF}}",
                        "kernel", &model.kernel, "threads", &model.threads, "compute_cycles",
                        &model.compute_cycles, "local_accesses", &model.local_accesses,
                        "global_accesses", &model.global_accesses, "l1_hits", &model.l1_hits,
                        "l2_hits", &model.l2_hits, "gpus", &model.gpus, "measured", "gpu",
                        &model.measured_gpu, "size", &model.measured_size, "seconds",
-                       &model.measured_seconds) != 0)
-        incr_fail("%s: %s", path, error.text);
+                       &model.measured_seconds) == 0)
+        return model;
+    if (json_is_object(document) && json_error_code(&error) == json_error_wrong_type) {
+        if (!model.kernel)
+            incr_fail("%s: kernel must be a name in quotes", path);
+        require_types(&model, json_object_get(document, "measured"), "gpu");
+    }
+    incr_fail("%s: %s", path, error.text);
+}
 
-    const double lambda = fit_lambda(&model);
-    const double far_octaves = fmax(0, fabs(log2(size / model.measured_size)) - FAR_OCTAVES);
+static void predict_size(const struct model *model, double size, json_t *predictions)
+{
+    const double lambda = fit_lambda(model);
+    const double far_octaves = fmax(0, fabs(log2(size / model->measured_size)) - FAR_OCTAVES);
     const double factor = exp(FAR_DRIFT_PER_OCTAVE * far_octaves);
-    for (size_t i = 0; i < json_array_size(model.gpus); i++) {
-        const struct gpu gpu = gpu_at(&model, i);
-        const double seconds = raw_seconds(&model, &gpu, size) / lambda;
+    for (size_t i = 0; i < json_array_size(model->gpus); i++) {
+        const struct gpu gpu = gpu_at(model, i);
+        const double seconds = raw_seconds(model, &gpu, size) / lambda;
         incr_json_append(predictions,
                          json_pack("{ss ss sf so s[oo] so ss?}", "device", gpu.name, "kernel",
-                                   model.kernel, "size", size, "seconds", incr_json_figure(seconds),
-                                   "interval", incr_json_figure(seconds / GREATEST_RATIO / factor),
+                                   model->kernel, "size", size, "seconds",
+                                   incr_json_figure(seconds), "interval",
+                                   incr_json_figure(seconds / GREATEST_RATIO / factor),
                                    incr_json_figure(seconds / LEAST_RATIO * factor), "lambda",
                                    incr_json_figure(lambda), "note",
                                    far_octaves ? "far outside the measured size" : NULL));
     }
+}
+
+void incr_bsp_predict(const char *path, const double *sizes, size_t size_count, json_t *predictions)
+{
+    json_t *document = load(path);
+    const struct model model = model_of(path, document);
+    for (size_t i = 0; i < size_count; i++)
+        predict_size(&model, sizes[i], predictions);
     json_decref(document);
 }

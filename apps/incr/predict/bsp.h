@@ -5,7 +5,8 @@
 
 #include <jansson.h>
 
-/* Appends a prediction for each GPU in the file. Ends the program if the file is bad. */
-void incr_bsp_predict(const char *path, double size, json_t *predictions);
+/* Appends a prediction for each size and each GPU in the file. Ends the program if it is bad. */
+void incr_bsp_predict(const char *path, const double *sizes, size_t size_count,
+                      json_t *predictions);
 
 #endif
