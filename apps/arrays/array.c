@@ -6,6 +6,10 @@
 
 #include "apps/arrays/reader.h"
 
+enum {
+    PLANE_TEXT_BYTES = 32
+};
+
 static bool is_matrix_market(struct incr_input *input)
 {
     struct incr_file_error found_again_by_reader;
@@ -71,19 +75,32 @@ int incr_array_set_shape(struct incr_array *array, struct incr_array_shape shape
     return 0;
 }
 
+static size_t plane_rows(const struct incr_array *array)
+{
+    return array->shape.rows / (array->shape.dimensions == 3 ? array->shape.planes : 1);
+}
+
 void incr_array_summarise(struct incr_array *array, const char *remarks)
 {
-    const size_t rows = array->shape.rows, columns = array->shape.columns;
-    snprintf(array->summary, sizeof array->summary, "read %zu row%s x %zu column%s%s", rows,
-             rows == 1 ? "" : "s", columns, columns == 1 ? "" : "s", remarks);
+    const size_t rows = plane_rows(array), columns = array->shape.columns;
+    char planes[PLANE_TEXT_BYTES] = "";
+    if (array->shape.dimensions == 3)
+        snprintf(planes, sizeof planes, "%zu plane%s x ", array->shape.planes,
+                 array->shape.planes == 1 ? "" : "s");
+    snprintf(array->summary, sizeof array->summary, "read %s%zu row%s x %zu column%s%s", planes,
+             rows, rows == 1 ? "" : "s", columns, columns == 1 ? "" : "s", remarks);
 }
 
 int incr_array_refuse_value(const struct incr_array *array, size_t row, size_t file_column,
                             double value, struct incr_file_error *error)
 {
-    return incr_file_fail(
-        error, array->input.path, "row %zu, column %zu: %g is %s", row + 1, file_column + 1, value,
-        isfinite(value) ? "too large for single precision" : "not a finite number");
+    char plane[PLANE_TEXT_BYTES] = "";
+    if (array->shape.dimensions == 3)
+        snprintf(plane, sizeof plane, "plane %zu, ", row / plane_rows(array) + 1);
+    return incr_file_fail(error, array->input.path, "%srow %zu, column %zu: %g is %s", plane,
+                          row % plane_rows(array) + 1, file_column + 1, value,
+                          isfinite(value) ? "too large for single precision"
+                                          : "not a finite number");
 }
 
 const struct incr_array_shape *incr_array_shape(const struct incr_array *array)

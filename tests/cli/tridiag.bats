@@ -50,6 +50,17 @@ rounded() {
     done
 }
 
+@test "tridiag: a NaN is placed by the file's own three indices" {
+    {
+        printf '\x93NUMPY\1\0\x76\0%-117s\n' \
+            "{'descr': '>f2', 'fortran_order': False, 'shape': (4, 2, 3), }"
+        printf '\x3c\0%.0s' {1..17} && printf '\x7e\0' && printf '\x3c\0%.0s' {1..6}
+    } >nan.npy
+    run -1 incr-tridiag nan.npy
+    assert_contains "$output" "read 4 planes x 2 rows x 3 columns"
+    assert_contains "$output" "plane 3, row 2, column 3: nan"
+}
+
 @test "tridiag: generated batches pass the check under any policy and precision" {
     run -0 --separate-stderr incr-tridiag --systems 1001 -n 77 --precision single --check --json
     assert_json "$output" '.residual > 1e-9 and .residual < 1e-6'
