@@ -181,13 +181,16 @@ static void summarise(struct incr_array *array, size_t skipped_lines, bool chose
 {
     const struct incr_layout *layout = &((const struct csv *)array->state)->layout;
     const bool has_gaps = !chosen && array->shape.columns + has_labels < layout->min_columns;
-    const bool has_doubt =
-        !chosen && !has_labels && layout->short_header_line && layout->columns > 2;
+    const char *doubt = "";
+    if (!chosen && !has_labels && layout->short_header_line && layout->columns > 2)
+        doubt = "; the line above the data is one cell too short to be its header";
+    else if (layout->may_have_numbered_header)
+        doubt = "; row 1 (0, 1...) is taken as data: if it is a header, start it with #";
     char remarks[200];
     snprintf(remarks, sizeof remarks, ", skipped %zu line%s%s%s%s", skipped_lines,
              skipped_lines == 1 ? "" : "s", has_gaps ? " and the empty columns" : "",
              has_labels ? " and column 1, which has no name (--columns 1- includes it)" : "",
-             has_doubt ? "; the line above the data is one cell too short to be its header" : "");
+             doubt);
     incr_array_summarise(array, remarks);
 }
 

@@ -11,7 +11,7 @@ enum {
 struct row_facts {
     size_t line, count, width;
     size_t filled, numbers, near_numbers; /* counts of cells; each number is also a near number */
-    bool starts_with_number;
+    bool starts_with_number, counts_from_0;
 };
 
 struct sample {
@@ -19,21 +19,27 @@ struct sample {
     size_t count;
 };
 
+static bool counts_from_0(const struct incr_table_row *row, size_t first_column)
+{
+    for (size_t i = first_column; i < row->width; i++) {
+        const char *cell = row->cells[i];
+        size_t number;
+        if (!incr_scan_count(&cell, &number) || *cell != '\0' || number != i - first_column)
+            return false;
+    }
+    return true;
+}
+
 /* pandas heads a frame that has no names with ",0,1,2". */
 static bool is_numbered_header(const struct incr_table_row *row)
 {
-    for (size_t i = 1; i < row->width; i++) {
-        const char *cell = row->cells[i];
-        size_t number;
-        if (!incr_scan_count(&cell, &number) || *cell != '\0' || number != i - 1)
-            return false;
-    }
-    return row->cells[0][0] == '\0';
+    return row->cells[0][0] == '\0' && counts_from_0(row, 1);
 }
 
 static struct row_facts examine_row(const struct incr_table_row *row, bool may_be_header)
 {
     struct row_facts facts = {.line = row->line, .count = row->count, .width = row->width};
+    facts.counts_from_0 = row->width > 1 && counts_from_0(row, 0);
     const bool all_names = may_be_header && is_numbered_header(row);
     for (size_t i = 0; i < row->width; i++) {
         if (row->cells[i][0] == '\0')
@@ -162,5 +168,6 @@ int incr_find_layout(struct incr_table *table, const char *path, struct incr_lay
                               sample.count == MAX_SAMPLE_ROWS ? " among its first 1000" : "");
     layout->data_line = sample.rows[first].line;
     find_header(&sample, first, layout);
+    layout->may_have_numbered_header = first == 0 && sample.rows[0].counts_from_0;
     return 0;
 }

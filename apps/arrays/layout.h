@@ -11,6 +11,8 @@ struct incr_layout {
     size_t header_line; /* 0 without a header */
     /* The line above the data, if it is one cell short: R leaves row names without a heading. */
     size_t short_header_line;
+    /* The first row is 0, 1, 2...: data, or what pandas writes for columns that have no names. */
+    bool may_have_numbered_header;
 };
 
 /* Looks at the first rows and rewinds. Returns 0, or -1 if none of them holds a number. */

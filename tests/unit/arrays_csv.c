@@ -133,6 +133,17 @@ static void the_summary_counts_what_was_left_out(void **state)
     incr_array_close(array);
 }
 
+static void a_first_row_that_may_be_a_header_is_pointed_out(void **state)
+{
+    (void)state;
+    static const char file[] = "0,1,2\n1.5,-2,3\n";
+    struct incr_file_error error;
+    struct incr_array *array = incr_array_open(file_of(file, strlen(file)), NULL, &error);
+    assert_contains(incr_array_summary(array), "read 2 rows x 3 columns");
+    assert_contains(incr_array_summary(array), "if it is a header");
+    incr_array_close(array);
+}
+
 static void a_pipe_is_read(void **state)
 {
     (void)state;
@@ -185,6 +196,7 @@ int main(void)
         cmocka_unit_test(a_damaged_first_row_is_no_header),
         cmocka_unit_test(bad_files_are_refused_with_the_cause),
         cmocka_unit_test(the_summary_counts_what_was_left_out),
+        cmocka_unit_test(a_first_row_that_may_be_a_header_is_pointed_out),
         cmocka_unit_test(a_pipe_is_read),
         cmocka_unit_test(an_endless_line_is_refused),
         cmocka_unit_test(a_table_keeps_its_text),
