@@ -25,6 +25,8 @@ void incr_require_rows(struct incr_array *array, const struct incr_rows *rows)
 void incr_write_rows(const struct incr_output *output, const struct incr_array_shape *shape,
                      const struct incr_rows *rows)
 {
-    if (incr_array_write(output->stream, incr_array_format_of(output->path), shape, rows) != 0)
+    /* The flush shows a full disk now, before any other output has been given its name. */
+    if (incr_array_write(output->stream, incr_array_format_of(output->path), shape, rows) != 0 ||
+        fflush(output->stream) != 0)
         incr_fail("cannot write %s: %s", output->path, strerror(errno));
 }

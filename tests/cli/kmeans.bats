@@ -137,6 +137,7 @@ fails_with() {
     fails_with 1 "overflow" vast.csv -k 1
     fails_with 1 "-k 9 is more than the number of points, 8" squares.csv -k 9
     fails_with 1 "not enough memory" --points 1e13
+    fails_with 1 "No space left" squares.csv -k 2 --centres /dev/full
     fails_with 2 "-k" squares.csv
     fails_with 2 "-k must be at least 1" squares.csv -k 0
     fails_with 2 "--init" squares.csv -k 2 --init random
