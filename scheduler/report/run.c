@@ -24,17 +24,19 @@ const struct incr_class *incr_commonest_class(const struct incr_run *run,
     return commonest;
 }
 
-/* An accelerator's first sample may be a warm-up, so a task or two follow its probe. */
-static bool was_only_tried(const struct incr_usage *usage, double share)
+/* An accelerator's first sample may be a warm-up, so a task or two follow its probe. Where tasks
+ * come in many sizes, each is a probe, even on a device that is kept busy. */
+static bool was_only_tried(const struct incr_usage *usage, double share, int workers)
 {
     const double negligible_share = 0.05;
-    return usage->tasks <= usage->probes ||
-           (usage->tasks <= usage->probes + 2 && share < negligible_share);
+    if (share < negligible_share)
+        return usage->tasks <= usage->probes + 2;
+    return usage->tasks <= usage->probes && usage->tasks <= 2 * (uint64_t)workers;
 }
 
-static const char *reason_left_out(const struct incr_usage *usage, double share)
+static const char *reason_left_out(const struct incr_usage *usage, double share, int workers)
 {
-    if (!was_only_tried(usage, share))
+    if (!was_only_tried(usage, share, workers))
         return NULL;
     if (!usage->eligible)
         return usage->tasks ? NULL : "the codelet cannot run there";
@@ -58,7 +60,8 @@ struct incr_row incr_row_of(const struct incr_run *run, const struct incr_codele
     for (int d = 0; d < run->knowledge->machine.device_count; d++)
         work += codelet->usage[d].work;
     row.share = work ? row.usage->work / work : 0;
-    row.left_out = reason_left_out(row.usage, row.share);
+    row.left_out =
+        reason_left_out(row.usage, row.share, run->knowledge->machine.devices[device].workers);
 
     const struct incr_class *class = incr_commonest_class(run, codelet);
     const struct incr_cell *cell =

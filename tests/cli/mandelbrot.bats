@@ -77,6 +77,14 @@ draw_and_check() {
     [ -z "$(ls -A)" ]
 }
 
+@test "a device that takes a real share is not called left out, though its tiles are all probes" {
+    hybrid
+    incr run --report run.json -- incr-mandelbrot --width 960
+    assert_json "$(cat run.json)" \
+        'all(.codelets[].devices[]; .left_out == null or .share < 0.05 or .tasks <= 2)'
+    assert_policy incremental
+}
+
 @test "Ctrl-C keeps the old file and leaves no other" {
     echo old >a.png
     cpu_only 1
