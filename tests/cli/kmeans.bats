@@ -114,6 +114,16 @@ fails_with() {
     assert_json "$output" '.dimensions == 1 and .inertia == 208'
 }
 
+@test "centres too large for the device leave the work to the CPUs, with one message" {
+    hybrid
+    export STARPU_LIMIT_OPENCL_MEM=1
+    local large=(--points 1000 --dimensions 128 -k 1000 --max-iterations 2)
+    kmeans "${large[@]}"
+    [ "$(grep -c "such tasks run on the CPUs" <<<"$stderr")" = 1 ]
+    opencl_only
+    fails_with 1 "an OpenCL device has 1.0 and there is no CPU worker" "${large[@]}"
+}
+
 @test "bad input gets one line that names the cause, and no output" {
     write_squares
     printf '%s\n' 1,2 3,4 5 6,7 >ragged.csv
@@ -127,6 +137,7 @@ fails_with() {
     fails_with 1 "overflow" vast.csv -k 1
     fails_with 1 "-k 9 is more than the number of points, 8" squares.csv -k 9
     fails_with 1 "not enough memory" --points 1e13
+    fails_with 1 "No space left" squares.csv -k 2 --centres /dev/full
     fails_with 2 "-k" squares.csv
     fails_with 2 "-k must be at least 1" squares.csv -k 0
     fails_with 2 "--init" squares.csv -k 2 --init random

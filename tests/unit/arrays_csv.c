@@ -45,6 +45,8 @@ static void small_shapes_are_read(void **state)
         {"My values\n7\n8\n", "7|8", NULL},
         {"a,b\n7,8\n", "7 8", NULL},
         {"Samples,2\nx,y\n1,2\n3,4\n", "1 2|3 4", NULL},
+        {"1.125;0.125\n", "1.125 0.125", NULL},
+        {"1.125\t2.125\n", "1.125 2.125", NULL},
         {",0\n0,7\n1,8\n", "7|8", NULL},
     };
     assert_values(cases, COUNT(cases));
@@ -101,6 +103,7 @@ static void bad_files_are_refused_with_the_cause(void **state)
         {"1,2\n3,\033[2J\n", "\"?[2J\"", NULL},
         {"1,234\t5\n6\t7\n", "decimal comma or a thousands separator", NULL},
         {"1.234;5,5\n", "comma where other cells have a point", NULL},
+        {"372;3.720\n15;1.005\n", "column 2: \"3.720\" may have a decimal point or a", NULL},
         {"x,,z\n1,2,3\n", "column 2 has no name", NULL},
         {"x,y,z\n1,2,\n3,4,\n", "column 3: \"\" is empty", NULL},
         {"x,y,\n1,2,3\n", "column 3 has no name", NULL},
@@ -127,6 +130,17 @@ static void the_summary_counts_what_was_left_out(void **state)
     const struct incr_rows rows = {values, INCR_ARRAY_FLOAT, 0, 2, 2};
     assert_int_equal(incr_array_read(array, &rows, &error), -1);
     assert_contains(error.message, "column 3: \"1e39\" is too large for single precision");
+    incr_array_close(array);
+}
+
+static void a_first_row_that_may_be_a_header_is_pointed_out(void **state)
+{
+    (void)state;
+    static const char file[] = "0,1,2\n1.5,-2,3\n";
+    struct incr_file_error error;
+    struct incr_array *array = incr_array_open(file_of(file, strlen(file)), NULL, &error);
+    assert_contains(incr_array_summary(array), "read 2 rows x 3 columns");
+    assert_contains(incr_array_summary(array), "if it is a header");
     incr_array_close(array);
 }
 
@@ -182,6 +196,7 @@ int main(void)
         cmocka_unit_test(a_damaged_first_row_is_no_header),
         cmocka_unit_test(bad_files_are_refused_with_the_cause),
         cmocka_unit_test(the_summary_counts_what_was_left_out),
+        cmocka_unit_test(a_first_row_that_may_be_a_header_is_pointed_out),
         cmocka_unit_test(a_pipe_is_read),
         cmocka_unit_test(an_endless_line_is_refused),
         cmocka_unit_test(a_table_keeps_its_text),
