@@ -105,6 +105,31 @@ static double borrowed_rate(const struct incr_knowledge *knowledge, const struct
     return time_us / class->work;
 }
 
+/* The best rate among first calls at several sizes, which are hardly all warm-ups. */
+static double first_calls_rate(const struct incr_class *class, int device)
+{
+    double rate = 0;
+    int calls = 0;
+    for (const struct incr_class *other = class->codelet->classes; other; other = other->next) {
+        const struct incr_cell *cell = fastest_cell(other, device, 1);
+        if (cell && other->unit == class->unit) {
+            rate = lower_known(rate, cell->rate.mean);
+            calls++;
+        }
+    }
+    return calls >= 2 ? rate : 0;
+}
+
+/* The work of the codelet's first task. A blind guess is for that one, and scales from there. */
+static double first_work(const struct incr_class *class)
+{
+    double work = class->work;
+    for (const struct incr_class *older = class->next; older; older = older->next)
+        if (older->unit == class->unit)
+            work = older->work;
+    return work;
+}
+
 /* Whether a device of that kind was measured on the codelet at a size near the class's. Far from
  * any, the fit may be mistaking a fixed cost for work. */
 static bool has_neighbour(const struct incr_knowledge *knowledge, const struct incr_class *class,
@@ -156,6 +181,10 @@ static void fill_prior(const struct incr_knowledge *knowledge, const struct incr
             forecast->basis = INCR_BASIS_GUESS;
         return;
     }
+    if ((forecast->us_per_work = first_calls_rate(class, device))) {
+        forecast->basis = INCR_BASIS_GUESS;
+        return;
+    }
 
     const bool accelerator = knowledge->machine.devices[device].accelerator;
     const bool flops = class->unit == INCR_UNIT_FLOPS;
@@ -171,7 +200,7 @@ static void fill_prior(const struct incr_knowledge *knowledge, const struct incr
     const double by_ratio = side_rate(knowledge, class, !accelerator) *
                             (experience.ratio ? experience.ratio : usual_ratio);
     const double core_guess =
-        flops ? 1 / GUESS_CORE_FLOPS_PER_US : GUESS_TASK_US * GUESS_SPEEDUP / class->work;
+        flops ? 1 / GUESS_CORE_FLOPS_PER_US : GUESS_TASK_US * GUESS_SPEEDUP / first_work(class);
     if (accelerator) {
         forecast->us_per_work = by_ratio ? by_ratio : core_guess / GUESS_SPEEDUP;
     } else if (flops) {

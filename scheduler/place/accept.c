@@ -95,6 +95,17 @@ static bool would_block(const struct incr_planner *planner, const struct incr_su
     return holdup_us(survey, offer, survey->critical_on_core, critical_end_us, end_us) > 0;
 }
 
+/* For the report. A device that is still busy with a probe is late whatever the transfers. */
+static enum incr_refusal reason_for_lateness(const struct incr_planner *planner,
+                                             const struct incr_offer *offer)
+{
+    const bool measured = incr_offer_forecast(offer)->basis == INCR_BASIS_MEASURED;
+    const double backlog_us = measured ? 0 : planner->seats[offer->worker].backlog_us;
+    if (offer->move.fetch_us + offer->move.home_us > offer->time_us + backlog_us)
+        return INCR_REFUSAL_TRANSFERS;
+    return measured || backlog_us > offer->time_us ? INCR_REFUSAL_SLOW : INCR_REFUSAL_UNTRIED;
+}
+
 enum incr_refusal incr_refusal_of(const struct incr_planner *planner,
                                   const struct incr_survey *survey, const struct incr_offer *offer)
 {
@@ -114,8 +125,5 @@ enum incr_refusal incr_refusal_of(const struct incr_planner *planner,
     if (incr_offer_delay_us(planner, survey, offer) <= 0 ||
         incr_offer_done_us(planner, survey, offer) <= rival_done_us(planner, survey, offer, rivals))
         return INCR_REFUSAL_NONE;
-    if (offer->move.fetch_us + offer->move.home_us > offer->time_us)
-        return INCR_REFUSAL_TRANSFERS;
-    return incr_offer_forecast(offer)->basis == INCR_BASIS_MEASURED ? INCR_REFUSAL_SLOW
-                                                                    : INCR_REFUSAL_UNTRIED;
+    return reason_for_lateness(planner, offer);
 }

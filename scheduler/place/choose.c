@@ -8,8 +8,8 @@
 
 #include <math.h>
 
-/* Above any other score. */
-static const double STARVED_BONUS = 1000;
+/* Each outweighs all other terms of a score, and the first outweighs the second. */
+static const double STARVED_BONUS = 1000, LAST_RESORT_PENALTY = 100;
 
 /* The group's queues that only cores serve. A task that a core finishes before an accelerator
  * could launch it is not worth a decision, unless its data is on an accelerator, or the cores are
@@ -102,6 +102,7 @@ struct search {
     const struct incr_planner *planner;
     const struct incr_survey *survey;
     int worker, device;
+    bool is_last_resort; /* the group being searched */
     struct incr_offer best;
     double best_score;
     struct incr_offer retry;
@@ -124,7 +125,8 @@ static void consider(struct search *search, struct incr_task *task, uint32_t ahe
     };
     if (!search->shortest_us || offer.time_us < search->shortest_us)
         search->shortest_us = offer.time_us;
-    const double score = score_of(search->survey, &offer);
+    const double score =
+        score_of(search->survey, &offer) - (search->is_last_resort ? LAST_RESORT_PENALTY : 0);
     if (search->best.task && score + priority_bonus(task, search->best.task) <= search->best_score)
         return;
     const enum incr_refusal refusal = incr_refusal_of(planner, search->survey, &offer);
@@ -164,8 +166,9 @@ struct incr_offer incr_choose(const struct incr_planner *planner, const struct i
                             .worker = worker,
                             .device = planner->machine->workers[worker].device};
     for (struct incr_group *group = planner->active; group; group = group->next_active) {
-        if (incr_probe_is_running(planner, group, search.device))
+        if (!group->ready || incr_probe_is_running(planner, group, worker))
             continue;
+        search.is_last_resort = incr_probe_could_be_smaller(planner, group, search.device);
         const bool brief = group->best_us_per_work * group->class->work < BRIEF_US;
         INCR_EACH_BIT (node, open_queues(planner, group, worker, survey->now_us))
             search_queue(&search, &group->queues[node], brief);

@@ -6,15 +6,46 @@
 
 #include <math.h>
 
-bool incr_probe_is_running(const struct incr_planner *planner, const struct incr_group *group,
-                           int device)
+static bool holds_probe(const struct incr_seat *seat, const struct incr_codelet *codelet)
 {
+    for (const struct incr_task *task = seat->first; task; task = task->placed.next)
+        if (task->placed.probe && task->group->class->codelet == codelet)
+            return true;
+    return false;
+}
+
+bool incr_probe_is_running(const struct incr_planner *planner, const struct incr_group *group,
+                           int worker)
+{
+    const int device = planner->machine->workers[worker].device;
+    if (!planner->machine->devices[device].accelerator || group->devices == INCR_BIT(device))
+        return false;
     const struct incr_forecast *forecast = &group->class->forecasts[device];
+    if (forecast->basis == INCR_BASIS_GUESS &&
+        holds_probe(&planner->seats[worker], group->class->codelet))
+        return true;
     const struct incr_cell *cell = incr_cell_of(group->class, device, 0);
     const bool in_doubt = !cell->tasks || (forecast->basis != INCR_BASIS_MEASURED &&
                                            cell->rate.mean > SLOW_RATIO * forecast->us_per_work);
-    return planner->machine->devices[device].accelerator && cell->running && in_doubt &&
-           group->devices != INCR_BIT(device);
+    return cell->running && in_doubt;
+}
+
+bool incr_probe_could_be_smaller(const struct incr_planner *planner, const struct incr_group *group,
+                                 int device)
+{
+    const struct incr_class *class = group->class;
+    if (class->forecasts[device].basis != INCR_BASIS_GUESS)
+        return false;
+    for (const struct incr_class *other = class->codelet->classes; other; other = other->next) {
+        if (other->bin >= class->bin || other->unit != class->unit ||
+            other->forecasts[device].basis != INCR_BASIS_GUESS)
+            continue;
+        for (const struct incr_group *smaller = planner->groups[other->index]; smaller;
+             smaller = smaller->next_of_class)
+            if (smaller->ready && smaller->devices & INCR_BIT(device))
+                return true;
+    }
+    return false;
 }
 
 /* Until an accelerator has been measured the horizon means little; but a core waits no longer than

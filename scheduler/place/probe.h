@@ -4,10 +4,15 @@
 
 #include "scheduler/place/offer.h"
 
-/* Whether `device` is an accelerator that may be far slower than expected, and already has a task
- * of the group. It gets no second one until the first has ended. */
+/* Whether the worker is an accelerator that may be far slower than expected, and already has a task
+ * that will tell. It gets no second one until the first has ended. */
 bool incr_probe_is_running(const struct incr_planner *planner, const struct incr_group *group,
-                           int device);
+                           int worker);
+
+/* Whether the device's time for the group is a guess, as is that for a smaller task of the same
+ * codelet that is ready. A wrong guess costs less on that one. */
+bool incr_probe_could_be_smaller(const struct incr_planner *planner, const struct incr_group *group,
+                                 int device);
 
 /* Whether it is too early, or too dear, to try a core on this task. */
 bool incr_probe_is_unwise(const struct incr_planner *planner, const struct incr_survey *survey,

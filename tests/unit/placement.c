@@ -36,6 +36,33 @@ TEST(each_device_takes_what_it_is_best_at)
     assert_at_most(replay_finish(replay), 1.05 * (500 * 200 + 500 * 2000) / 2);
 }
 
+/* 120 tasks whose sizes span a factor of 100, the first a small one. Returns the time over that of
+ * the better kind of device alone. */
+static double many_sizes_ratio(const struct replay_speeds *speeds)
+{
+    struct replay *replay = replay_machine(speeds);
+    double work = 0;
+    for (int i = 0; i < 120; i++) {
+        const double size = pow(100, (i * 37 + 10) % 120 / 120.0);
+        replay_rounds(replay, 1, 256 * size, 1, (struct replay_task){.cost = size});
+        work += size;
+    }
+    return replay_finish(replay) /
+           (work * fmin(speeds->core_us[0] / speeds->cores, speeds->gpu_us[0]));
+}
+
+TEST(many_sizes_do_not_hide_a_slow_gpu)
+{
+    static const struct replay_speeds speeds = {.cores = 8, .core_us = {200}, .gpu_us = {4000}};
+    assert_at_most(many_sizes_ratio(&speeds), 1.05);
+}
+
+TEST(slow_cores_are_tried_on_small_tasks)
+{
+    static const struct replay_speeds speeds = {.cores = 8, .core_us = {4000}, .gpu_us = {20}};
+    assert_at_most(many_sizes_ratio(&speeds), 1.05);
+}
+
 TEST(priorities_are_honoured_across_codelets)
 {
     static const struct replay_speeds alone = {.cores = 1, .core_us = {1000, 3000}},
@@ -238,6 +265,8 @@ int main(void)
         cmocka_unit_test(independent_tasks_are_shared_by_speed),
         cmocka_unit_test(slow_cores_leave_the_last_tasks),
         cmocka_unit_test(each_device_takes_what_it_is_best_at),
+        cmocka_unit_test(many_sizes_do_not_hide_a_slow_gpu),
+        cmocka_unit_test(slow_cores_are_tried_on_small_tasks),
         cmocka_unit_test(priorities_are_honoured_across_codelets),
         cmocka_unit_test(a_gpu_behind_a_slow_bus_does_no_harm),
         cmocka_unit_test(a_move_is_paid_off_by_later_passes),
