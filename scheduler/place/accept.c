@@ -1,7 +1,6 @@
 #include "scheduler/place/accept.h"
 
 #include "scheduler/place/constants.h"
-#include "scheduler/place/group.h"
 #include "scheduler/place/probe.h"
 
 #include <math.h>
@@ -22,6 +21,12 @@ static uint32_t rivals_of(const struct incr_planner *planner, const struct incr_
     return rivals;
 }
 
+static struct incr_offer rival_offer(const struct incr_planner *planner,
+                                     const struct incr_offer *offer, int device)
+{
+    return incr_offer_of(planner, offer->task, planner->sites[device].soonest, offer->ahead);
+}
+
 /* The soonest that any rival would be done with the task, after those before it in its queue. */
 static double rival_done_us(const struct incr_planner *planner, const struct incr_survey *survey,
                             const struct incr_offer *offer, uint32_t rivals)
@@ -29,15 +34,54 @@ static double rival_done_us(const struct incr_planner *planner, const struct inc
     const struct incr_task *task = offer->task;
     double soonest_us = INFINITY;
     INCR_EACH_BIT (d, rivals) {
-        struct incr_offer rival = *offer;
-        rival.device = d;
-        rival.worker = planner->sites[d].soonest;
-        rival.time_us = incr_group_time_us(planner, task->group, d, incr_effort(task)) *
-                        planner->machine->workers[rival.worker].pace;
-        rival.move = incr_move_cost(planner, task, d);
+        const struct incr_offer rival = rival_offer(planner, offer, d);
         soonest_us = fmin(soonest_us, incr_offer_done_us(planner, survey, &rival));
     }
     return soonest_us + offer->ahead * task->group->fluid_us_per_work * incr_effort(task);
+}
+
+/* Whether the accelerator that has the task's data can take it now, and would be done sooner. */
+static bool holder_is_sooner(const struct incr_planner *planner, const struct incr_survey *survey,
+                             const struct incr_offer *offer, int device)
+{
+    if (!offer->move.back_us || planner->machine->devices[device].node != offer->task->queue ||
+        offer->ahead + planner->seats[planner->sites[device].soonest].held >= PLAN_DEPTH)
+        return false;
+    const struct incr_offer holder = rival_offer(planner, offer, device);
+    return incr_offer_done_us(planner, survey, &holder) <
+           incr_offer_done_us(planner, survey, offer);
+}
+
+/* Whether every ready task can have an idle core, which would end this one sooner. */
+static bool idle_core_is_sooner(const struct incr_planner *planner, const struct incr_offer *offer,
+                                int device)
+{
+    const struct incr_site *site = &planner->sites[device];
+    if ((uint32_t)(site->members - site->busy) < planner->ready)
+        return false;
+    const struct incr_offer core = rival_offer(planner, offer, device);
+    return incr_offer_forecast(&core)->basis == INCR_BASIS_MEASURED &&
+           incr_offer_forecast(offer)->basis == INCR_BASIS_MEASURED &&
+           core.time_us + core.move.fetch_us / (1 + core.move.rounds) <
+               offer->time_us + planner->seats[offer->worker].backlog_us;
+}
+
+/* Accelerators choose first, and a chain mostly fits the horizon anywhere. Without this, they
+ * would take chains from each other, and from cores that have nothing else to do. */
+static bool is_better_left(const struct incr_planner *planner, const struct incr_survey *survey,
+                           const struct incr_offer *offer, uint32_t rivals)
+{
+    if (!offer->task->chain || survey->unseen_after_us)
+        return false;
+    INCR_EACH_BIT (d, rivals) {
+        const struct incr_site *site = &planner->sites[d];
+        if (site->declined == planner->generation || planner->seats[site->soonest].absent)
+            continue;
+        if (planner->accelerators & INCR_BIT(d) ? holder_is_sooner(planner, survey, offer, d)
+                                                : idle_core_is_sooner(planner, offer, d))
+            return true;
+    }
+    return false;
 }
 
 /* Reasons for a core to leave a task alone, however much time there seems to be. */
@@ -60,7 +104,7 @@ static enum incr_refusal core_veto(const struct incr_planner *planner,
 
     /* The trip to the core and back would take more of the bus than the task takes of the GPUs. */
     const double trip_us = offer->move.fetch_us + offer->move.back_us;
-    if ((task->after_us || survey->unseen_after_us || offer->move.comes_again) &&
+    if ((task->after_us || survey->unseen_after_us || offer->move.rounds) &&
         trip_us * __builtin_popcount(accelerators) > offer->best_us)
         return INCR_REFUSAL_TRANSFERS;
     return INCR_REFUSAL_NONE;
@@ -115,9 +159,12 @@ enum incr_refusal incr_refusal_of(const struct incr_planner *planner,
         return INCR_REFUSAL_NONE;
     if (would_block(planner, survey, offer))
         return INCR_REFUSAL_SLOW;
+    const bool accelerator = planner->machine->devices[offer->device].accelerator;
+    if (accelerator && is_better_left(planner, survey, offer, rivals))
+        return INCR_REFUSAL_SLOW;
     /* A veto needs someone who will act: a running task's end, or an accelerator yet to answer. */
     const bool may_veto = planner->held || rivals & planner->accelerators;
-    if (may_veto && !planner->machine->devices[offer->device].accelerator) {
+    if (may_veto && !accelerator) {
         const enum incr_refusal veto = core_veto(planner, survey, offer);
         if (veto)
             return veto;

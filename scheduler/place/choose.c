@@ -22,7 +22,7 @@ static uint32_t core_queues(const struct incr_planner *planner, const struct inc
         return 0;
     INCR_EACH_BIT (d, group->devices & ~planner->accelerators) {
         const struct incr_site *site = &planner->sites[d];
-        if (site->busy < site->members || now_us - site->polled_us < PATIENCE_US)
+        if (site->busy < site->members || now_us - site->seen_us < PATIENCE_US)
             queues |= INCR_BIT(planner->machine->devices[d].node);
     }
     return queues;
@@ -67,14 +67,32 @@ struct incr_task *incr_choose_first(const struct incr_planner *planner, int work
     return first;
 }
 
+/* What the task's transfers cost the worker. Data that is used once travels while the tasks before
+ * it run, so tasks that load the bus can alternate with those that load the device. */
+static double exposed_share_us(const struct incr_planner *planner, const struct incr_survey *survey,
+                               const struct incr_offer *offer)
+{
+    const struct incr_task *task = offer->task;
+    const struct incr_move *move = &offer->move;
+    if (!planner->accelerators || !task->chain || task->after_us || survey->unseen_after_us ||
+        move->rounds || move->back_us)
+        return move->share_us;
+    const double bus_us = fmax(0, planner->bus_free_us - survey->now_us);
+    const double hidden_us = fmax(0, planner->seats[offer->worker].backlog_us - bus_us) /
+                             __builtin_popcount(planner->accelerators);
+    return fmax(HIDDEN_TRANSFER_SHARE * move->share_us, move->share_us - hidden_us);
+}
+
 /* Higher is better. The first term is the share of the machine's speed that this worker would
  * deliver on the task, transfers included, so each device takes what it is relatively best at. */
-static double score_of(const struct incr_survey *survey, const struct incr_offer *offer)
+static double score_of(const struct incr_planner *planner, const struct incr_survey *survey,
+                       const struct incr_offer *offer)
 {
     const struct incr_task *task = offer->task;
     const struct incr_group *group = task->group;
-    double score = log(group->fluid_us_per_work * incr_effort(task) /
-                       (offer->time_us + TRANSFER_WEIGHT * offer->move.share_us));
+    const double transfers_us = TRANSFER_WEIGHT * exposed_share_us(planner, survey, offer);
+    double score =
+        log(group->fluid_us_per_work * incr_effort(task) / (offer->time_us + transfers_us));
 
     const double rank_us = task->after_us + offer->best_us;
     if (task->chain && rank_us < survey->horizon_us / 2) {
@@ -112,21 +130,11 @@ struct search {
 static void consider(struct search *search, struct incr_task *task, uint32_t ahead)
 {
     const struct incr_planner *planner = search->planner;
-    const double effort = incr_effort(task);
-    const struct incr_offer offer = {
-        .task = task,
-        .worker = search->worker,
-        .device = search->device,
-        .ahead = ahead,
-        .time_us = incr_group_time_us(planner, task->group, search->device, effort) *
-                   planner->machine->workers[search->worker].pace,
-        .best_us = task->group->best_us_per_work * effort,
-        .move = incr_move_cost(planner, task, search->device),
-    };
+    const struct incr_offer offer = incr_offer_of(planner, task, search->worker, ahead);
     if (!search->shortest_us || offer.time_us < search->shortest_us)
         search->shortest_us = offer.time_us;
-    const double score =
-        score_of(search->survey, &offer) - (search->is_last_resort ? LAST_RESORT_PENALTY : 0);
+    const double score = score_of(planner, search->survey, &offer) -
+                         (search->is_last_resort ? LAST_RESORT_PENALTY : 0);
     if (search->best.task && score + priority_bonus(task, search->best.task) <= search->best_score)
         return;
     const enum incr_refusal refusal = incr_refusal_of(planner, search->survey, &offer);

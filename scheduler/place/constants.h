@@ -24,6 +24,8 @@ static const double URGENT_CANDIDATES = 32;
 static const double RELAXED_CANDIDATES = 2;
 /* A transfer also delays other devices' transfers, so it counts for more than its length. */
 static const double TRANSFER_WEIGHT = 2;
+/* Hidden behind other tasks, it still counts this much, so that data in place wins a tie. */
+static const double HIDDEN_TRANSFER_SHARE = 0.1;
 /* Halving a task's slack is worth nearly as much as doubling the device's speed on it. */
 static const double URGENCY_WEIGHT = 0.9;
 /* In the score's logarithm: a higher priority wins unless the device suits it 2.7 times worse. */

@@ -197,7 +197,7 @@ int incr_planner_take(struct incr_planner *planner, int worker, double now_us,
         return 0;
     }
     seat->absent = false;
-    planner->sites[device_of(planner, worker)].polled_us = now_us;
+    planner->sites[device_of(planner, worker)].seen_us = now_us;
     if (has_declined(planner, worker) && now_us >= planner->review_us)
         review(planner, now_us);
     if (planner->ready) {

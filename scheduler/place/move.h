@@ -12,7 +12,7 @@ struct incr_move {
     double home_us;  /* the part of that which will follow this very task */
     double back_us;  /* to return what it writes to the accelerator that has it now */
 
-    bool comes_again; /* the program has come back to this data before */
+    int rounds; /* how often the program has come back to this data */
 };
 
 struct incr_move incr_move_cost(const struct incr_planner *planner, const struct incr_task *task,

@@ -2,8 +2,25 @@
 
 #include "scheduler/place/constants.h"
 #include "scheduler/place/graph.h"
+#include "scheduler/place/group.h"
 
 #include <math.h>
+
+struct incr_offer incr_offer_of(const struct incr_planner *planner, struct incr_task *task,
+                                int worker, uint32_t ahead)
+{
+    const struct incr_worker *self = &planner->machine->workers[worker];
+    const double effort = incr_effort(task);
+    return (struct incr_offer){
+        .task = task,
+        .worker = worker,
+        .device = self->device,
+        .ahead = ahead,
+        .time_us = incr_group_time_us(planner, task->group, self->device, effort) * self->pace,
+        .best_us = task->group->best_us_per_work * effort,
+        .move = incr_move_cost(planner, task, self->device),
+    };
+}
 
 /* From now until the task would end, at worst, on a worker with that backlog. */
 static double end_us(const struct incr_planner *planner, const struct incr_survey *survey,
@@ -18,7 +35,7 @@ static double end_us(const struct incr_planner *planner, const struct incr_surve
     double time_us = offer->time_us * (free_probe ? PROBE_OPTIMISM : forecast->doubt);
     /* A slow device's own samples lag behind uneven work. The best device's are fresh. */
     const struct incr_group *group = offer->task->group;
-    if (group->uneven && offer->device != group->best_device)
+    if (group->uneven && offer->time_us > SLOW_RATIO * offer->best_us)
         time_us = fmax(time_us, group->standings[offer->device].slowdown * offer->best_us);
     return fmax(planner->seats[offer->worker].backlog_us, arrival_us) + time_us;
 }

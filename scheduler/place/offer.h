@@ -15,6 +15,9 @@ struct incr_offer {
     bool retry; /* it would be declined, but the device deserves another try */
 };
 
+struct incr_offer incr_offer_of(const struct incr_planner *planner, struct incr_task *task,
+                                int worker, uint32_t ahead);
+
 static inline const struct incr_forecast *incr_offer_forecast(const struct incr_offer *offer)
 {
     return &offer->task->group->class->forecasts[offer->device];

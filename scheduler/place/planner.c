@@ -158,6 +158,8 @@ void incr_planner_finish(struct incr_planner *planner, struct incr_task *task)
     const double now_us = timed ? task->placed.end_us : planner->changed_us;
     if (timed)
         incr_observe(planner, task);
+    struct incr_site *site = &planner->sites[planner->machine->workers[task->placed.worker].device];
+    site->seen_us = fmax(site->seen_us, now_us);
     incr_gate_ended(planner, task, now_us);
     incr_seat_release(planner, task);
     incr_graph_remove(&planner->graph, task);

@@ -90,9 +90,10 @@ struct incr_seat {
 struct incr_site {
     int members;
     uint32_t declined;
-    double polled_us, served_us; /* when one of its workers last asked for a task, and got one */
-    int soonest;                 /* the worker with the least backlog; set by incr_survey() */
-    int busy;                    /* workers that hold a task */
+    double seen_us;   /* when one of its workers last asked for a task, or ended one */
+    double served_us; /* when one last got a task */
+    int soonest;      /* the worker with the least backlog; set by incr_survey() */
+    int busy;         /* workers that hold a task */
 };
 
 struct incr_planner {

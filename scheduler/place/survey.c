@@ -64,7 +64,7 @@ static double lateness_us(const struct incr_planner *planner, const struct incr_
 {
     if (site->declined == planner->generation)
         return 0;
-    return fmax(0, now_us - fmax(site->polled_us, planner->ready_since_us));
+    return fmax(0, now_us - fmax(site->seen_us, planner->ready_since_us));
 }
 
 /* A core that was set apart as slow stands for its device only if all were. */

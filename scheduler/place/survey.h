@@ -16,8 +16,7 @@ struct incr_survey {
     bool core_work_pending;                   /* some unplaced task runs best on a core */
 };
 
-/* Also refreshes the active groups, each seat's `backlog_us` and each site's `soonest` and `idle`.
- */
+/* Also refreshes the active groups, each seat's `backlog_us` and each site's `soonest`. */
 struct incr_survey incr_survey(struct incr_planner *planner, double now_us);
 
 #endif
