@@ -105,21 +105,6 @@ static double borrowed_rate(const struct incr_knowledge *knowledge, const struct
     return time_us / class->work;
 }
 
-/* The best rate among first calls at several sizes, which are hardly all warm-ups. */
-static double first_calls_rate(const struct incr_class *class, int device)
-{
-    double rate = 0;
-    int calls = 0;
-    for (const struct incr_class *other = class->codelet->classes; other; other = other->next) {
-        const struct incr_cell *cell = fastest_cell(other, device, 1);
-        if (cell && other->unit == class->unit) {
-            rate = lower_known(rate, cell->rate.mean);
-            calls++;
-        }
-    }
-    return calls >= 2 ? rate : 0;
-}
-
 /* The work of the codelet's first task. A blind guess is for that one, and scales from there. */
 static double first_work(const struct incr_class *class)
 {
@@ -179,10 +164,6 @@ static void fill_prior(const struct incr_knowledge *knowledge, const struct incr
     if ((forecast->us_per_work = borrowed_rate(knowledge, class, device))) {
         if (!has_neighbour(knowledge, class, device))
             forecast->basis = INCR_BASIS_GUESS;
-        return;
-    }
-    if ((forecast->us_per_work = first_calls_rate(class, device))) {
-        forecast->basis = INCR_BASIS_GUESS;
         return;
     }
 
