@@ -57,13 +57,14 @@ static bool idle_core_is_sooner(const struct incr_planner *planner, const struct
                                 int device)
 {
     const struct incr_site *site = &planner->sites[device];
-    if ((uint32_t)(site->members - site->busy) < planner->ready)
+    const struct incr_forecast *forecasts = offer->task->group->class->forecasts;
+    if ((uint32_t)(site->members - site->busy) < planner->ready ||
+        forecasts[device].basis != INCR_BASIS_MEASURED ||
+        forecasts[offer->device].basis != INCR_BASIS_MEASURED)
         return false;
     const struct incr_offer core = rival_offer(planner, offer, device);
-    return incr_offer_forecast(&core)->basis == INCR_BASIS_MEASURED &&
-           incr_offer_forecast(offer)->basis == INCR_BASIS_MEASURED &&
-           core.time_us + core.move.fetch_us / (1 + core.move.rounds) <
-               offer->time_us + planner->seats[offer->worker].backlog_us;
+    return core.time_us + core.move.fetch_us / (1 + core.move.rounds) <
+           offer->time_us + planner->seats[offer->worker].backlog_us;
 }
 
 /* Accelerators choose first, and a chain mostly fits the horizon anywhere. Without this, they

@@ -77,7 +77,7 @@ static double exposed_share_us(const struct incr_planner *planner, const struct 
     if (!planner->accelerators || !task->chain || task->after_us || survey->unseen_after_us ||
         move->rounds || move->back_us)
         return move->share_us;
-    const double bus_us = fmax(0, planner->bus_free_us - survey->now_us);
+    const double bus_us = incr_bus_backlog_us(planner, survey->now_us);
     const double hidden_us = fmax(0, planner->seats[offer->worker].backlog_us - bus_us) /
                              __builtin_popcount(planner->accelerators);
     return fmax(HIDDEN_TRANSFER_SHARE * move->share_us, move->share_us - hidden_us);

@@ -32,7 +32,8 @@ struct incr_move incr_move_cost(const struct incr_planner *planner, const struct
                                   ? incr_transfer_us(machine, node, datum->home, datum->bytes)
                                   : 0;
         move.out_us += out_us;
-        move.rounds = fmax(move.rounds, datum->rounds);
+        if (datum->rounds > move.rounds)
+            move.rounds = datum->rounds;
         if (out_us && datum->pending == 1)
             move.home_us += out_us * (1 - incr_graph_reuse(&planner->graph, task));
         if (!use.reads || !datum->nodes || datum->nodes & INCR_BIT(node))

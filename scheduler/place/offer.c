@@ -26,7 +26,7 @@ struct incr_offer incr_offer_of(const struct incr_planner *planner, struct incr_
 static double end_us(const struct incr_planner *planner, const struct incr_survey *survey,
                      const struct incr_offer *offer)
 {
-    const double link_us = fmax(0, planner->bus_free_us - survey->now_us);
+    const double link_us = incr_bus_backlog_us(planner, survey->now_us);
     const double arrival_us = offer->move.fetch_us ? link_us + offer->move.fetch_us : 0;
     /* A blind guess about a task that nothing waits for is the price of learning. */
     const struct incr_forecast *forecast = incr_offer_forecast(offer);

@@ -16,7 +16,7 @@ static double book_transfers(struct incr_planner *planner, const struct incr_off
 {
     const struct incr_move *move = &offer->move;
     const double own_us = move->fetch_us + move->home_us;
-    double wait_us = fmax(0, planner->bus_free_us - now_us);
+    double wait_us = incr_bus_backlog_us(planner, now_us);
     /* Some machines have several buses, so the backlog is never put above full plans of such tasks.
      */
     if (own_us)

@@ -131,6 +131,12 @@ static inline struct incr_datum *incr_datum_of(const struct incr_planner *planne
     return incr_pool_at(&planner->graph.data, use.datum);
 }
 
+/* How long the transfers planned so far should still take. */
+static inline double incr_bus_backlog_us(const struct incr_planner *planner, double now_us)
+{
+    return planner->bus_free_us > now_us ? planner->bus_free_us - now_us : 0;
+}
+
 /* The work that a task is expected to cost, given what its data has cost before. */
 static inline double incr_effort(const struct incr_task *task)
 {
