@@ -8,6 +8,12 @@
 #include "scheduler/starpu/output.h"
 
 #include <limits.h>
+#include <sched.h>
+
+/* An idle poll takes about a microsecond, and so does a yield that finds no other thread. */
+enum {
+    YIELD_POLLS = 64
+};
 
 /* Its address in a task's `sched_data` marks one of StarPU's own. */
 static char internal_mark;
@@ -191,6 +197,17 @@ static void refill(struct incr_context *context, struct incr_hand *hand, int wor
         incr_hand_add(hand, taken[i]);
 }
 
+/* StarPU has a spinning worker on every core, so a thread of the program that wakes, as after a
+ * wait for tasks, may have to sit out a whole time slice unless idle workers give way. */
+static void offer_core(struct incr_hand *hand)
+{
+    if (INCR_WORKERS_SLEEP || hand->given != hand->ended || ++hand->idle_polls % YIELD_POLLS != 0)
+        return;
+    starpu_worker_relax_on();
+    sched_yield();
+    starpu_worker_relax_off();
+}
+
 static struct starpu_task *pop_task(unsigned id)
 {
     struct incr_context *context = incr_context(id);
@@ -210,8 +227,11 @@ static struct starpu_task *pop_task(unsigned id)
         if (hand->given == hand->taken)
             refill(context, hand, worker);
         const struct incr_assignment *next = incr_hand_give(hand);
-        if (!next)
+        if (!next) {
+            offer_core(hand);
             return NULL;
+        }
+        hand->idle_polls = 0;
         task = next->user;
         if (starpu_worker_can_execute_task(worker, task, next->implementation)) {
             starpu_task_set_implementation(task, next->implementation);
