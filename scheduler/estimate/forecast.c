@@ -51,7 +51,11 @@ static bool may_warm_up(const struct incr_machine *machine, int device)
 static const struct incr_cell *trusted_cell(const struct incr_knowledge *knowledge,
                                             const struct incr_class *class, int device)
 {
-    return fastest_cell(class, device, may_warm_up(&knowledge->machine, device) ? 2 : 1);
+    if (!may_warm_up(&knowledge->machine, device))
+        return fastest_cell(class, device, 1);
+    /* A second call that is much faster than the first may not be the end of the fall. */
+    const struct incr_cell *cell = fastest_cell(class, device, 2);
+    return cell && cell->rate.weight == 1 && cell->rate.samples < WARM_UP_SAMPLES ? NULL : cell;
 }
 
 double incr_codelet_time_us(const struct incr_knowledge *knowledge,
@@ -220,7 +224,7 @@ const struct incr_forecast *incr_forecasts_of(const struct incr_knowledge *knowl
     if (class->epoch != knowledge->epoch) {
         class->epoch = knowledge->epoch;
         for (int d = 0; d < knowledge->machine.device_count; d++)
-            if (!fastest_cell(class, d, 2))
+            if (!fastest_cell(class, d, WARM_UP_SAMPLES))
                 incr_forecast_update(knowledge, class, d);
     }
     return class->forecasts;

@@ -139,12 +139,12 @@ TEST(a_giant_gpu_keeps_a_graph_to_itself)
 static double cuda_us(const struct replay *replay, const struct replay_task *task, double now_us)
 {
     static const double core_us[] = {600000, 70000, 70000, 140000}, gpu_us[] = {650, 580, 260, 390};
+    static const double first_us[] = {15000, 110000, 7000};
     (void)now_us;
     if (replay_device_of(replay, task) == CORES)
         return core_us[task->codelet];
-    return task == replay->tasks       ? 15000
-           : task == replay->tasks + 1 ? 110000
-                                       : gpu_us[task->codelet];
+    const ptrdiff_t number = task - replay->tasks;
+    return number < 3 ? first_us[number] : gpu_us[task->codelet];
 }
 
 TEST(a_slow_start_does_not_draw_cores_in)
@@ -159,7 +159,7 @@ TEST(a_slow_start_does_not_draw_cores_in)
     replay->stalled_from_us = 15000;
     replay->stalled_to_us = 35000;
     replay_cholesky(replay, 16, 1920);
-    const double alone_us = 145000 + 16 * 650 + 120 * (580 + 260) + 560 * 390;
+    const double alone_us = 152000 + 16 * 650 + 120 * (580 + 260) + 560 * 390;
     assert_at_most(replay_run(replay), 1.1 * alone_us);
     assert_int_equal(replay_tasks_on(replay, CORES), 0);
     replay_destroy(replay);
