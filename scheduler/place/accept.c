@@ -1,6 +1,7 @@
 #include "scheduler/place/accept.h"
 
 #include "scheduler/place/constants.h"
+#include "scheduler/place/group.h"
 #include "scheduler/place/probe.h"
 
 #include <math.h>
@@ -37,7 +38,12 @@ static double rival_done_us(const struct incr_planner *planner, const struct inc
         const struct incr_offer rival = rival_offer(planner, offer, d);
         soonest_us = fmin(soonest_us, incr_offer_done_us(planner, survey, &rival));
     }
-    return soonest_us + offer->ahead * task->group->fluid_us_per_work * incr_effort(task);
+    /* What one core declines, all do, so the rivals would have to run those tasks without them. */
+    const bool is_core = !(planner->accelerators & INCR_BIT(offer->device));
+    const double us_per_work = is_core && offer->ahead
+                                   ? incr_group_fluid_us_per_work(planner, task->group, rivals)
+                                   : task->group->fluid_us_per_work;
+    return soonest_us + offer->ahead * us_per_work * incr_effort(task);
 }
 
 /* Whether the accelerator that has the task's data can take it now, and would be done sooner. */

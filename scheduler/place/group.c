@@ -107,6 +107,19 @@ static void judge_on_cores(const struct incr_planner *planner, struct incr_group
     }
 }
 
+double incr_group_fluid_us_per_work(const struct incr_planner *planner,
+                                    const struct incr_group *group, uint32_t devices)
+{
+    const double work = group->class->work;
+    double speed = 0;
+    /* Transfers overlap kernels, so a device goes at the pace of the slower of the two. */
+    INCR_EACH_BIT (d, devices)
+        speed +=
+            planner->sites[d].members / fmax(incr_group_time_us(planner, group, d, work) / work,
+                                             group->standings[d].move_us_per_work);
+    return 1 / speed;
+}
+
 void incr_group_refresh(const struct incr_planner *planner, struct incr_group *group)
 {
     const struct incr_forecast *forecasts = incr_forecasts_of(planner->knowledge, group->class);
@@ -119,7 +132,6 @@ void incr_group_refresh(const struct incr_planner *planner, struct incr_group *g
         return; /* its workers have left, so it waits for others with the figures it had */
 
     const double work = group->class->work;
-    double speed = 0;
     group->best_us_per_work = INFINITY;
     INCR_EACH_BIT (d, group->devices) {
         const double rate = incr_group_time_us(planner, group, d, work) / work;
@@ -127,10 +139,8 @@ void incr_group_refresh(const struct incr_planner *planner, struct incr_group *g
             group->best_us_per_work = rate;
             group->best_device = d;
         }
-        /* Transfers overlap kernels, so a device goes at the pace of the slower of the two. */
-        speed += planner->sites[d].members / fmax(rate, group->standings[d].move_us_per_work);
     }
-    group->fluid_us_per_work = 1 / speed;
+    group->fluid_us_per_work = incr_group_fluid_us_per_work(planner, group, group->devices);
     group->guessed = forecasts[group->best_device].basis == INCR_BASIS_GUESS;
     judge_on_cores(planner, group);
 

@@ -34,4 +34,8 @@ static inline double incr_group_time_us(const struct incr_planner *planner,
            planner->machine->devices[device].overhead.mean;
 }
 
+/* The time for a unit of its work, if all the workers of `devices` could share one task. */
+double incr_group_fluid_us_per_work(const struct incr_planner *planner,
+                                    const struct incr_group *group, uint32_t devices);
+
 #endif

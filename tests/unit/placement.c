@@ -26,6 +26,15 @@ TEST(slow_cores_leave_the_last_tasks)
     replay_destroy(replay);
 }
 
+/* After two tasks on each core, 19 are left. The GPU alone would take 28 ms over them. */
+TEST(some_cores_share_the_last_tasks)
+{
+    static const struct replay_speeds speeds = {.cores = 15, .core_us = {14000}, .gpu_us = {1500}};
+    struct replay *replay = replay_machine(&speeds);
+    replay_rounds(replay, 67, SMALL_BYTES, 1, PLAIN);
+    assert_at_most(replay_finish(replay), 1.05 * 3 * 14000);
+}
+
 TEST(each_device_takes_what_it_is_best_at)
 {
     static const struct replay_speeds speeds = {
@@ -264,6 +273,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(independent_tasks_are_shared_by_speed),
         cmocka_unit_test(slow_cores_leave_the_last_tasks),
+        cmocka_unit_test(some_cores_share_the_last_tasks),
         cmocka_unit_test(each_device_takes_what_it_is_best_at),
         cmocka_unit_test(many_sizes_do_not_hide_a_slow_gpu),
         cmocka_unit_test(slow_cores_are_tried_on_small_tasks),
