@@ -22,13 +22,16 @@ enum {
 
 static struct model gpu(double cost_us)
 {
-    return (struct model){
-        .traits = {.is_device = true, .max_units = 1 << 30, .grain_units = 128, .wave_units = 8192},
-        .cost_us = cost_us,
-        .launch_us = 15,
-        .first_launch_us = 1500,
-        .filling_units = 50000,
-        .allocation_us = 300};
+    return (struct model){.traits = {.is_device = true,
+                                     .is_gpu = true,
+                                     .max_units = 1 << 30,
+                                     .grain_units = 128,
+                                     .wave_units = 8192},
+                          .cost_us = cost_us,
+                          .launch_us = 15,
+                          .first_launch_us = 1500,
+                          .filling_units = 50000,
+                          .allocation_us = 300};
 }
 
 /* Worker 0 is the device. */
@@ -111,6 +114,36 @@ static void cores_leave_long_items_to_the_device(void **state)
     machine.models[0].filling_units = 8;
     machine.models[0].traits.grain_units = machine.models[0].traits.wave_units = 1;
     assert_below(run_once(&machine).time_us, 1.05 * ideal_us(&machine));
+}
+
+/* An n-body step on an H200: each launch takes 42 ms or more, and the whole range 200. */
+static void long_work_items_take_few_launches(void **state)
+{
+    (void)state;
+    struct machine machine = machine_of(gpu(0.382), 15, 1000);
+    machine.units = 1 << 19;
+    machine.models[0].filling_units = 110000;
+    machine.models[0].traits.wave_units = 101376;
+    machine.models[0].send_us = machine.models[0].fetch_us = 0.001;
+    struct replay replay = replay_start(&machine);
+    for (int run = 0; run < 3; run++)
+        assert_below(replay_run(&replay).time_us, 1.04 * ideal_us(&machine));
+    free(replay.sizer);
+}
+
+/* Tiny pieces cost nothing here, but real cores queue for the loop's lock. */
+static void cores_end_a_short_run_in_few_pieces(void **state)
+{
+    (void)state;
+    struct machine machine = machine_of(gpu(0.5), 15, 0.5);
+    machine.models[0] = machine.models[1];
+    machine.units = 250000;
+    struct replay replay = replay_start(&machine);
+    replay_run(&replay);
+    const struct outcome outcome = replay_run(&replay);
+    assert_below(outcome.pieces, 16 * 24);
+    assert_below(outcome.time_us, 1.04 * ideal_us(&machine));
+    free(replay.sizer);
 }
 
 /* Like the rows of the Mandelbrot set: the edges cost a hundredth of the mean. */
@@ -289,10 +322,11 @@ static void streams_what_a_device_cannot_keep(void **state)
 static void a_very_slow_first_launch_does_not_exile_a_device(void **state)
 {
     (void)state;
-    for (int keeps = 0; keeps < 2; keeps++) {
+    for (int i = 0; i < 4; i++) {
         struct machine machine = machine_of(gpu(0.01), 3, 0.1);
         machine.models[0].first_launch_us = 2e6;
-        machine.models[0].traits.room_units = keeps ? UNITS : 0;
+        machine.models[0].traits.room_units = i % 2 ? UNITS : 0;
+        machine.models[0].traits.wave_units = i / 2 ? UNITS / 5 : 8192;
         struct replay replay = replay_start(&machine);
         replay_run(&replay);
         assert_below(replay_run(&replay).time_us, 1.05 * ideal_us(&machine));
@@ -318,17 +352,21 @@ static void a_device_that_was_useless_is_tried_again(void **state)
 
 static void short_runs_do_not_wait_for_a_device(void **state)
 {
+    const uint64_t waves[] = {8192, UNITS};
     (void)state;
-    struct machine machine = machine_of(gpu(0.00001), 3, 0.0001);
-    machine.models[0].launch_us = 2000;
-    machine.models[0].traits.room_units = UNITS;
-    struct replay replay = replay_start(&machine);
-    double moved = 0;
-    repeat(&replay, 4, &moved);
-    const double began_us = replay.now_us;
-    repeat(&replay, 500, &moved);
-    assert_below((replay.now_us - began_us) / 500, 1.3 * UNITS * 0.0001 / 3);
-    free(replay.sizer);
+    for (size_t i = 0; i < 2 * sizeof waves / sizeof *waves; i++) {
+        struct machine machine = machine_of(gpu(0.00001), 3, 0.0001);
+        machine.models[0].launch_us = 2000;
+        machine.models[0].traits.wave_units = waves[i / 2];
+        machine.models[0].traits.room_units = i % 2 ? UNITS : 0;
+        struct replay replay = replay_start(&machine);
+        double moved = 0;
+        repeat(&replay, 4, &moved);
+        const double began_us = replay.now_us;
+        repeat(&replay, 500, &moved);
+        assert_below((replay.now_us - began_us) / 500, 1.3 * UNITS * 0.0001 / 3);
+        free(replay.sizer);
+    }
 }
 
 static uint64_t draw(unsigned *seed, int max_bits)
@@ -373,6 +411,8 @@ int main(void)
         cmocka_unit_test(shares_among_unlike_devices_and_cores),
         cmocka_unit_test(a_useless_device_costs_little),
         cmocka_unit_test(cores_leave_long_items_to_the_device),
+        cmocka_unit_test(long_work_items_take_few_launches),
+        cmocka_unit_test(cores_end_a_short_run_in_few_pieces),
         cmocka_unit_test(balances_uneven_work),
         cmocka_unit_test(follows_a_change_of_speed_in_mid_run),
         cmocka_unit_test(learns_the_speeds_of_an_integrated_gpu_with_both_running),

@@ -39,8 +39,10 @@ struct run {
 struct replay replay_start(const struct machine *machine)
 {
     struct incr_traits traits[MAX_WORKERS];
-    for (int w = 0; w < machine->count; w++)
+    for (int w = 0; w < machine->count; w++) {
         traits[w] = machine->models[w].traits;
+        traits[w].trip_us = machine->models[w].send_us + machine->models[w].fetch_us;
+    }
     return (struct replay){*machine, incr_sizer_create(machine->units, traits, machine->count),
                            .seed = 1};
 }

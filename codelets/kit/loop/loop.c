@@ -40,7 +40,8 @@ static struct incr_loop *allocate_loop(const struct incr_loop_spec *spec)
     loop->array_count = incr_loop_array_count(spec);
     loop->unit_items = spec->align ? spec->align : 1;
     loop->copies = 1;
-    pthread_mutex_init(&loop->lock, NULL);
+    /* It is held for microseconds, far less than it takes to sleep and wake. */
+    loop->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     pthread_cond_init(&loop->has_ended, NULL);
     return loop;
 }

@@ -13,8 +13,9 @@ static const double MAX_WORK_ITEMS = 1 << 30;
 /* Of a device's memory. Parcels pass their part by one piece at most, and two more pieces are on
  * their way through. */
 static const double PIECE_OF_MEMORY = 1.0 / 8, PARCELS_OF_MEMORY = 0.6;
-/* A compute unit hides its latencies with about this many work-items. */
-static const double UNIT_WORK_ITEMS = 2 * INCR_GROUP_ITEMS;
+/* A compute unit hides its latencies with about this many work-items. On an H200, a launch of one
+ * group takes as long as one of six groups for each unit. */
+static const double UNIT_WORK_ITEMS = 2 * INCR_GROUP_ITEMS, GPU_WORK_ITEMS = 6 * INCR_GROUP_ITEMS;
 /* Sending this much takes longer than a launch, however few of the compute units it fills. */
 static const double WAVE_BYTES = 16 << 20;
 
@@ -72,16 +73,18 @@ static uint64_t grain_units(const struct incr_loop *loop)
 static struct incr_traits describe_device(const struct incr_loop *loop, int worker)
 {
     cl_device_id device = NULL;
+    cl_device_type type = 0;
     cl_uint compute_units = 1;
     cl_ulong buffer_bytes = 0;
     starpu_opencl_get_device(starpu_worker_get_devid(worker), &device);
+    clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
     clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof compute_units, &compute_units,
                     NULL);
     clGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof buffer_bytes, &buffer_bytes, NULL);
 
     const struct demand demand = find_demand(loop);
-    const starpu_ssize_t total_bytes =
-        starpu_memory_get_total(starpu_worker_get_memory_node((unsigned)worker));
+    const unsigned node = starpu_worker_get_memory_node((unsigned)worker);
+    const starpu_ssize_t total_bytes = starpu_memory_get_total(node);
     const double spare_bytes =
         (total_bytes > 0 ? (double)total_bytes : (double)buffer_bytes) - demand.fixed_bytes;
     const double memory_units = spare_bytes / fmax(demand.unit_bytes, 1);
@@ -94,15 +97,19 @@ static struct incr_traits describe_device(const struct incr_loop *loop, int work
     const uint64_t grain = grain_units(loop);
     const double piece_units =
         demand.unit_bytes > 0 ? fmax(PIECE_OF_MEMORY * memory_units, 1) : possible_units;
-    const double wave_units = fmin(compute_units * UNIT_WORK_ITEMS / work_items(loop),
-                                   WAVE_BYTES / fmax(demand.unit_bytes, 1));
+    const bool is_gpu = type & CL_DEVICE_TYPE_GPU;
+    const double wave_items = compute_units * (is_gpu ? GPU_WORK_ITEMS : UNIT_WORK_ITEMS);
+    const double wave_units =
+        fmin(wave_items / work_items(loop), WAVE_BYTES / fmax(demand.unit_bytes, 1));
     const bool can_keep = demand.keeps && PIECE_OF_MEMORY * memory_units >= 1;
     return (struct incr_traits){
         .is_device = true,
+        .is_gpu = is_gpu,
         .max_units = (uint64_t)fmin(possible_units, piece_units),
         .grain_units = grain,
         .wave_units = grain * (uint64_t)ceil(wave_units / (double)grain),
         .room_units = can_keep ? (uint64_t)(PARCELS_OF_MEMORY * memory_units) : 0,
+        .trip_us = demand.unit_bytes / starpu_transfer_bandwidth(STARPU_MAIN_RAM, node),
     };
 }
 

@@ -8,12 +8,15 @@
 #include <math.h>
 #include <stddef.h>
 
-/* An untried device gets no more of the range than one part in this many. */
-static const uint64_t FIRST_PIECE_PARTS = 16;
+/* An untried device gets no more of the range than one part in this many. A GPU would be no sooner
+ * done with less than a wave, so untried GPUs share a larger part. */
+static const uint64_t FIRST_PIECE_PARTS = 16, FIRST_GPU_PARTS = 4;
 /* From one piece to the next. Each costs a device an allocation, so it takes fewer steps. */
 static const double CORE_GROWTH = 4, DEVICE_GROWTH = 8;
 /* A task costs a core up to 10 us, and more workers queue longer for the loop's lock. */
-static const double CORE_PIECE_US = 500, CORE_PIECE_US_PER_WORKER = 30, CORE_LAST_PIECE_US = 50;
+static const double CORE_PIECE_US = 500, CORE_PIECE_US_PER_WORKER = 30;
+/* A core's last pieces stop shrinking at this part of that, or all would end in a queue for it. */
+static const double CORE_LAST_PIECE = 1.0 / 4;
 /* Pieces lengthen as a loop ages, which bounds their number, and that of the parcels. */
 static const double CORE_PIECE_OF_AGE = 1.0 / 256, DEVICE_PIECE_OF_AGE = 0.5;
 /* A core's piece that meets dearer items has this much of a margin before it delays the end. */
@@ -24,17 +27,26 @@ static const double DEVICE_PIECE_OF_RANGE = 1.0 / 8;
 static const double LAST_PIECE_FIXED_COSTS = 2;
 /* Or once the halves of that share would no longer fill it. */
 static const double LAST_PIECE_FLOORS = 3;
-/* Even a device that works alone gains by a small last piece, whose trip home nothing hides. */
-static const double MIN_RISK = 1.0 / 8;
+/* Even a device that works alone gains by a small last piece, whose trip home nothing hides: as
+ * much as its trips' part of its time, and at most this. */
+static const double TRIP_RISK = 1.0 / 8;
+/* With its last piece it takes this much of the others' shares too, up to this part of its own. If
+ * it proves faster than thought, they would otherwise keep it waiting. */
+static const double MARGIN_OF_OTHERS = 0.25, MAX_MARGIN = 0.01;
 /* A worker stands aside only for those who are clearly sooner, so the best one never does. */
 static const double CLEARLY_SOONER = 0.9;
+
+static double brief_us(const struct incr_sizer *sizer)
+{
+    return fmax(CORE_PIECE_US, CORE_PIECE_US_PER_WORKER * sizer->lane_count);
+}
 
 static double core_units(const struct incr_sizer *sizer, const struct incr_lane *lane,
                          double share_us, double age_us)
 {
-    const double brief_us = fmax(CORE_PIECE_US, CORE_PIECE_US_PER_WORKER * sizer->lane_count);
-    const double ample_us = fmax(fmax(lane->pace.ample_us, brief_us), CORE_PIECE_OF_AGE * age_us);
-    const double least_us = fmin(share_us, fmax(CORE_LAST_PIECE_US, 2 * lane->pace.floor_us));
+    const double ample_us =
+        fmax(fmax(lane->pace.ample_us, brief_us(sizer)), CORE_PIECE_OF_AGE * age_us);
+    const double least_us = fmin(share_us, 2 * lane->pace.floor_us);
     double time_us = fmax(CORE_PIECE_OF_SHARE * share_us, least_us);
     if (lane->pace.is_calibrated)
         time_us = fmin(time_us, ample_us);
@@ -61,12 +73,14 @@ static double device_units(const struct incr_sizer *sizer, const struct incr_lan
                              fmax(DEVICE_GROWTH * (double)lane->traits.wave_units,
                                   DEVICE_PIECE_OF_RANGE * (double)sizer->units));
     /* Taking too much costs only what the others could have done. */
-    const double risk = fmax(1 - 1 / (1 + cost_us * incr_others_speed(sizer, lane)), MIN_RISK);
+    const double others = cost_us * incr_others_speed(sizer, lane);
+    const double risk =
+        fmax(others / (1 + others), fmin(lane->traits.trip_us / cost_us, TRIP_RISK));
     /* Each parcel costs a launch in every run to come. */
     const bool adds_parcel = lane->held_units < lane->traits.room_units;
     if ((adds_parcel && sizer->runs > 0) || share_us <= LAST_PIECE_FLOORS * pace->floor_us ||
         risk * share_us <= LAST_PIECE_FIXED_COSTS * pace->fixed_us)
-        return fmin(share_us / cost_us, most);
+        return fmin((1 + fmin(MARGIN_OF_OTHERS * others, MAX_MARGIN)) * share_us / cost_us, most);
 
     double time_us = DEVICE_PIECE_OF_SHARE * share_us;
     if (pace->is_calibrated && !adds_parcel)
@@ -101,12 +115,21 @@ bool incr_is_growing(const struct incr_lane *lane, uint64_t units)
     return !lane->pace.is_calibrated && (double)units > DEVICE_GROWTH / 2 * lane->pace.proven_units;
 }
 
-struct incr_span incr_cut_least(const struct incr_sizer *sizer, const struct incr_lane *lane)
+uint64_t incr_first_units(const struct incr_sizer *sizer, const struct incr_lane *lane)
 {
     if (!lane->traits.is_device)
-        return place(sizer, lane, 1);
-    return place(sizer, lane,
-                 (double)at_most(lane->traits.wave_units, sizer->units / FIRST_PIECE_PARTS));
+        return 1;
+    uint64_t gpus = 0;
+    for (int w = 0; w < sizer->lane_count; w++)
+        gpus += sizer->lanes[w].traits.is_gpu;
+    const uint64_t parts = lane->traits.is_gpu ? at_most(FIRST_GPU_PARTS * gpus, FIRST_PIECE_PARTS)
+                                               : FIRST_PIECE_PARTS;
+    return at_most(lane->traits.wave_units, sizer->units / parts);
+}
+
+struct incr_span incr_cut_least(const struct incr_sizer *sizer, const struct incr_lane *lane)
+{
+    return place(sizer, lane, (double)incr_first_units(sizer, lane));
 }
 
 struct incr_span incr_cut(const struct incr_sizer *sizer, const struct incr_lane *lane,
@@ -126,5 +149,9 @@ struct incr_span incr_cut(const struct incr_sizer *sizer, const struct incr_lane
     if (share_us <= 0 ||
         incr_others_can_finish(sizer, lane, now_us, backlog_us + CLEARLY_SOONER * time_us))
         return (struct incr_span){0};
-    return piece;
+    if (lane->traits.is_device)
+        return piece;
+    const double least_units =
+        fmin(CORE_LAST_PIECE * brief_us(sizer) / cost_us, CORE_GROWTH * lane->pace.proven_units);
+    return place(sizer, lane, fmax((double)piece.units, least_units));
 }

@@ -15,4 +15,7 @@ bool incr_is_growing(const struct incr_lane *lane, uint64_t units);
 /* The smallest piece worth giving to the worker, whatever the others could do. */
 struct incr_span incr_cut_least(const struct incr_sizer *sizer, const struct incr_lane *lane);
 
+/* What an untried worker asks for. Its piece is that, rounded up to its grain. */
+uint64_t incr_first_units(const struct incr_sizer *sizer, const struct incr_lane *lane);
+
 #endif

@@ -3,6 +3,7 @@
  * large change, with some evidence behind it, moves the split in mid-run. */
 #include "codelets/kit/loop/size/keep.h"
 
+#include "codelets/kit/loop/size/cut.h"
 #include "codelets/kit/loop/size/outlook.h"
 
 #include <math.h>
@@ -15,7 +16,7 @@ static const int CONVINCING_STREAK = 4, MAX_REVERSALS = 3;
 /* A stall delays one or two parcels. This many, each at half speed or less, show a change. */
 static const int CONVINCING_SLOW_PARCELS = 3;
 static const double SLOW = 2;
-/* A device's first two pieces are no larger than either. */
+/* A device's first two pieces are no larger than either, unless a GPU's first alone is. */
 static const double TRIAL_WAVES = 9, TRIAL_OF_RANGE = 1.0 / 16;
 /* A device that has just added this part to what it holds is likely to want more. */
 static const double LARGE_GROWTH = 0.5;
@@ -23,7 +24,9 @@ static const double LARGE_GROWTH = 0.5;
 static bool is_little(const struct incr_sizer *sizer, const struct incr_lane *lane, uint64_t units)
 {
     return (double)units <= fmin(TRIAL_WAVES * (double)lane->traits.wave_units,
-                                 TRIAL_OF_RANGE * (double)sizer->units);
+                                 TRIAL_OF_RANGE * (double)sizer->units) ||
+           (lane->traits.is_gpu &&
+            units < incr_first_units(sizer, lane) + lane->traits.grain_units);
 }
 
 bool incr_keep_is_on_trial(const struct incr_sizer *sizer, const struct incr_lane *lane)

@@ -21,10 +21,12 @@ enum {
 /* What a worker is like, before any timing. Only `max_units` matters for a core. */
 struct incr_traits {
     bool is_device;
+    bool is_gpu;          /* any piece up to a wave takes about as long as one work-item */
     uint64_t max_units;   /* the largest piece that it can take; at least 1 */
     uint64_t grain_units; /* fills whole work-groups; at least 1 */
     uint64_t wave_units;  /* the least that keeps it busy; a multiple of the grain */
     uint64_t room_units;  /* how much it may keep between runs */
+    double trip_us;       /* for each unit to travel there and back, by the bus's figures */
 };
 
 enum incr_order_kind {
