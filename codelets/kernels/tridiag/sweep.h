@@ -17,10 +17,8 @@
 enum {
     /* So many systems go in step, and they are transposed so many rows at a time. */
     LANES = LINE_VALUES,
-    /* Two groups of systems up to this long fit in a core's own cache. */
-    MAX_SHORT_ROWS = 256,
-    /* Two blocks take about as long as a fetch from memory. */
-    AHEAD_ROWS = 2 * LANES
+    /* Twice this many rows of a group fit in a core's own cache. */
+    STRETCH_ROWS = 256
 };
 
 /* Consecutive systems. `lanes` and `cyclic` are constants wherever the functions are inlined. */
@@ -71,25 +69,20 @@ INLINE void set_first(struct state *state, size_t lane, struct first_unknown fir
 }
 
 /* The processor cannot follow so many short streams, so each row asks for one cache line of each
- * input: among short systems, of the next group; in long ones, of a block further down. */
+ * input: among short systems, of the next group; in long ones, of the next stretch of rows. Either
+ * goes system by system, since memory is faster on neighbouring lines. */
 INLINE void prefetch_inputs(const struct group *group, size_t first, size_t i)
 {
     const size_t n = group->n;
     size_t index = (n + first + i) * group->lanes;
-    if (n > MAX_SHORT_ROWS && group->lanes == LANES)
-        index = i * n + first + AHEAD_ROWS + (first + AHEAD_ROWS < n ? 0 : (LANES - 1) * n);
+    if (n > STRETCH_ROWS && group->lanes == LANES) {
+        const size_t step = (first + i) % STRETCH_ROWS, lines = STRETCH_ROWS / LANES;
+        const size_t row = first + i - step + STRETCH_ROWS + step % lines * LANES;
+        index = step / lines * n + row + (row < n ? 0 : (LANES - 1) * n);
+    }
 #pragma GCC unroll 4
     for (int array = 0; array < INCR_SOLUTION; array++)
         __builtin_prefetch(group->arrays[array] + index);
-}
-
-/* Likewise on the way up, after which comes the end of the next group's systems. */
-INLINE void prefetch_solution(const struct group *group, size_t first, size_t i)
-{
-    const size_t system = first < AHEAD_ROWS ? i + LANES + 1 : i;
-    if (group->lanes == LANES)
-        __builtin_prefetch(group->arrays[INCR_SOLUTION] + system * group->n + first - AHEAD_ROWS,
-                           1);
 }
 
 INLINE void eliminate_block(const struct group *group, size_t first, size_t rows,
@@ -127,7 +120,6 @@ INLINE void substitute_block(const struct group *group, size_t first, size_t row
     real block[LANES][LANES];
     for (size_t i = rows; i-- > 0;) {
         const real *row = saved + (first + i) * saved_per_row(group->cyclic) * lanes;
-        prefetch_solution(group, first, i);
 #pragma omp simd
         for (size_t lane = 0; lane < lanes; lane++) {
             const struct reduced reduced = {row[lane], row[lanes + lane],
