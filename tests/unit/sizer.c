@@ -126,8 +126,11 @@ static void long_work_items_take_few_launches(void **state)
     machine.models[0].traits.wave_units = 101376;
     machine.models[0].send_us = machine.models[0].fetch_us = 0.001;
     struct replay replay = replay_start(&machine);
-    for (int run = 0; run < 3; run++)
-        assert_below(replay_run(&replay).time_us, 1.04 * ideal_us(&machine));
+    for (int run = 0; run < 3; run++) {
+        const struct outcome outcome = replay_run(&replay);
+        assert_below(outcome.time_us, 1.04 * ideal_us(&machine));
+        assert_below(outcome.calibration_us, 0.25 * outcome.time_us);
+    }
     free(replay.sizer);
 }
 

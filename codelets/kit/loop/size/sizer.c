@@ -99,6 +99,7 @@ static struct incr_order order_fresh(struct incr_sizer *sizer, int worker, struc
     if (span.units == 0)
         return (struct incr_order){0};
     incr_spans_remove(&sizer->free, span);
+    sizer->calibrated_us = fmax(sizer->calibrated_us, sizer->lanes[worker].grown_us);
     return (struct incr_order){.kind = INCR_ORDER_FRESH,
                                .worker = worker,
                                .parcel = incr_keep_add(sizer, worker, span),
@@ -171,7 +172,7 @@ static void learn(struct incr_sizer *sizer, const struct incr_order *order, doub
         return;
     }
     if (!lane->pace.is_calibrated && (double)order->span.units > lane->pace.proven_units)
-        sizer->calibrated_us = now_us;
+        lane->grown_us = now_us;
     lane->has_sampled = true;
     incr_pace_add_fresh(&lane->pace, order->span.units, time_us, latency_us);
 }

@@ -58,7 +58,8 @@ void incr_sizer_done(struct incr_sizer *sizer, const struct incr_order *order, d
 
 bool incr_sizer_has_ended(const struct incr_sizer *sizer);
 
-/* From the start of the latest run until its last calibrating piece was done. */
+/* From the start of the latest run until its last calibrating piece was done. A worker's last
+ * piece is not one, since no other was sized from it. */
 double incr_sizer_calibration_us(const struct incr_sizer *sizer);
 
 #endif

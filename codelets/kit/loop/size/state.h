@@ -31,6 +31,7 @@ struct incr_lane {
     struct incr_pace pace;
     struct incr_slot slots[INCR_ORDER_SLOTS];
     double done_us;     /* when its latest piece was done, or else when the run began */
+    double grown_us;    /* when its latest piece that outgrew all before it was done */
     double unused_us;   /* the total length of the runs since it was left out */
     bool has_sampled;   /* it has done a fresh piece in this run */
     uint64_t run_units; /* those that it has done in this run */
