@@ -3,6 +3,7 @@
 #include "codelets/kit/loop/reduce.h"
 
 #include <errno.h>
+#include <semaphore.h>
 #include <stdlib.h>
 
 enum {
@@ -18,20 +19,40 @@ static starpu_data_handle_t register_items(const void *data, size_t count, size_
     return handle;
 }
 
-static void claim(starpu_data_handle_t handle, enum starpu_data_access_mode mode)
+/* Handles on their way to the caller. starpu_data_acquire() would spin until a transfer ends, and
+ * if the caller has woken on the core of the device's driver, that takes a whole time slice. */
+struct claims {
+    sem_t arrived;
+    int count;
+};
+
+static void note_arrival(void *arrived)
 {
-    if (handle) {
-        starpu_data_acquire(handle, mode);
-        starpu_data_release(handle);
-    }
+    sem_post(arrived);
 }
 
-/* Starts the transfers together, which is faster than one after another. */
-static void prefetch_home(const struct incr_handles *handles)
+static void claim(struct claims *claims, starpu_data_handle_t handle,
+                  enum starpu_data_access_mode mode)
 {
-    for (int i = 0; i < INCR_LOOP_MAX_ARRAYS; i++)
-        if (handles->of[i])
-            starpu_data_prefetch_on_node(handles->of[i], STARPU_MAIN_RAM, 1);
+    if (!handle)
+        return;
+    if (claims->count++ == 0)
+        sem_init(&claims->arrived, 0, 0);
+    starpu_data_acquire_cb(handle, mode, note_arrival, &claims->arrived);
+}
+
+static void wait_for(struct claims *claims)
+{
+    for (int left = claims->count; left > 0;)
+        left -= sem_wait(&claims->arrived) == 0;
+    if (claims->count > 0)
+        sem_destroy(&claims->arrived);
+}
+
+static void release(starpu_data_handle_t handle)
+{
+    if (handle)
+        starpu_data_release(handle);
 }
 
 static void unregister_all(const struct incr_handles *handles)
@@ -78,8 +99,8 @@ int incr_data_open(struct incr_loop *loop)
 
 void incr_data_close(struct incr_loop *loop)
 {
-    for (int p = 0; p < INCR_MAX_PARCELS; p++)
-        prefetch_home(&loop->parcels[p]);
+    for (int i = 0; i < loop->array_count; i++)
+        incr_data_claim(loop, i, STARPU_R);
     for (int p = 0; p < INCR_MAX_PARCELS; p++)
         unregister_all(&loop->parcels[p]);
     unregister_all(&loop->shared);
@@ -95,12 +116,14 @@ void incr_data_close(struct incr_loop *loop)
 
 void incr_data_claim(const struct incr_loop *loop, int array, enum starpu_data_access_mode mode)
 {
-    for (int p = 0; p < INCR_MAX_PARCELS && (mode & STARPU_R); p++)
-        if (loop->parcels[p].of[array])
-            starpu_data_prefetch_on_node(loop->parcels[p].of[array], STARPU_MAIN_RAM, 1);
+    struct claims claims = {0};
     for (int p = 0; p < INCR_MAX_PARCELS; p++)
-        claim(loop->parcels[p].of[array], mode);
-    claim(loop->shared.of[array], mode);
+        claim(&claims, loop->parcels[p].of[array], mode);
+    claim(&claims, loop->shared.of[array], mode);
+    wait_for(&claims);
+    for (int p = 0; p < INCR_MAX_PARCELS; p++)
+        release(loop->parcels[p].of[array]);
+    release(loop->shared.of[array]);
 }
 
 void incr_data_begin_run(const struct incr_loop *loop)
@@ -112,20 +135,28 @@ void incr_data_begin_run(const struct incr_loop *loop)
     }
 }
 
-void incr_data_end_run(const struct incr_loop *loop)
+static void merge_partials(const struct incr_loop *loop, bool of_devices)
 {
-    for (int w = 0; w < loop->worker_count; w++)
-        for (int slot = 0; slot < INCR_DEVICE_DEPTH; slot++)
-            prefetch_home(&loop->workers[w].jobs[slot].partial_handles);
-    /* StarPU numbers the cores last. Merging theirs first gives the devices' time to arrive. */
-    for (int w = loop->worker_count - 1; w >= 0; w--) {
-        for (int slot = 0; slot < INCR_DEVICE_DEPTH; slot++) {
-            struct incr_job *job = &loop->workers[w].jobs[slot];
+    for (int w = 0; w < loop->worker_count; w++) {
+        struct incr_loop_worker *worker = &loop->workers[w];
+        for (int slot = 0; worker->is_device == of_devices && slot < INCR_DEVICE_DEPTH; slot++) {
+            incr_reduce_merge(&worker->jobs[slot], of_devices);
             for (int i = 0; i < loop->array_count; i++)
-                claim(job->partial_handles.of[i], STARPU_RW);
-            incr_reduce_merge(job, loop->workers[w].is_device);
+                release(worker->jobs[slot].partial_handles.of[i]);
         }
     }
+}
+
+void incr_data_end_run(const struct incr_loop *loop)
+{
+    struct claims claims = {0};
+    for (int w = 0; w < loop->worker_count; w++)
+        for (int slot = 0; slot < INCR_DEVICE_DEPTH; slot++)
+            for (int i = 0; i < loop->array_count; i++)
+                claim(&claims, loop->workers[w].jobs[slot].partial_handles.of[i], STARPU_RW);
+    merge_partials(loop, false); /* while the devices' are on their way */
+    wait_for(&claims);
+    merge_partials(loop, true);
 }
 
 void incr_data_attach(struct incr_job *job)
