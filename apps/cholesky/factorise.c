@@ -21,8 +21,8 @@ enum {
     MIN_GPU_TILE = 256,
     MAX_GPU_TILE = 2048,
     /* The cores add nothing to a large GPU, which gains from still larger tiles. */
-    LARGE_GPU_TILES_PER_SIDE = 6,
-    MAX_LARGE_GPU_TILE = 4096,
+    LARGE_GPU_TILES_PER_SIDE = 4,
+    MAX_LARGE_GPU_TILE = 6144,
     /* Bounds StarPU's memory when tiles are tiny. Usual graphs are submitted whole. */
     MAX_UNFINISHED_TASKS = 1 << 17
 };
