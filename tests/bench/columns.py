@@ -53,7 +53,7 @@ class Comparison:
         for name, column in zip(columns, json.loads(done.stdout)["columns"]):
             self.figures[name] = column["median"] or math.inf
             self.process_seconds[name] = median(column["process_seconds"] or [math.inf])
-            if not column["median"] and column["status"] != "stopped":
+            if column["note"] and column["status"] != "stopped":
                 print(f"{self._name}: {name}: {column['note']}", flush=True)
 
     def best(self, *policies: str) -> str:
