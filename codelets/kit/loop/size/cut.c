@@ -119,9 +119,9 @@ uint64_t incr_first_units(const struct incr_sizer *sizer, const struct incr_lane
 {
     if (!lane->traits.is_device)
         return 1;
-    uint64_t gpus = 0;
+    uint64_t gpus = 1;
     for (int w = 0; w < sizer->lane_count; w++)
-        gpus += sizer->lanes[w].traits.is_gpu;
+        gpus += &sizer->lanes[w] != lane && sizer->lanes[w].traits.is_gpu;
     const uint64_t parts = lane->traits.is_gpu ? at_most(FIRST_GPU_PARTS * gpus, FIRST_PIECE_PARTS)
                                                : FIRST_PIECE_PARTS;
     return at_most(lane->traits.wave_units, sizer->units / parts);
