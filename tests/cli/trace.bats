@@ -13,7 +13,7 @@ assert_vite_reads() {
 @test "the folder has the trace, StarPU's files and both reports, and the curves fit the tasks" {
     need_part FXT
     cpu_only 1
-    run -0 incr trace -o 'new/50% run' -- paced --tasks=24 --cpu=5000 --slow-down
+    run -0 incr trace -o 'new/50% run' -- paced --tasks=24 --cpu=20000 --slow-down
     refute_contains "$output" "warning: the"
     assert_policy incremental
     cd 'new/50% run'
@@ -26,7 +26,7 @@ assert_vite_reads() {
     awk '$1 == 20 { start[++tasks] = $2 }
          $3 == "incr_probe" && !probe { probe = $2 }
          $4 == "incr_speed0" { speed = $5 }
-         END { exit !(probe > start[1] && probe < start[3] && speed > 0.005 && speed <= 0.05) }' \
+         END { exit !(probe > start[1] && probe < start[3] && speed > 0.00125 && speed <= 0.0125) }' \
         paje.trace
 }
 
