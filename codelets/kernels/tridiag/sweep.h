@@ -70,8 +70,9 @@ INLINE void set_first(struct state *state, size_t lane, struct first_unknown fir
 
 /* The processor cannot follow so many short streams, so each row asks for one cache line of each
  * input: among short systems, of the next group; in long ones, of the next stretch of rows. Either
- * goes system by system, since memory is faster on neighbouring lines. */
-INLINE void prefetch_inputs(const struct group *group, size_t first, size_t i)
+ * goes system by system, since memory is faster on neighbouring lines. Only a short system's
+ * solution would still be in the cache when it is written. */
+INLINE void prefetch_ahead(const struct group *group, size_t first, size_t i)
 {
     const size_t n = group->n;
     size_t index = (n + first + i) * group->lanes;
@@ -83,6 +84,8 @@ INLINE void prefetch_inputs(const struct group *group, size_t first, size_t i)
 #pragma GCC unroll 4
     for (int array = 0; array < INCR_SOLUTION; array++)
         __builtin_prefetch(group->arrays[array] + index);
+    if (n <= STRETCH_ROWS)
+        __builtin_prefetch(group->arrays[INCR_SOLUTION] + index);
 }
 
 INLINE void eliminate_block(const struct group *group, size_t first, size_t rows,
@@ -94,7 +97,7 @@ INLINE void eliminate_block(const struct group *group, size_t first, size_t rows
         transpose(group->arrays[array] + first, group->n, lanes, rows, (real *)block[array], LANES);
     saved += first * saved_per_row(group->cyclic) * lanes;
     for (size_t i = 0; i < rows; i++, saved += saved_per_row(group->cyclic) * lanes) {
-        prefetch_inputs(group, first, i);
+        prefetch_ahead(group, first, i);
 #pragma omp simd
         for (size_t lane = 0; lane < lanes; lane++) {
             const struct row row = {block[INCR_LOWER][i][lane], block[INCR_DIAGONAL][i][lane],
