@@ -72,8 +72,9 @@ struct incr_range {
 };
 
 /* Enqueues the named kernel on the task's buffers (vectors, matrices, blocks or variables) and
- * argument. An empty range does nothing. A failure in a task is fatal, like any OpenCL error in
- * StarPU; in a warm-up it leaves the device out. */
+ * argument. It does nothing for an empty range, or if all the buffers that the task writes are
+ * empty. Any other empty buffer is a null pointer. A failure in a task is fatal, like any OpenCL
+ * error in StarPU; in a warm-up it leaves the device out. */
 void incr_launch(struct incr_call *call, const char *kernel, struct incr_range range);
 
 /* The named kernel on the call's device, for setting other arguments by hand, or NULL if the

@@ -1,100 +1,55 @@
 #include "codelets/kit/launch.h"
 
 #include "codelets/kit/message.h"
-
-enum {
-    MAX_DIMENSIONS = 3
-};
-
-/* Where a task's buffer is on the device. */
-struct region {
-    cl_mem memory;
-    size_t offset_bytes;
-    size_t size_bytes; /* from the first element to the last, gaps included */
-    size_t shape[MAX_DIMENSIONS];
-};
-
-/* StarPU keeps a cl_mem in an integer. */
-static cl_mem as_memory(uintptr_t handle)
-{
-    return (cl_mem)handle;
-}
-
-/* `memory` is NULL for an interface that the kit does not know. */
-static struct region find_region(const void *buffer)
-{
-    const struct starpu_variable_interface *variable = buffer;
-    const struct starpu_vector_interface *vector = buffer;
-    const struct starpu_matrix_interface *matrix = buffer;
-    const struct starpu_block_interface *block = buffer;
-    switch (*(const enum starpu_data_interface_id *)buffer) {
-    case STARPU_VARIABLE_INTERFACE_ID:
-        return (struct region){
-            as_memory(variable->dev_handle), variable->offset, variable->elemsize, {1}};
-    case STARPU_VECTOR_INTERFACE_ID:
-        return (struct region){as_memory(vector->dev_handle),
-                               vector->offset,
-                               vector->nx * vector->elemsize,
-                               {vector->nx}};
-    case STARPU_MATRIX_INTERFACE_ID:
-        return (struct region){as_memory(matrix->dev_handle),
-                               matrix->offset,
-                               ((size_t)matrix->ld * (matrix->ny - 1) + matrix->nx) *
-                                   matrix->elemsize,
-                               {matrix->nx, matrix->ny}};
-    case STARPU_BLOCK_INTERFACE_ID:
-        return (struct region){as_memory(block->dev_handle),
-                               block->offset,
-                               ((size_t)block->ldz * (block->nz - 1) +
-                                (size_t)block->ldy * (block->ny - 1) + block->nx) *
-                                   block->elemsize,
-                               {block->nx, block->ny, block->nz}};
-    default:
-        return (struct region){0};
-    }
-}
+#include "codelets/kit/region.h"
 
 /* A piece of partitioned data can start anywhere in its parent's memory, but OpenCL 1.2 has no
  * pointer into a buffer that starts anywhere. The kernel gets a copy of such a piece. */
-static cl_int copy_piece(cl_command_queue queue, const struct region *region, cl_mem *copy)
+struct copy {
+    cl_mem memory;
+    bool is_written;
+};
+
+/* A task may name one piece twice, and the kernel must then see one memory. */
+static cl_uint first_mention(void *const *buffers, cl_uint index)
 {
-    cl_context context = NULL;
-    cl_int error =
-        clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
-    if (!error)
-        *copy = clCreateBuffer(context, CL_MEM_READ_WRITE, region->size_bytes, NULL, &error);
-    if (!error)
-        error = clEnqueueCopyBuffer(queue, region->memory, *copy, region->offset_bytes, 0,
-                                    region->size_bytes, 0, NULL, NULL);
-    return error;
+    cl_uint first = 0;
+    while (buffers[first] != buffers[index])
+        first++;
+    return first;
 }
 
-static cl_int pass_buffer(const struct incr_call *call, cl_kernel kernel, cl_uint index,
-                          cl_mem *copy)
+static cl_int pass_buffer(const struct incr_call_state *state, cl_kernel kernel, cl_uint index,
+                          struct copy *copies)
 {
-    if (!call->buffers)
+    void *const *buffers = state->call.buffers;
+    const struct incr_region region =
+        buffers ? incr_region_of(buffers[index]) : (struct incr_region){0};
+    if (!buffers || incr_region_is_empty(&region))
         return clSetKernelArg(kernel, index, sizeof(cl_mem), NULL);
-    const struct region region = find_region(call->buffers[index]);
     if (!region.memory)
         return CL_INVALID_MEM_OBJECT;
     if (region.offset_bytes == 0)
         return clSetKernelArg(kernel, index, sizeof(cl_mem), &region.memory);
-    const cl_int error = copy_piece(call->queue, &region, copy);
-    return error ? error : clSetKernelArg(kernel, index, sizeof(cl_mem), copy);
+
+    struct copy *copy = &copies[first_mention(buffers, index)];
+    copy->is_written |= (state->codelet->modes[index] & STARPU_W) != 0;
+    const cl_int error =
+        copy->memory ? CL_SUCCESS : incr_region_copy_out(state->call.queue, &region, &copy->memory);
+    return error ? error : clSetKernelArg(kernel, index, sizeof(cl_mem), &copy->memory);
 }
 
 static cl_int return_copy(const struct incr_call *call, cl_uint index, cl_mem copy)
 {
-    const struct region region = find_region(call->buffers[index]);
-    return clEnqueueCopyBuffer(call->queue, copy, region.memory, 0, region.offset_bytes,
-                               region.size_bytes, 0, NULL, NULL);
+    const struct incr_region region = incr_region_of(call->buffers[index]);
+    return incr_region_copy_back(call->queue, &region, copy);
 }
 
 static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, struct incr_range range)
 {
     const bool has_groups = range.local[0] > 0;
     cl_uint dimensions = 0;
-    for (; dimensions < MAX_DIMENSIONS && range.global[dimensions] > 0; dimensions++) {
+    for (; dimensions < INCR_MAX_DIMENSIONS && range.global[dimensions] > 0; dimensions++) {
         const size_t group = range.local[dimensions] > 0 ? range.local[dimensions] : 1;
         range.local[dimensions] = group;
         range.global[dimensions] = (range.global[dimensions] + group - 1) / group * group;
@@ -106,21 +61,21 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, struct inc
 static cl_int launch(const struct incr_call_state *state, cl_kernel kernel, struct incr_range range)
 {
     const cl_uint buffer_count = (cl_uint)state->codelet->nbuffers;
-    cl_mem copies[STARPU_NMAXBUFS] = {0};
+    struct copy copies[STARPU_NMAXBUFS] = {0};
     cl_int error = CL_SUCCESS;
     for (cl_uint i = 0; !error && i < buffer_count; i++)
-        error = pass_buffer(&state->call, kernel, i, &copies[i]);
+        error = pass_buffer(state, kernel, i, copies);
     if (!error && state->arg_size > 0)
         error = clSetKernelArg(kernel, buffer_count, state->arg_size, state->call.arg);
     if (!error)
         error = enqueue_range(state->call.queue, kernel, range);
 
     for (cl_uint i = 0; i < buffer_count; i++) {
-        if (!copies[i])
+        if (!copies[i].memory)
             continue;
-        if (!error && (state->codelet->modes[i] & STARPU_W))
-            error = return_copy(&state->call, i, copies[i]);
-        clReleaseMemObject(copies[i]);
+        if (!error && copies[i].is_written)
+            error = return_copy(&state->call, i, copies[i].memory);
+        clReleaseMemObject(copies[i].memory);
     }
     return error;
 }
@@ -130,10 +85,27 @@ cl_kernel incr_kernel(const struct incr_call *call, const char *name)
     return incr_program_kernel(((const struct incr_call_state *)call)->program, name);
 }
 
+/* A range of 5 by 0 reads as one of 5 in one dimension, so an empty matrix shows only in the
+ * buffers: nothing is launched for a task that has outputs, all of them empty. */
+static bool has_nothing_to_write(const struct incr_call_state *state)
+{
+    bool has_output = false;
+    for (int i = 0; state->call.buffers && i < state->codelet->nbuffers; i++) {
+        if (!(state->codelet->modes[i] & (STARPU_W | STARPU_REDUX)))
+            continue;
+        const struct incr_region region = incr_region_of(state->call.buffers[i]);
+        if (!incr_region_is_empty(&region))
+            return false;
+        has_output = true;
+    }
+    return has_output;
+}
+
 void incr_launch(struct incr_call *call, const char *kernel, struct incr_range range)
 {
     struct incr_call_state *state = (struct incr_call_state *)call;
-    if (state->error || range.global[0] == 0)
+    const bool is_empty = range.global[0] == 0 || (range.global[1] == 0 && range.global[2] > 0);
+    if (state->error || is_empty || has_nothing_to_write(state))
         return;
     cl_kernel handle = incr_kernel(call, kernel);
     state->error = handle ? launch(state, handle, range) : CL_INVALID_KERNEL_NAME;
@@ -145,10 +117,12 @@ void incr_launch(struct incr_call *call, const char *kernel, struct incr_range r
 void incr_launch_elementwise(struct incr_call *call)
 {
     struct incr_call_state *state = (struct incr_call_state *)call;
-    const struct region region = find_region(call->buffers[0]);
-    if (!region.memory &&
-        starpu_data_get_size(STARPU_TASK_GET_HANDLE(starpu_task_get_current(), 0)))
-        state->error = CL_INVALID_MEM_OBJECT;
-    const struct incr_range range = {.global = {region.shape[0], region.shape[1], region.shape[2]}};
+    const struct incr_region region = incr_region_of(call->buffers[0]);
+    if (incr_region_is_empty(&region))
+        return;
+    /* An unknown interface gets one work-item, and fails when it is passed to the kernel. */
+    struct incr_range range = {.global = {1}};
+    for (unsigned i = 0; i < region.dimensions; i++)
+        range.global[i] = region.shape[i];
     incr_launch(call, state->program->kernels[0].name, range);
 }

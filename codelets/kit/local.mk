@@ -10,7 +10,8 @@ libstarpu_incremental_kit_la_SOURCES = \
 	codelets/kit/message.c codelets/kit/message.h \
 	codelets/kit/model.c codelets/kit/model.h \
 	codelets/kit/pinned.c \
-	codelets/kit/program.c codelets/kit/program.h
+	codelets/kit/program.c codelets/kit/program.h \
+	codelets/kit/region.c codelets/kit/region.h
 libstarpu_incremental_kit_la_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
 libstarpu_incremental_kit_la_LIBADD = libincr-loop.la $(STARPU_LIBS) $(OPENCL_LIBS)
 endif
@@ -20,6 +21,11 @@ unit_tests += tests/unit/kit
 tests_unit_kit_SOURCES = tests/unit/kit.c
 tests_unit_kit_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
 tests_unit_kit_LDADD = libstarpu-incremental-kit.la $(STARPU_LIBS) $(CMOCKA_LIBS)
+
+unit_tests += tests/unit/kit_pieces
+tests_unit_kit_pieces_SOURCES = tests/unit/kit_pieces.c
+tests_unit_kit_pieces_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
+tests_unit_kit_pieces_LDADD = libstarpu-incremental-kit.la $(STARPU_LIBS) $(OPENCL_LIBS) $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/programs/kit-scale
 tests_programs_kit_scale_SOURCES = tests/programs/kit_scale.c
