@@ -64,6 +64,8 @@ static void submit_tile(struct starpu_codelet *codelet, struct incr_mandelbrot_t
     task->cl_arg = tile;
     task->cl_arg_size = sizeof *tile;
     incr_submit(task);
+    /* These rows can travel home while others are computed. */
+    starpu_data_wont_use(counts);
 }
 
 struct incr_run incr_image_render(struct incr_image *image, size_t *tile_rows)

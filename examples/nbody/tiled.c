@@ -71,6 +71,7 @@ static void attract_in_tiles(struct world *world)
         const int status =
             starpu_task_insert(&codelet, STARPU_R, mine[t], STARPU_W, pulls[t], STARPU_R, all, 0);
         STARPU_CHECK_RETURN_VALUE(status, "starpu_task_insert");
+        starpu_data_wont_use(pulls[t]); /* it can travel home while other tiles are computed */
     }
     for (size_t t = 0; t < tiles; t++) {
         starpu_data_unregister(mine[t]);
