@@ -86,4 +86,5 @@ same_with_loop() {
     refute_contains "$stderr" "ties its tasks"
     assert_policy incremental
     assert_json "$(cat report.json)" '.tasks > 2 and [.codelets[].name] == ["stir"]'
+    assert_json "$(cat report.json)" '[.. | .unit? // empty] | unique == ["size_base"]'
 }

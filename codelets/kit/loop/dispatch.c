@@ -43,8 +43,6 @@ static void submit(struct incr_job *job, const struct incr_loop_worker *worker)
     task->execute_on_a_specific_worker = 1;
     task->workerid = (unsigned)worker->id;
     task->tag_id = INCR_WITNESS_LOOP_TAG;
-    /* The size of the piece, for the policy's report and for traces. */
-    task->flops = (double)job->piece.count * (double)(job->piece.columns ? job->piece.columns : 1);
     const int status = starpu_task_submit(task);
     STARPU_CHECK_RETURN_VALUE(status, "starpu_task_submit");
 }

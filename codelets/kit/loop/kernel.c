@@ -21,6 +21,24 @@ static void run_on_core(void *buffers[], void *arg)
     job->loop->spec.cpu(&job->piece);
 }
 
+static size_t work_items_of(struct starpu_task *task, unsigned implementation)
+{
+    const struct incr_piece *piece = &((const struct incr_job *)task->cl_arg)->piece;
+    (void)implementation;
+    return piece->count * (piece->columns ? piece->columns : 1);
+}
+
+static double no_cost(struct starpu_task *task, unsigned implementation)
+{
+    (void)task, (void)implementation;
+    return 0;
+}
+
+/* It tells reports a piece's size, and predicts nothing: sizes hardly recur, so a history would
+ * only grow. */
+static struct starpu_perfmodel size_model = {
+    .type = STARPU_COMMON, .cost_function = no_cost, .size_base = work_items_of};
+
 static const struct incr_program *program_of(const struct incr_call *call)
 {
     return ((const struct incr_call_state *)call)->program;
@@ -167,13 +185,13 @@ int incr_loop_make_codelets(struct incr_loop *loop)
     if (status != 0)
         return status;
 
-    /* Sizes hardly recur, so a history model would only grow. */
-    loop->device_codelet->model = NULL;
+    loop->device_codelet->model = &size_model;
     loop->spec.name = loop->device_codelet->name;
     /* A core works on the user's memory in place, so its tasks need no handles. With the same
      * name and functions, the two codelets are one in the policy's report. */
     starpu_codelet_init(&loop->core_codelet);
     loop->core_codelet.name = loop->spec.name;
+    loop->core_codelet.model = &size_model;
     loop->core_codelet.where = loop->device_codelet->where;
     loop->core_codelet.cpu_funcs[0] = loop->device_codelet->cpu_funcs[0];
     loop->core_codelet.opencl_funcs[0] = loop->device_codelet->opencl_funcs[0];
