@@ -9,6 +9,7 @@ libincr_estimate_la_SOURCES = \
 	scheduler/estimate/journal.c scheduler/estimate/journal.h \
 	scheduler/estimate/knowledge.c scheduler/estimate/knowledge.h \
 	scheduler/estimate/machine.c scheduler/estimate/machine.h \
+	scheduler/estimate/probe.c scheduler/estimate/probe.h \
 	scheduler/estimate/sample.c scheduler/estimate/sample.h
 libincr_estimate_la_LIBADD = -lm
 
@@ -45,7 +46,6 @@ libstarpu_incremental_la_SOURCES = \
 	scheduler/starpu/describe.c scheduler/starpu/describe.h \
 	scheduler/starpu/hand.c scheduler/starpu/hand.h \
 	scheduler/starpu/hardware.c scheduler/starpu/hardware.h \
-	scheduler/starpu/homing.c scheduler/starpu/homing.h \
 	scheduler/starpu/output.c scheduler/starpu/output.h \
 	scheduler/starpu/policy.c scheduler/starpu/policy.h \
 	scheduler/starpu/settings.c scheduler/starpu/settings.h \

@@ -31,4 +31,9 @@ static const double NEAR_BINS = 4;
 /* Late transfers that it takes to mark a link as slower than advertised. */
 static const double SLOW_LINK_SAMPLES = 4;
 
+/* Probes may always waste this share of the run, */
+static const double PROBE_BUDGET = 0.01;
+/* and bring good news this often. Two failures multiply the chance by it again. */
+static const double PROBE_CHANCE = 0.5;
+
 #endif

@@ -79,16 +79,3 @@ void incr_move_commit(const struct incr_planner *planner, const struct incr_task
         datum->nodes = task->uses[i].writes ? node : datum->nodes | node;
     }
 }
-
-void incr_planner_send_home(const struct incr_planner *planner, const struct incr_task *task)
-{
-    const int device = planner->machine->workers[task->placed.worker].device;
-    const int node = planner->machine->devices[device].node;
-    if (incr_graph_reuse(&planner->graph, task) > 0.5)
-        return;
-    for (int i = 0; i < task->use_count; i++) {
-        const struct incr_datum *datum = incr_datum_of(planner, task->uses[i]);
-        if (task->uses[i].writes && datum->writers == 1 && is_away(planner->machine, datum, node))
-            planner->runtime.send_home(datum->data, datum->home);
-    }
-}

@@ -24,8 +24,6 @@ struct incr_runtime {
     /* The memory nodes that hold `data`, or soon will. Asked only for a task that is ready. */
     uint32_t (*locate)(void *data);
     void (*prefetch)(void *user, int worker, double urgency_us);
-    /* Called from incr_planner_send_home() alone. */
-    void (*send_home)(void *data, int home);
     bool idle_workers_poll; /* rather than sleep until they are woken */
 };
 
@@ -100,10 +98,6 @@ void incr_planner_claim(struct incr_planner *planner, struct incr_task *task, in
  * finish may wait until the worker next takes a task. */
 void incr_task_start(struct incr_task *task, double now_us);
 bool incr_task_stop(struct incr_task *task, double now_us);
-
-/* Optional, between stop and finish: starts the trip home of results that no submitted task will
- * write again. The caller vouches that nothing else touches the task's data during the call. */
-void incr_planner_send_home(const struct incr_planner *planner, const struct incr_task *task);
 
 /* Frees the task, and learns from it if it was started and stopped. */
 void incr_planner_finish(struct incr_planner *planner, struct incr_task *task);

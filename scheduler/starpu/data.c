@@ -1,7 +1,6 @@
 #include "scheduler/starpu/data.h"
 
 #include "scheduler/starpu/context.h"
-#include "scheduler/starpu/homing.h"
 
 static uint32_t locate(void *handle)
 {
@@ -20,5 +19,4 @@ static void prefetch(void *user, int worker, double urgency_us)
         starpu_prefetch_task_input_for_prio(task, worker, priority < 1e9 ? (int)priority : 1e9);
 }
 
-const struct incr_runtime incr_starpu_runtime = {locate, prefetch, incr_homing_send,
-                                                 !INCR_WORKERS_SLEEP};
+const struct incr_runtime incr_starpu_runtime = {locate, prefetch, !INCR_WORKERS_SLEEP};

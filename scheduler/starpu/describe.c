@@ -18,22 +18,50 @@ static uint64_t hash_text(uint64_t hash, const char *text)
     return hash * 0x100000001B3;
 }
 
-/* The address of the codelet's code for a type of worker, or 0. */
-static uintptr_t function_of(const struct starpu_codelet *codelet, int type, int implementation)
+/* A codelet's code for one type of worker. */
+struct kernel {
+    uintptr_t function; /* 0 if there is none */
+    bool synchronous;   /* an accelerator's driver does nothing else while it runs */
+};
+
+/* StarPU 1.4 has the fields for HIP, and later versions those for SYCL, whether or not it was built
+ * with them. */
+static const int KERNEL_TYPES[] = {
+    STARPU_CPU_WORKER,  STARPU_CUDA_WORKER, STARPU_OPENCL_WORKER,
+#ifdef STARPU_HIP_ASYNC
+    STARPU_HIP_WORKER,
+#endif
+#ifdef STARPU_SYCL_ASYNC
+    STARPU_SYCL_WORKER,
+#endif
+};
+enum {
+    KERNEL_TYPE_COUNT = sizeof KERNEL_TYPES / sizeof *KERNEL_TYPES
+};
+
+static struct kernel kernel_of(const struct starpu_codelet *codelet, int type, int i)
 {
     switch (type) {
     case STARPU_CPU_WORKER:
-        return (uintptr_t)codelet->cpu_funcs[implementation];
+        return (struct kernel){(uintptr_t)codelet->cpu_funcs[i], false};
     case STARPU_CUDA_WORKER:
-        return (uintptr_t)codelet->cuda_funcs[implementation];
+        return (struct kernel){(uintptr_t)codelet->cuda_funcs[i],
+                               !(codelet->cuda_flags[i] & STARPU_CUDA_ASYNC)};
     case STARPU_OPENCL_WORKER:
-        return (uintptr_t)codelet->opencl_funcs[implementation];
-#ifdef STARPU_USE_HIP
+        return (struct kernel){(uintptr_t)codelet->opencl_funcs[i],
+                               !(codelet->opencl_flags[i] & STARPU_OPENCL_ASYNC)};
+#ifdef STARPU_HIP_ASYNC
     case STARPU_HIP_WORKER:
-        return (uintptr_t)codelet->hip_funcs[implementation];
+        return (struct kernel){(uintptr_t)codelet->hip_funcs[i],
+                               !(codelet->hip_flags[i] & STARPU_HIP_ASYNC)};
+#endif
+#ifdef STARPU_SYCL_ASYNC
+    case STARPU_SYCL_WORKER:
+        return (struct kernel){(uintptr_t)codelet->sycl_funcs[i],
+                               !(codelet->sycl_flags[i] & STARPU_SYCL_ASYNC)};
 #endif
     default: /* a rarer type: its worker checks the first implementation before it runs it */
-        return implementation == 0;
+        return (struct kernel){i == 0, false};
     }
 }
 
@@ -41,9 +69,9 @@ uint64_t incr_codelet_key(const struct starpu_codelet *codelet)
 {
     uint64_t key = hash_text(0xCBF29CE484222325, codelet->model ? codelet->model->symbol : NULL);
     key = hash_text(key, codelet->name);
-    key = (key ^ (uintptr_t)codelet->cpu_funcs[0]) * 0x100000001B3;
-    key = (key ^ (uintptr_t)codelet->cuda_funcs[0]) * 0x100000001B3;
-    return (key ^ (uintptr_t)codelet->opencl_funcs[0]) * 0x100000001B3;
+    for (int t = 0; t < KERNEL_TYPE_COUNT; t++)
+        key = (key ^ kernel_of(codelet, KERNEL_TYPES[t], 0).function) * 0x100000001B3;
+    return key;
 }
 
 /* StarPU never reports the end of its own tasks, and marks most of them only by these names. */
@@ -70,11 +98,11 @@ void incr_describe_name(const struct starpu_task *task, struct incr_request *req
 
 static int implementation_count(const struct starpu_codelet *codelet)
 {
-    int count = IMPLEMENTATIONS;
-    while (count > 1 && !codelet->cpu_funcs[count - 1] && !codelet->cuda_funcs[count - 1] &&
-           !codelet->opencl_funcs[count - 1])
-        count--;
-    return count;
+    for (int count = IMPLEMENTATIONS; count > 1; count--)
+        for (int t = 0; t < KERNEL_TYPE_COUNT; t++)
+            if (kernel_of(codelet, KERNEL_TYPES[t], count - 1).function)
+                return count;
+    return 1;
 }
 
 /* Returns the bytes of all the operands. Scratch and reduction buffers belong to a worker, so
@@ -151,19 +179,7 @@ bool incr_task_is_choosy(const struct starpu_task *task)
 
 bool incr_task_is_synchronous(struct starpu_task *task, int type)
 {
-    const unsigned implementation = starpu_task_get_implementation(task);
-    switch (type) {
-    case STARPU_CUDA_WORKER:
-        return !(task->cl->cuda_flags[implementation] & STARPU_CUDA_ASYNC);
-    case STARPU_OPENCL_WORKER:
-        return !(task->cl->opencl_flags[implementation] & STARPU_OPENCL_ASYNC);
-#ifdef STARPU_USE_HIP
-    case STARPU_HIP_WORKER:
-        return !(task->cl->hip_flags[implementation] & STARPU_HIP_ASYNC);
-#endif
-    default:
-        return false;
-    }
+    return kernel_of(task->cl, type, starpu_task_get_implementation(task)).synchronous;
 }
 
 static uint32_t where_bit(int type)
@@ -185,7 +201,7 @@ void incr_eligibility_by_type(const struct starpu_task *task, const struct incr_
     for (int d = 0; d < machine->device_count; d++) {
         const int type = machine->devices[d].kind;
         for (int i = 0; task->where & where_bit(type) && i < IMPLEMENTATIONS; i++)
-            eligibility->implementations[d] |= (function_of(task->cl, type, i) != 0) << i;
+            eligibility->implementations[d] |= (kernel_of(task->cl, type, i).function != 0) << i;
         eligibility->devices |= eligibility->implementations[d] ? INCR_BIT(d) : 0;
     }
 }

@@ -18,7 +18,6 @@ struct incr_hand {
     unsigned given;      /* to StarPU */
     unsigned taken;      /* from the planner */
     unsigned idle_polls; /* in a row */
-    bool fenced;         /* the running task's results may be sent home when it ends */
     /* An accelerator's running task, if it will have ended when the worker next asks for one. */
     const void *synchronous;
     struct incr_assignment ring[INCR_HAND_SIZE];

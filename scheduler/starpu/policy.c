@@ -4,7 +4,6 @@
 #include "scheduler/starpu/compat.h"
 #include "scheduler/starpu/context.h"
 #include "scheduler/starpu/describe.h"
-#include "scheduler/starpu/homing.h"
 #include "scheduler/starpu/output.h"
 
 #include <limits.h>
@@ -21,8 +20,6 @@ static char internal_mark;
 static void init_sched(unsigned id)
 {
     incr_context_open(id);
-    if (id == 0)
-        incr_homing_begin();
     if (!starpu_sched_ctx_min_priority_is_set(id))
         starpu_sched_ctx_set_min_priority(id, INT_MIN);
     if (!starpu_sched_ctx_max_priority_is_set(id))
@@ -52,8 +49,6 @@ static void add_workers(unsigned id, int *workers, unsigned count)
 /* Only tasks with data shape the graph, so the others are recorded when they are ready. */
 static void submit_hook(struct starpu_task *task)
 {
-    if (!task->cl)
-        incr_homing_see_empty_task(task);
     if (!task->cl || task->where == STARPU_NOWHERE)
         return;
     if (incr_task_is_internal(task)) {
@@ -208,7 +203,7 @@ static void offer_core(struct incr_hand *hand)
     starpu_worker_relax_off();
 }
 
-static struct starpu_task *pop_task(unsigned id)
+static struct starpu_task *next_task(unsigned id)
 {
     struct incr_context *context = incr_context(id);
     const int worker = starpu_worker_get_id_check();
@@ -240,6 +235,25 @@ static struct starpu_task *pop_task(unsigned id)
         incr_hand_withdraw(hand);
         spill(context, task);
     }
+}
+
+/* A worker that leads a nested context, as in a parallel worker, passes its tasks down to that
+ * context, and StarPU then gives them the context's cores. */
+static struct starpu_task *pop_task(unsigned id)
+{
+    struct starpu_task *task = next_task(id);
+    if (!task)
+        return NULL;
+    const unsigned nested =
+        starpu_sched_ctx_worker_is_master_for_child_ctx(starpu_worker_get_id(), id);
+    if (nested == STARPU_NMAX_SCHED_CTXS)
+        return task;
+    const double flops = task->flops; /* once moved, the task may end at any time */
+    starpu_worker_relax_on();
+    starpu_sched_ctx_move_task_to_ctx_locked(task, nested, 1);
+    starpu_sched_ctx_revert_task_counters_ctx_locked(id, flops);
+    starpu_worker_relax_off();
+    return NULL;
 }
 
 /* A task that was pinned, or spilled, still occupies its worker and teaches us its time. */
@@ -286,10 +300,8 @@ static void pre_exec_hook(struct starpu_task *task, unsigned id)
         return;
     }
     const int type = starpu_worker_get_type(worker);
-    if (type != STARPU_CPU_WORKER) {
-        hand->fenced = incr_homing_is_fenced(task);
+    if (type != STARPU_CPU_WORKER)
         hand->synchronous = incr_task_is_synchronous(task, type) ? task : NULL;
-    }
     incr_task_start(record, starpu_timing_now());
 }
 
@@ -310,26 +322,16 @@ static void post_exec_hook(struct starpu_task *task, unsigned id)
     if (!timed && (record || worker < 0 || starpu_combined_worker_get_rank() <= 0) &&
         incr_knowledge())
         incr_knowledge()->untimed++;
-    if (timed && hand->fenced)
-        incr_planner_send_home(context->planner, record);
     if (record)
         incr_hand_report(hand, context->planner);
     /* If this worker is sure to poll again, that wakes the others, once its successors are in. */
     incr_unlock(keeps_batches(id) ? NULL : context);
 }
 
-/* StarPU calls this whenever the program waits, and so at the start of a shutdown. */
-static void do_schedule(unsigned id)
-{
-    (void)id;
-    incr_homing_see_wait();
-}
-
 struct starpu_sched_policy incr_policy = {
     .init_sched = init_sched,
     .deinit_sched = incr_context_close,
     .add_workers = add_workers,
-    .do_schedule = do_schedule,
     .submit_hook = submit_hook,
     .push_task = push_task,
     .pop_task = pop_task,

@@ -27,6 +27,16 @@ load scenarios
     passes shutdown-behind
 }
 
+@test "neither a pause nor a wait depends on a device that holds results" {
+    hybrid
+    passes pause-behind wait-beside
+}
+
+@test "a full device leaves partitioned data and its neighbours intact" {
+    hybrid
+    STARPU_LIMIT_OPENCL_MEM=2 passes partition-and-evict
+}
+
 @test "shutdown does not wait for a driver that the program has stopped" {
     hybrid
     passes own-driver

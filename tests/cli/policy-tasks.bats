@@ -14,6 +14,10 @@ load scenarios
     passes busy-elsewhere
 }
 
+@test "tasks reach a nested context, and get its cores" {
+    passes nested
+}
+
 @test "StarPU is started and shut down repeatedly, and the report is of the last start" {
     passes restart
 }

@@ -78,11 +78,6 @@ static void fetch(void *user, int worker, double urgency_us)
         bus_fetch(&run.bus, &run.data[operand->datum].copies, device_of(worker)->node);
 }
 
-static void send_home(void *data, int home)
-{
-    bus_fetch(&run.bus, data, home);
-}
-
 static void wake_sleepers(void)
 {
     int sleepers[REPLAY_WORKERS];
@@ -236,9 +231,10 @@ static void end_if_due(int w)
         datum->writes_ended += operand->writes;
         if (operand->writes)
             bus_write(&run.bus, &datum->copies, device_of(w)->node);
+        if (datum->uses_ended == datum->uses_submitted && run.submitted == run.replay->task_count)
+            bus_fetch(&run.bus, &datum->copies, 0); /* starpu_data_wont_use() */
     }
     incr_task_stop(job->record, run.now_us);
-    incr_planner_send_home(run.planner, job->record);
     incr_planner_finish(run.planner, job->record);
     for (int i = 1; i < worker->count; i++)
         worker->jobs[i - 1] = worker->jobs[i];
@@ -279,7 +275,7 @@ static void step(void)
 
 double replay_run(struct replay *replay)
 {
-    const struct incr_runtime runtime = {locate, fetch, send_home, replay->poll_us > 0};
+    const struct incr_runtime runtime = {locate, fetch, replay->poll_us > 0};
     struct incr_machine *machine = &replay->knowledge->machine;
     const double advertised = replay->advertised_bytes_per_us ? replay->advertised_bytes_per_us
                                                               : replay->bus_bytes_per_us;

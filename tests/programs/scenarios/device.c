@@ -112,8 +112,7 @@ static void chain(void)
     counter_expect(counter, CHAIN_LENGTH);
 }
 
-/* A device's last write starts the result's trip home. What follows comes right behind it, every
- * other time so soon that the trip has not begun, and otherwise while it is under way. */
+/* What follows comes right behind the write: every other time before it has ended. */
 static void write_on_device(starpu_data_handle_t handle, int round)
 {
     struct starpu_task *task = task_on(&increment, handle);
@@ -146,7 +145,7 @@ static void rewrite_behind(void)
     }
 }
 
-/* Leaves every tile's only copy on the device, or on its way home. */
+/* Leaves every tile's only copy on the device. */
 static void write_tiles_on_device(struct counter *counters)
 {
     for (int i = 0; i < TILES; i++)
@@ -190,6 +189,64 @@ static void shutdown_behind(void)
 {
     static struct counter counters[TILES];
     write_tiles_on_device(counters);
+}
+
+/* A paused driver moves no data, so nothing may be under way when the tasks have ended. */
+static void pause_behind(void)
+{
+    struct counter counters[TILES];
+    write_tiles_on_device(counters);
+    starpu_task_wait_for_all();
+    starpu_pause();
+    for (int i = 0; i < TILES; i++) {
+        if (i % 2)
+            starpu_data_invalidate(counters[i].handle);
+        starpu_data_unregister_no_coherency(counters[i].handle);
+        free(counters[i].values);
+    }
+    starpu_resume();
+}
+
+/* The device is inside a kernel that ends only after the program has waited for another task. */
+static void wait_beside(void)
+{
+    struct starpu_codelet held = {.name = "held", .opencl_funcs = {gate.cpu_funcs[0]}};
+    const struct counter counter = counter_create(TILE_LENGTH);
+    write_on_device(counter.handle, 1);
+    submit(task_on(&held, NULL));
+    await(&gate_entered, 1);
+    struct starpu_task *task = task_on(&nothing, NULL);
+    task->detach = 0;
+    submit(task);
+    REQUIRE(starpu_task_wait(task) == 0);
+    gate_open = 1;
+    starpu_task_wait_for_all();
+    counter_expect(counter, 1);
+}
+
+/* For a device that holds few of the tiles: it must evict others around a partitioned one. */
+static void partition_and_evict(void)
+{
+    struct starpu_data_filter filter = {.filter_func = starpu_vector_filter_block,
+                                        .nchildren = PARTS};
+    struct counter counters[TILES];
+    for (int i = 0; i < TILES; i++) {
+        counters[i] = counter_create(TILE_LENGTH);
+        for (int j = 0; j < TILE_LENGTH; j++)
+            counters[i].values[j] = 10 * i;
+    }
+    for (int i = 0; i < TILES; i++) {
+        write_on_device(counters[i].handle, 1);
+        if (i == 0)
+            starpu_data_partition(counters[0].handle, &filter);
+    }
+    for (int part = 0; part < PARTS; part++)
+        write_on_device(starpu_data_get_sub_data(counters[0].handle, 1, part), 1);
+    for (int i = TILES - 1; i > 0; i--)
+        write_on_device(counters[i].handle, 1);
+    starpu_data_unpartition(counters[0].handle, STARPU_MAIN_RAM);
+    for (int i = 0; i < TILES; i++)
+        counter_expect(counters[i], 10 * i + 2);
 }
 
 static void partition_behind(void)
@@ -285,8 +342,10 @@ const struct scenario device_scenarios[] = {{"tiles", tiles},
                                             {"unregister-after-wait", unregister_after_wait},
                                             {"shutdown-behind", shutdown_behind},
                                             {"partition-behind", partition_behind},
+                                            {"pause-behind", pause_behind},
+                                            {"wait-beside", wait_beside},
+                                            {"partition-and-evict", partition_and_evict},
                                             {"each-worker", each_worker},
-
 #ifdef STARPU_USE_OPENCL
                                             {"own-driver", own_driver},
 #endif

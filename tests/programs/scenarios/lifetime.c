@@ -92,6 +92,33 @@ static void busy_elsewhere(void)
     starpu_sched_ctx_delete(context);
 }
 
+static void expect_two_cores(void *buffers[], void *argument)
+{
+    (void)buffers, (void)argument;
+    const unsigned context = starpu_task_get_current()->sched_ctx;
+    REQUIRE(context != 0 && starpu_sched_ctx_get_nworkers(context) == 2);
+    tasks_run++;
+}
+
+/* Parallel workers are such contexts: one core takes the tasks, and the other is lent to them. */
+static void nested(void)
+{
+    static struct starpu_codelet codelet = {.name = "two cores", .cpu_funcs = {expect_two_cores}};
+    int cores[] = {first_core(), first_core() + 1};
+    const unsigned context =
+        starpu_sched_ctx_create(cores, 2, "pair", STARPU_SCHED_CTX_NESTED, 0, 0);
+    for (int i = 0; i < TASKS; i++) {
+        struct starpu_task *task = task_on(&codelet, NULL);
+        task->possibly_parallel = 1;
+        REQUIRE(starpu_task_submit_to_ctx(task, 0) == 0);
+    }
+    starpu_task_wait_for_all();
+    starpu_sched_ctx_delete(context);
+    const struct counter counter = counter_create(1);
+    submit_batch(counter.handle, 0);
+    counter_expect(counter, TASKS);
+}
+
 /* The second start has no task at all. */
 static void restart(void)
 {
@@ -144,6 +171,7 @@ static void threads(void)
 const struct scenario lifetime_scenarios[] = {{"contexts", contexts},
                                               {"handover", handover},
                                               {"busy-elsewhere", busy_elsewhere},
+                                              {"nested", nested},
                                               {"restart", restart},
                                               {"pause", pause_and_resume},
                                               {"threads", threads},
