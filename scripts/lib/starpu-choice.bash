@@ -90,6 +90,9 @@ choose_starpu() {
         take_for_program
     elif [ -n "$tarball" ]; then
         take_built "built from ${tarball##*/}" "$tarball"
+    elif $cuda; then
+        take_download ||
+            die "could not download StarPU. Fetch $upstream_url elsewhere and add --tarball FILE."
     else
         take_named || take_earlier || take_package || take_download ||
             die "found no StarPU 1.4, and could not download it. Name one with PKG_CONFIG_PATH," \

@@ -12,6 +12,7 @@ common_options=(--enable-maxcpus=128 --disable-hip --disable-fortran --disable-b
     --disable-mlr --disable-gdb --disable-dependency-tracking)
 
 downloads=$deps/downloads
+cuda_dir= # the toolkit, if StarPU is to use one
 
 has_sha256() {
     sha256sum --check <<<"$2  $1"
@@ -74,6 +75,7 @@ get_tarball() {
             download_from_debian "$mirror" || true
     fi
     downloaded_tarball && return
+    [ -n "$upstream_sha256" ] || return
     try_step starpu-download-upstream "Downloading $upstream_url" download_from_upstream || true
     downloaded_tarball
 }
@@ -82,7 +84,8 @@ unpack() {
     local tarball=$1 tree=$2
     rm -rf "$tree" && mkdir -p "$tree/source" &&
         tar -xf "$tarball" -C "$tree/source" --strip-components=1 --no-same-owner &&
-        { [ -f "$tree/source/include/starpu.h" ] || ! echo "$tarball is not StarPU's source"; }
+        { [ -f "$tree/source/include/starpu.h" ] || ! echo "$tarball is not StarPU's source"; } &&
+        { [ -z "$cuda_dir" ] || adapt_to_cuda "$tree"; }
 }
 
 configure_starpu() {
@@ -106,7 +109,7 @@ build_simulating() {
 build_starpu() {
     local kind=$1 tarball=$2 prefix=$3 name=starpu options=() stamp checksum
     stamp=$prefix/share/starpu/tarball.sha256
-    checksum="$(sha256sum <"$tarball") $kind"
+    checksum="$(sha256sum <"$tarball") $kind${cuda_dir:+ $cuda_dir}"
     [ "$(cat "$stamp" 2>/dev/null)" != "$checksum" ] || return 0
     mkdir -p "$prefix" || true
     [ -w "$prefix" ] || die "cannot write in $prefix"
@@ -114,7 +117,9 @@ build_starpu() {
     if [ "$kind" = simulating ]; then
         name=starpu-sim options=(--enable-simgrid --disable-mpi)
     else
-        options=(--disable-cuda --disable-build-examples)
+        options=(--disable-build-examples --disable-cuda)
+        [ -z "$cuda_dir" ] || options=(--disable-build-examples --with-cuda-dir="$cuda_dir"
+            LDFLAGS="-Wl,-rpath,$cuda_dir/lib64${LDFLAGS:+ $LDFLAGS}")
         if pkg-config --exists fxt; then options+=(--with-fxt); fi
         if command -v mpicc >/dev/null; then options+=(--enable-mpi); else options+=(--disable-mpi); fi
     fi

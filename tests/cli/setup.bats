@@ -74,6 +74,33 @@ setup() {
     [ "$(wc -l <"$CALLS")" -eq 2 ]
 }
 
+@test "setup --cuda builds a StarPU for the toolkit, and later runs keep it" {
+    pretend_starpu "$PWD/system" 1.4.7
+    mkdir -p cuda/bin starpu/src/drivers/cuda
+    stand_in cuda/bin/nvcc ''
+    stand_in bin/nvidia-smi 'echo "GPU 0: H100"'
+    export CUDA_HOME=$PWD/cuda
+    run -0 project/scripts/setup
+    assert_contains "$output" "For CUDA kernels: scripts/setup --cuda"
+
+    echo 'if (props[devid].computeMode == cudaComputeModeExclusive)' >starpu/src/drivers/cuda/driver_cuda.c
+    pretend_tarball without.tar.gz
+    run -1 project/scripts/setup --cuda --tarball without.tar.gz
+    assert_contains "$output" "StarPU could not use the CUDA in $PWD/cuda"
+
+    echo 'grep -Fx "if (0)" source/src/drivers/cuda/driver_cuda.c &&
+        echo "#define STARPU_USE_CUDA 1" >>$1/include/starpu/1.4/starpu_config.h' >>starpu/install
+    tar -czf with.tar.gz starpu
+    run -0 project/scripts/setup --cuda --tarball with.tar.gz
+    grep -F -- "--with-cuda-dir=$PWD/cuda " "$CALLS"
+    assert_contains "$output" "has no cuSOLVER"
+    run -0 project/scripts/setup
+    assert_contains "$output" "Using StarPU 1.4.9"
+    refute_contains "$output" "--cuda"
+
+    run -2 project/scripts/setup --cuda --simgrid
+}
+
 @test "setup --for builds for the StarPU that the program links" {
     pretend_starpu "$PWD/system" 1.4.7
     pretend_starpu "$PWD/theirs" 1.3.10
