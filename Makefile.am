@@ -19,6 +19,7 @@ unit_tests =
 LINT_CPPFLAGS =
 
 include embed.mk
+include cuda.mk
 include scheduler/local.mk
 include apps/arrays/local.mk
 include codelets/kit/local.mk

@@ -24,13 +24,14 @@ INCR_STARPU
 PKG_CHECK_MODULES([HWLOC], [hwloc])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 INCR_SUMMARY_LINE([StarPU], [$STARPU_VERSION in $STARPU_LIBDIR])
+INCR_DEVICES
 INCR_SUMMARY_LINE([the policy and incr], [yes])
 INCR_TOOL_PARTS
 
 INCR_PART([BUILD_KIT], [the codelet kit], [
     INCR_NEED([test $starpu_has_simgrid = no], [this StarPU only simulates])
     INCR_NEED([test $starpu_has_opencl = yes], [this StarPU has no OpenCL])
-    INCR_NEED_MODULES([OPENCL], [OpenCL], [ocl-icd-opencl-dev])])
+    INCR_NEED_DEVICES])
 INCR_PART([BUILD_APPS], [applications], [
     INCR_NEED([test "$enable_apps" != no], [--disable-apps])
     INCR_NEED_PART([BUILD_KIT])

@@ -2,7 +2,7 @@
 #   STARPU_CFLAGS, STARPU_LIBS     with a run path when StarPU is outside the system's folders
 #   STARPU_SERIES                  1.4 or 1.3
 #   STARPU_VERSION, STARPU_LIBDIR
-#   starpu_has_opencl, starpu_has_fxt, starpu_has_simgrid
+#   starpu_has_opencl, starpu_has_cuda, starpu_has_fxt, starpu_has_simgrid
 AC_DEFUN([INCR_STARPU], [
 AC_REQUIRE([PKG_PROG_PKG_CONFIG])
 AC_ARG_WITH([starpu],
@@ -37,6 +37,7 @@ AS_IF([test $STARPU_SERIES = 1.3],
     [AC_DEFINE([INCR_NEEDS_PRELOAD], [1], [StarPU has no STARPU_SCHED_LIB.])])
 
 _INCR_STARPU_HAS([opencl], [STARPU_USE_OPENCL])
+_INCR_STARPU_HAS([cuda], [STARPU_USE_CUDA])
 _INCR_STARPU_HAS([fxt], [STARPU_USE_FXT])
 _INCR_STARPU_HAS([simgrid], [STARPU_SIMGRID])
 ])

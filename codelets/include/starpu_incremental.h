@@ -1,4 +1,4 @@
-/* A kit for StarPU programs that run on both CPUs and OpenCL devices.
+/* A kit for StarPU programs that run on CPUs and on OpenCL or CUDA devices.
  *
  * Functions that can fail return 0 or a negative errno value, and name the cause on stderr. */
 #ifndef STARPU_INCREMENTAL_H
@@ -16,6 +16,17 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* So that a program compiles whichever kinds of device its StarPU has. */
+#ifndef STARPU_USE_OPENCL
+typedef struct _cl_command_queue *cl_command_queue;
+typedef struct _cl_kernel *cl_kernel;
+#endif
+
+/* CUDA's cudaStream_t. Wherever the kit takes a CPU function, it takes a `cuda` function with the
+ * same parameters and then a stream. That runs on the host, and the data that it is given is on the
+ * device. It launches kernels on the stream, and does not wait. A launch that fails is fatal. */
+typedef struct CUstream_st *incr_cuda_stream;
 
 #pragma GCC visibility push(default)
 
@@ -52,14 +63,29 @@ struct incr_codelet_spec {
     /* Runs once for each device in incr_codelet_create(), for drivers and libraries that compile at
      * the first launch. Here incr_launch() passes null buffers and an argument of zeros. */
     void (*warm_up)(struct incr_call *call);
+
+    /* Launches a task's work on a CUDA device, where STARPU_VECTOR_GET_PTR() and its like point. */
+    void (*cuda)(void *buffers[], void *arg, incr_cuda_stream stream);
+    /* Runs on each CUDA worker in incr_codelet_create(), for libraries that load at the first call.
+     */
+    void (*cuda_warm_up)(incr_cuda_stream stream);
 };
+
+/* A spec may gain fields at its end, so start from one that is all zeros. Other languages call the
+ * functions that end in _sized, with the size of the spec as they declare it. */
+int incr_codelet_create_sized(const struct incr_codelet_spec *spec, size_t spec_bytes,
+                              struct starpu_codelet **codelet);
 
 /* Makes a codelet, after starpu_init(). The source is built now, once for each device, or loaded
  * from the cache on disk. A device that cannot build or run it is left out, with a message and the
  * compiler's log. Tasks must point at `*codelet` itself, not at a copy.
  *
  * Errors: -EINVAL for a wrong `spec`, -ENODEV if no worker can run it, -ENOMEM. */
-int incr_codelet_create(const struct incr_codelet_spec *spec, struct starpu_codelet **codelet);
+static inline int incr_codelet_create(const struct incr_codelet_spec *spec,
+                                      struct starpu_codelet **codelet)
+{
+    return incr_codelet_create_sized(spec, sizeof *spec, codelet);
+}
 
 /* Frees a codelet whose tasks have all ended, before or after starpu_shutdown(). Accepts NULL. */
 void incr_codelet_destroy(struct starpu_codelet *codelet);
@@ -83,7 +109,7 @@ cl_kernel incr_kernel(const struct incr_call *call, const char *name);
 
 /* ---- Pinned memory ---- */
 
-/* Allocates main memory that an OpenCL device copies at full speed, after starpu_init(). Gives
+/* Allocates main memory that a device copies at full speed, after starpu_init(). Gives
  * ordinary memory where there is no device or the driver cannot pin that much. The memory is not
  * cleared, and is aligned to at least 64 bytes. Returns NULL when there is none left. */
 void *incr_pinned_alloc(size_t size_bytes);

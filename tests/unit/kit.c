@@ -1,11 +1,13 @@
 /* The codelet helper and pinned memory, on one CPU worker and one OpenCL device. */
 #include <starpu_incremental.h>
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -144,6 +146,38 @@ static void refuses_a_wrong_spec(void **state)
     assert_int_equal(incr_codelet_create(NULL, &codelet), -EINVAL);
 }
 
+static void reads_no_more_of_a_spec_than_the_program_has(void **state)
+{
+    (void)state;
+    /* What a program of release 0.1.0 calls. */
+    int (*unsized)(const struct incr_codelet_spec *, struct starpu_codelet **) =
+        dlsym(RTLD_DEFAULT, "incr_codelet_create");
+    const struct incr_codelet_spec empty = {.name = "empty"}, add = add_spec();
+    const size_t old_bytes = offsetof(struct incr_codelet_spec, cuda);
+    struct incr_codelet_spec old;
+    struct starpu_codelet *codelet = NULL;
+    memset(&old, 0xff, sizeof old);
+    memcpy(&old, &empty, old_bytes);
+    assert_int_equal(unsized(&old, &codelet), -EINVAL); /* it has no code, not even `cuda` */
+    memcpy(&old, &add, old_bytes);
+    assert_int_equal(unsized(&old, &codelet), 0);
+    incr_codelet_destroy(codelet);
+}
+
+static void takes_a_later_spec_unless_it_sets_an_unknown_field(void **state)
+{
+    (void)state;
+    struct {
+        struct incr_codelet_spec known;
+        size_t unknown;
+    } later = {add_spec(), 0};
+    struct starpu_codelet *codelet = NULL;
+    assert_int_equal(incr_codelet_create_sized(&later.known, sizeof later, &codelet), 0);
+    incr_codelet_destroy(codelet);
+    later.unknown = 1;
+    assert_int_equal(incr_codelet_create_sized(&later.known, sizeof later, &codelet), -EINVAL);
+}
+
 static void gives_aligned_memory_or_none(void **state)
 {
     (void)state;
@@ -177,6 +211,8 @@ int main(void)
         cmocka_unit_test(runs_on_pieces_of_partitioned_data),
         cmocka_unit_test(leaves_out_a_device_whose_warm_up_fails),
         cmocka_unit_test(refuses_a_wrong_spec),
+        cmocka_unit_test(reads_no_more_of_a_spec_than_the_program_has),
+        cmocka_unit_test(takes_a_later_spec_unless_it_sets_an_unknown_field),
         cmocka_unit_test(gives_aligned_memory_or_none),
     };
     return cmocka_run_group_tests(tests, start, stop);

@@ -1,0 +1,27 @@
+/* How the public spec structs grow, while programs built with a shorter one keep running.
+ *
+ * - A spec gets new fields only at its end, where zero means what the spec meant before. They must
+ *   not fall in the padding that ended it. A struct inside a spec never grows: give the spec an
+ *   array beside it.
+ * - NAME(spec, ...) is an inline function in the header, which passes the size that the program was
+ *   compiled with to NAME_sized(). That starts with incr_spec_read().
+ * - The library also exports NAME itself, for the programs of release 0.1.0: see unsized.c. */
+#ifndef INCR_KIT_SPEC_H
+#define INCR_KIT_SPEC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The size that a struct had when `field` was its last. */
+#define INCR_BYTES_THROUGH(type, field)                                                            \
+    (offsetof(type, field) + sizeof(__typeof__(((type *)0)->field)))
+
+/* Ends a prototype, to export the function as `name`. Its file must not call the inline `name`. */
+#define INCR_EXPORTED_AS(name) __asm__(#name) __attribute__((visibility("default")))
+
+/* Copies the program's spec into ours, with zeros for the fields that it lacks. Returns false,
+ * with a message that names `function`, if it is NULL or sets fields that ours lacks. */
+bool incr_spec_read(const char *function, void *ours, size_t our_bytes, const void *theirs,
+                    size_t their_bytes);
+
+#endif

@@ -1,0 +1,16 @@
+# Compiles the .cu files in a target's SOURCES, under `if WITH_CUDA`. They get these flags, not the
+# target's own, and are linked as C with $(CUDA_LIBS): they must not need the C++ library.
+nvcc_compile = $(NVCC) -forward-unknown-to-host-compiler $(DEFS) -I. $(AM_CPPFLAGS) \
+	$(KIT_CPPFLAGS) $(CPPFLAGS) -Wall -Wextra -fvisibility=hidden -fno-exceptions \
+	-fno-threadsafe-statics $(NVCCFLAGS) -MMD -MP -MT $@ -MF $@.d -c -o $@ $<
+
+SUFFIXES = .cu
+.cu.o:
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(nvcc_compile)
+.cu.lo:
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(nvcc_compile)
+
+cuda_dependencies = $(wildcard $(addsuffix *o.d,*/ */*/ */*/*/ */*/*/*/))
+-include $(cuda_dependencies)
+CLEANFILES += $(cuda_dependencies)
