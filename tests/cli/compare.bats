@@ -58,16 +58,31 @@ column() {
     local script='toy; echo "rate=$RATE GFlop/s" >&2'
     local options=(--columns 'eager:RATE=100,lws:RATE=200,incremental:RATE=250' --figure 'rate=([0-9]+)')
     compare 0 "$script" "${options[@]}" --repeats 3 --higher-is-better
-    assert_contains "$output" "incremental is 1.25 x faster than the best other column, lws:RATE=200."
+    assert_contains "$output" "incremental:RATE=250 is 1.25 x faster than the best other policy's column, lws:RATE=200."
+    assert_contains "$output" "Winner: incremental:RATE=250, 1.25 x as fast as the next, lws:RATE=200."
     refute_contains "$output" noise
     compare 0 "$script" "${options[@]}" --repeats 1
-    assert_contains "$output" "incremental is 2.50 x slower than the best other column, eager:RATE=100."
+    assert_contains "$output" "incremental:RATE=250 is 2.50 x slower than the best other policy's column, eager:RATE=100."
     assert_contains "$output" "may be noise"
+}
+
+@test "the winner is named among columns that differ only in a variable" {
+    local script='toy; echo "t $T"'
+    compare 0 "$script" --columns incremental:T=4,incremental:T=2,incremental:T=3,lws:T=2.5 \
+        --figure '^t' --repeats 1
+    assert_contains "$output" "Winner: incremental:T=2, 1.25 x as fast as the next, lws:T=2.5."
+    assert_contains "$output" "incremental:T=2 is 1.25 x faster"
+    assert_contains "$output" "means that incremental:T=4 did better"
+    compare 0 "$script" --columns lws:T=3,lws:T=2,lws:T=2.0 --figure '^t' --repeats 3 --json
+    assert_json "$output" '.winner == "lws:T=2" and .tied_with_winner == ["lws:T=2.0"]'
+    compare 0 "$script" --columns lws:T=none,lws:T=2 --figure '^t' --repeats 1
+    assert_contains "$output" "Winner: lws:T=2, the only column with a result."
 }
 
 @test "equal figures are within the noise, and a column far behind is not repeated" {
     compare 0 'toy; echo "t $T"' --columns eager:T=1,lws:T=3.5,incremental:T=1 --figure '^t' --repeats 3
     assert_contains "$output" "eager:T=1, are within the noise"
+    assert_contains "$output" "Its lead is within the noise over: incremental:T=1."
     grep -E '^lws:T=3.5 +2\+0 +1 .* 3.50  far behind, not repeated' <<<"$output"
 }
 

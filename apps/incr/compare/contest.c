@@ -45,12 +45,15 @@ struct incr_column *incr_contest_ours(const struct incr_contest *contest)
     return NULL;
 }
 
-const struct incr_column *incr_contest_best(const struct incr_contest *contest, bool peers_only)
+const struct incr_column *incr_contest_best(const struct incr_contest *contest,
+                                            enum incr_among among, const struct incr_column *except)
 {
     const struct incr_column *best = NULL;
     for (size_t i = 0; i < contest->column_count; i++) {
         const struct incr_column *column = &contest->columns[i];
-        if (!incr_column_has_result(column) || (peers_only && is_ours(column)))
+        const enum incr_among side = is_ours(column) ? INCR_OUR_COLUMNS : INCR_OTHER_COLUMNS;
+        if (!incr_column_has_result(column) || column == except ||
+            (among != INCR_ALL_COLUMNS && among != side))
             continue;
         if (!best || incr_contest_cost(contest, column) < incr_contest_cost(contest, best))
             best = column;
@@ -63,7 +66,7 @@ const struct incr_column *incr_contest_best(const struct incr_contest *contest, 
 static double cutoff_s(const struct session *session)
 {
     const struct incr_contest *contest = session->contest;
-    const struct incr_column *best = incr_contest_best(contest, false);
+    const struct incr_column *best = incr_contest_best(contest, INCR_ALL_COLUMNS, NULL);
     const struct incr_column *opener = &contest->columns[session->first];
     if (!best || contest->cutoff == 0)
         return 0;
@@ -112,7 +115,11 @@ static void warm_up(struct session *session)
 static const char *reason_to_skip(const struct session *session, const struct incr_column *column)
 {
     const struct incr_column *opener = &session->contest->columns[session->first];
-    if (session->warm_up_failed && opener->status != INCR_STATUS_OK && opener->figures.count == 0)
+    /* The opener's variables may be what failed, such as a tile size that the program refuses. */
+    const bool alike =
+        strcmp(incr_column_variables_text(column), incr_column_variables_text(opener)) == 0;
+    if (alike && session->warm_up_failed && opener->status != INCR_STATUS_OK &&
+        opener->figures.count == 0)
         return "neither the warm-up run nor the next one gave a result";
     if (!session->machine_known || column->workers == INCR_WORKERS_ALL)
         return NULL;
@@ -148,7 +155,7 @@ static bool is_outclassed(const struct incr_contest *contest, const struct incr_
 {
     if (contest->cutoff == 0 || is_ours(column) || !incr_column_has_result(column))
         return false;
-    const struct incr_column *best = incr_contest_best(contest, false);
+    const struct incr_column *best = incr_contest_best(contest, INCR_ALL_COLUMNS, NULL);
     if (!contest->figure && incr_contest_cost(contest, column) < CUTOFF_SLACK_S)
         return false;
     return incr_contest_cost(contest, column) > contest->cutoff * incr_contest_cost(contest, best);

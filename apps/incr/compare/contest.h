@@ -30,7 +30,15 @@ double incr_contest_cost(const struct incr_contest *contest, const struct incr_c
 /* The first column that runs our policy, or NULL. */
 struct incr_column *incr_contest_ours(const struct incr_contest *contest);
 
-/* The best column with a result, or NULL. */
-const struct incr_column *incr_contest_best(const struct incr_contest *contest, bool peers_only);
+enum incr_among {
+    INCR_ALL_COLUMNS,
+    INCR_OUR_COLUMNS, /* those that run our policy */
+    INCR_OTHER_COLUMNS,
+};
+
+/* The best column with a result, or NULL. `except` may be NULL. */
+const struct incr_column *incr_contest_best(const struct incr_contest *contest,
+                                            enum incr_among among,
+                                            const struct incr_column *except);
 
 #endif

@@ -18,32 +18,45 @@ static const char *const status_names[] = {
     [INCR_STATUS_NO_FIGURE] = "no figure",
 };
 
-/* A column beside ours. */
+/* A column beside another, its reference. */
 struct margin {
-    double ratio; /* its time over ours, or our rate over its; NAN if either has no result */
+    double ratio; /* above 1 if the reference did better; NAN if either has no result */
     enum incr_difference difference;
 };
 
-static struct margin margin_of(const struct incr_contest *contest, const struct incr_column *column)
+static struct margin margin_between(const struct incr_contest *contest,
+                                    const struct incr_column *column,
+                                    const struct incr_column *reference)
 {
-    const struct incr_column *ours = incr_contest_ours(contest);
-    if (!ours || !column || !incr_column_has_result(ours) || !incr_column_has_result(column))
+    if (!reference || !column || !incr_column_has_result(reference) ||
+        !incr_column_has_result(column))
         return (struct margin){NAN, INCR_DIFFERENCE_UNKNOWN};
     struct margin margin = {
-        .ratio = incr_contest_cost(contest, column) / incr_contest_cost(contest, ours),
-        .difference = incr_samples_differ(&column->figures, &ours->figures),
+        .ratio = incr_contest_cost(contest, column) / incr_contest_cost(contest, reference),
+        .difference = incr_samples_differ(&column->figures, &reference->figures),
     };
-    if (column == ours)
+    if (column == reference)
         margin.difference = INCR_DIFFERENCE_UNKNOWN;
     else if (column->outclassed && margin.ratio > contest->cutoff)
         margin.difference = INCR_DIFFERENCE_REAL;
     return margin;
 }
 
+static struct margin margin_of(const struct incr_contest *contest, const struct incr_column *column)
+{
+    return margin_between(contest, column, incr_contest_ours(contest));
+}
+
+static bool is_level_with(const struct incr_contest *contest, const struct incr_column *column,
+                          const struct incr_column *winner)
+{
+    return margin_between(contest, column, winner).difference == INCR_DIFFERENCE_NOISE;
+}
+
 bool incr_results_usable(const struct incr_contest *contest)
 {
     const struct incr_column *ours = incr_contest_ours(contest);
-    return incr_contest_best(contest, false) &&
+    return incr_contest_best(contest, INCR_ALL_COLUMNS, NULL) &&
            (!ours || ours->status == INCR_STATUS_OK || ours->status == INCR_STATUS_STOPPED);
 }
 
@@ -68,22 +81,40 @@ static void print_figures(const struct incr_contest *contest, const struct incr_
     putchar('\n');
 }
 
-static void print_verdict(const struct incr_contest *contest)
+/* The best column that runs our policy, against the best that does not. */
+static void print_policy_verdict(const struct incr_contest *contest)
 {
-    const struct incr_column *rival = incr_contest_best(contest, true);
-    const struct margin margin = margin_of(contest, rival);
+    const struct incr_column *ours = incr_contest_best(contest, INCR_OUR_COLUMNS, NULL);
+    const struct incr_column *rival = incr_contest_best(contest, INCR_OTHER_COLUMNS, NULL);
+    const struct margin margin = margin_between(contest, rival, ours);
     if (isnan(margin.ratio))
         return;
-    printf("A ratio above 1 means that incremental did better.\n\n");
-    if (margin.difference == INCR_DIFFERENCE_NOISE) {
-        printf("incremental and the best other column, %s, are within the noise of each other.\n",
-               rival->name);
-        return;
-    }
     const bool faster = margin.ratio >= 1;
-    printf("incremental is %.2f x %s than the best other column, %s.\n",
-           faster ? margin.ratio : 1 / margin.ratio, faster ? "faster" : "slower", rival->name);
-    if (margin.difference == INCR_DIFFERENCE_UNKNOWN)
+    if (margin.difference == INCR_DIFFERENCE_NOISE)
+        printf("%s and the best other policy's column, %s, are within the noise of each other.\n",
+               ours->name, rival->name);
+    else
+        printf("%s is %.2f x %s than the best other policy's column, %s.\n", ours->name,
+               faster ? margin.ratio : 1 / margin.ratio, faster ? "faster" : "slower", rival->name);
+}
+
+static void print_winner(const struct incr_contest *contest, const struct incr_column *winner)
+{
+    const struct incr_column *next = incr_contest_best(contest, INCR_ALL_COLUMNS, winner);
+    const struct margin margin = margin_between(contest, next, winner);
+    printf("Winner: %s", winner->name);
+    if (next)
+        printf(", %.2f x as fast as the next, %s.\n", margin.ratio, next->name);
+    else
+        printf(", the only column with a result.\n");
+    size_t level = 0;
+    for (size_t i = 0; i < contest->column_count; i++)
+        if (is_level_with(contest, &contest->columns[i], winner))
+            printf("%s%s", level++ ? ", " : "Its lead is within the noise over: ",
+                   contest->columns[i].name);
+    if (level)
+        printf(".\n");
+    else if (next && margin.difference == INCR_DIFFERENCE_UNKNOWN)
         printf("That may be noise: it takes --repeats 3 or more to tell.\n");
 }
 
@@ -109,14 +140,20 @@ void incr_results_print_table(const struct incr_contest *contest)
             printf(" %s: %s\n", status_names[column->status],
                    i > 0 && fared_alike(column, column - 1) ? "as above" : column->note);
     }
-    if (!incr_contest_best(contest, false))
+    const struct incr_column *winner = incr_contest_best(contest, INCR_ALL_COLUMNS, NULL);
+    if (!winner)
         return;
     if (contest->figure)
         printf("\nFigures are the program's own, and %s is better.\n",
                contest->higher_is_better ? "higher" : "lower");
     else
         printf("\nFigures are seconds, for the whole process.\n");
-    print_verdict(contest);
+    const struct incr_column *ours = incr_contest_ours(contest);
+    if (ours && incr_column_has_result(ours))
+        printf("A ratio above 1 means that %s did better.\n", ours->name);
+    putchar('\n');
+    print_winner(contest, winner);
+    print_policy_verdict(contest);
 }
 
 /* Arguments and messages are bytes, and JSON is UTF-8. */
@@ -178,13 +215,21 @@ void incr_results_print_json(const struct incr_contest *contest)
     for (size_t i = 0; i < contest->column_count; i++)
         json_array_append_new(columns, json_column(contest, &contest->columns[i]));
 
-    const struct incr_column *rival = incr_contest_best(contest, true);
+    const struct incr_column *winner = incr_contest_best(contest, INCR_ALL_COLUMNS, NULL);
+    json_t *level = json_array();
+    for (size_t i = 0; i < contest->column_count; i++)
+        if (is_level_with(contest, &contest->columns[i], winner))
+            json_array_append_new(level, json_text(contest->columns[i].name));
+
+    const struct incr_column *rival = incr_contest_best(contest, INCR_OTHER_COLUMNS, NULL);
     const char *pattern = contest->figure ? incr_figure_pattern(contest->figure) : NULL;
-    json_t *results = json_pack("{s:i, s:o, s:o, s:b, s:o, s:o}",                    //
+    json_t *results = json_pack("{s:i, s:o, s:o, s:b, s:o, s:o, s:o, s:o}",          //
                                 "format_version", 1,                                 //
                                 "command", command,                                  //
                                 "figure", json_text(pattern),                        //
                                 "higher_is_better", contest->higher_is_better,       //
+                                "winner", json_text(winner ? winner->name : NULL),   //
+                                "tied_with_winner", level,                           //
                                 "best_other", json_text(rival ? rival->name : NULL), //
                                 "columns", columns);
     json_dumpf(results, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
