@@ -49,6 +49,19 @@ two_devices() {
     assert_json "$(cat run.json)" '[.devices[].name] == ["opencl1"]'
 }
 
+@test "the exports select the set that is named, whatever the next shell has set" {
+    hybrid
+    STARPU_HOSTNAME=cpus STARPU_NOPENCL=0 run -0 --separate-stderr incr devices -- paced --tasks=4
+    assert_policy incremental
+    assert_contains "$output" "Best set: cpu,"
+    refute_contains "$output" ON_CPUS
+    unset STARPU_NOPENCL
+    export STARPU_NCPU=0 STARPU_HOSTNAME=cpus
+    eval "$(grep '^export ' <<<"$output")"
+    incr run --report run.json -- paced --tasks=1
+    assert_json "$(cat run.json)" '[.devices[] | [.name, .workers]] == [["cpu", 1]]'
+}
+
 @test "transfers count in the ranking, and hosts are ranked on equal work" {
     make_report a.json host='"slow-bus"' gpu_us=10 wait_us=30000 gpu_tasks=4
     make_report b.json host='"good"' cpu_tasks=4000 gpu_tasks=4000
@@ -56,7 +69,8 @@ two_devices() {
     assert_json "$output" '[.hosts[] | [.host, .best_set]]
         == [["good", ["cpu", "opencl0"]], ["slow-bus", ["cpu"]]]'
     assert_near "$output" '.hosts[0].seconds' 0.0505
-    assert_json "$output" '.hosts[1] | .environment == {STARPU_NOPENCL: "0"}
+    assert_json "$output" '.hosts[1] | .environment == {STARPU_NCPU: "4", STARPU_NCUDA: "0",
+        STARPU_NHIP: "0", STARPU_NOPENCL: "0"}
         and [.codelets[0].devices[].device] == ["cpu", "opencl0"]'
     make_report b.json host='"good"' name='"other"'
     run -1 incr devices a.json b.json

@@ -42,14 +42,14 @@ static json_t *codelet_json(const struct incr_workload *workload, size_t codelet
 
 static json_t *environment_json(const struct incr_workload *workload, unsigned mask, bool made_here)
 {
-    /* The devices' numbers, and the figures, hold only with these as they were. */
-    static const char *const kept[] = {"STARPU_NCPU", "STARPU_OPENCL_ON_CPUS",
-                                       "STARPU_OPENCL_ONLY_ON_CPUS"};
     struct incr_environment environment = {0};
-    for (size_t i = 0; made_here && i < sizeof kept / sizeof *kept; i++)
+    incr_select_set(workload, mask, &environment);
+    /* OpenCL devices have their numbers only with these as they were. */
+    static const char *const kept[] = {"STARPU_OPENCL_ON_CPUS", "STARPU_OPENCL_ONLY_ON_CPUS"};
+    const bool opencl = strcmp(incr_environment_get(&environment, "STARPU_NOPENCL"), "0") != 0;
+    for (size_t i = 0; made_here && opencl && i < sizeof kept / sizeof *kept; i++)
         if (getenv(kept[i]))
             incr_environment_set(&environment, kept[i], getenv(kept[i]));
-    incr_select_set(workload, mask, &environment);
     json_t *variables = json_object();
     for (size_t i = 0; i < environment.count; i++)
         json_object_set_new(variables, environment.changes[i].name,

@@ -26,7 +26,8 @@ static struct incr_device_set workers_of(const struct incr_workload *workload, u
 {
     struct incr_device_set set = incr_set_of(workload, mask);
     int freed = 0;
-    for (size_t d = 0; d < workload->device_count && !getenv("STARPU_NCPU"); d++)
+    const bool fixed = getenv("STARPU_NCPU") || getenv("STARPU_NCPUS");
+    for (size_t d = 0; d < workload->device_count && !fixed; d++)
         freed += incr_is_accelerator(workload->devices[d]) && !set.workers[d];
     for (size_t d = 0; d < workload->device_count && freed; d++) {
         if (!incr_is_accelerator(workload->devices[d]) && set.workers[d]) {
@@ -84,12 +85,10 @@ static void select_kind(const struct incr_workload *workload, unsigned mask, con
             snprintf(numbers.letters + used, sizeof numbers.letters - used, "%s%d",
                      count++ ? " " : "", workload->devices[d]->number);
     }
-    const bool cores = strcmp(kind, "cpu") == 0;
     char *how_many = incr_format("STARPU_N%s", word.letters), *value = incr_format("%d", count);
     char *which = incr_format("STARPU_WORKERS_%sID", word.letters);
-    if (!cores || !count)
-        incr_environment_set(environment, how_many, value);
-    if (!cores && count)
+    incr_environment_set(environment, how_many, value);
+    if (count)
         incr_environment_set(environment, which, numbers.letters);
     free(how_many);
     free(value);
@@ -99,6 +98,19 @@ static void select_kind(const struct incr_workload *workload, unsigned mask, con
 void incr_select_set(const struct incr_workload *workload, unsigned mask,
                      struct incr_environment *environment)
 {
+    const struct incr_device_set set = workers_of(workload, mask);
+    int cores = 0;
     for (size_t d = 0; d < workload->device_count; d++)
-        select_kind(workload, mask, workload->devices[d]->kind, environment);
+        cores += incr_is_accelerator(workload->devices[d]) ? 0 : set.workers[d];
+    char *count = incr_format("%d", cores);
+    incr_environment_set(environment, "STARPU_NCPU", count);
+    free(count);
+
+    /* A kind that no report has may only have been switched off, and would come back. */
+    static const char *const usual_kinds[] = {"cuda", "hip", "opencl"};
+    for (size_t k = 0; k < sizeof usual_kinds / sizeof *usual_kinds; k++)
+        select_kind(workload, mask, usual_kinds[k], environment);
+    for (size_t d = 0; d < workload->device_count; d++)
+        if (incr_is_accelerator(workload->devices[d]))
+            select_kind(workload, mask, workload->devices[d]->kind, environment);
 }
