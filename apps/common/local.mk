@@ -3,6 +3,7 @@ noinst_LTLIBRARIES += libincr-program.la
 libincr_program_la_SOURCES = \
 	apps/common/clock.h \
 	apps/common/error.c apps/common/error.h \
+	apps/common/folders.c apps/common/folders.h \
 	apps/common/memory.c apps/common/memory.h \
 	apps/common/number.c apps/common/number.h \
 	apps/common/output.c apps/common/output.h \

@@ -2,6 +2,7 @@
 
 #include "apps/common/clock.h"
 #include "apps/common/error.h"
+#include "apps/common/folders.h"
 #include "apps/common/output.h"
 #include "apps/common/progress.h"
 #include "apps/common/tiling.h"
@@ -44,8 +45,19 @@ void incr_runtime_use(int (*start)(struct starpu_conf *conf), void (*stop)(void)
     stop_starpu = stop;
 }
 
+static void require_starpu_folder(void)
+{
+    const struct incr_folder_fault fault = incr_starpu_folder_fault();
+    if (fault.is_fatal)
+        incr_fail("%s: %s", fault.cause, fault.fix);
+    if (fault.cause)
+        incr_warn("%s: %s", fault.cause, fault.fix);
+    free(fault.cause);
+}
+
 void incr_runtime_start(void)
 {
+    require_starpu_folder();
     set_default_environment();
     incr_output_catch_signals();
     const int status = start_starpu(NULL);
@@ -54,7 +66,8 @@ void incr_runtime_start(void)
     if (status != 0)
         incr_fail("cannot start StarPU: %s", strerror(-status));
     if (starpu_opencl_worker_get_count() == 0 && starpu_get_env_number("STARPU_NOPENCL") != 0)
-        incr_warn("StarPU found no OpenCL device, so this runs on the CPUs");
+        incr_warn(
+            "StarPU found no OpenCL device, so this runs on the CPUs; 'incr devices' says why");
     starpu_pause();
     is_paused = true;
 }

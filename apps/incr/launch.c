@@ -2,6 +2,7 @@
 
 #include "apps/common/clock.h"
 #include "apps/common/error.h"
+#include "apps/common/folders.h"
 #include "apps/common/output.h"
 #include "apps/common/progress.h"
 #include "scheduler/starpu/shell_word.h"
@@ -196,8 +197,20 @@ struct incr_outcome incr_launch(const struct incr_launch *launch)
     return outcome;
 }
 
+void incr_outcome_explain_abort(const struct incr_outcome *outcome)
+{
+    /* A shell or a launcher turns the signal into this status. */
+    if (outcome->exit_status != EXIT_SIGNAL_BASE + SIGABRT)
+        return;
+    const struct incr_folder_fault fault = incr_starpu_folder_fault();
+    if (fault.cause)
+        incr_warn("%s: %s", fault.cause, fault.fix);
+    free(fault.cause);
+}
+
 void incr_outcome_warn(const struct incr_outcome *outcome, const char *program)
 {
+    incr_outcome_explain_abort(outcome);
     const char *complaint = incr_testimony_complaint(&outcome->policy);
     if (outcome->start_error) {
         incr_warn("cannot run '%s': %s", program, strerror(outcome->start_error));

@@ -32,6 +32,9 @@ struct incr_outcome {
 
 struct incr_outcome incr_launch(const struct incr_launch *launch);
 
+/* Warns if the program aborted, and StarPU has a folder that it cannot write. */
+void incr_outcome_explain_abort(const struct incr_outcome *outcome);
+
 /* After a foreground run: says if the program could not start, or if our policy never ran. */
 void incr_outcome_warn(const struct incr_outcome *outcome, const char *program);
 

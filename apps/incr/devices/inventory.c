@@ -118,6 +118,7 @@ static bool has_gpu_in_opencl(const json_t *devices, const struct maker *maker)
 json_t *incr_inventory(void)
 {
     json_t *devices = json_array(), *problems = json_array();
+    incr_add_folder_problem(problems, incr_starpu_folder_fault());
     incr_list_opencl(devices, problems);
     hwloc_topology_t topology = load_topology();
     for (const struct maker *maker = makers; maker < makers + sizeof makers / sizeof *makers;
@@ -181,7 +182,7 @@ void incr_inventory_print(const json_t *inventory)
     for (size_t i = 0; i < json_array_size(devices); i++)
         print_device(json_array_get(devices, i));
     for (size_t i = 0; i < json_array_size(problems); i++)
-        printf("missing  %s\n         fix: %s\n",
+        printf("problem  %s\n         fix: %s\n",
                incr_text_in(json_array_get(problems, i), "cause").letters,
                incr_text_in(json_array_get(problems, i), "fix").letters);
 #if defined STARPU_USE_CUDA || defined STARPU_USE_HIP

@@ -21,6 +21,19 @@ static void add_problem(json_t *problems, json_t *cause, const char *fix)
     incr_json_append(problems, json_pack("{so ss}", "cause", cause, "fix", fix));
 }
 
+bool incr_add_folder_problem(json_t *problems, struct incr_folder_fault fault)
+{
+    if (!fault.cause)
+        return false;
+    /* A path need not be UTF-8, and JSON must. */
+    json_t *cause = json_string(fault.cause);
+    for (char *byte = fault.cause; !cause && *byte; byte++)
+        *byte = (unsigned char)*byte > 0x7f ? '?' : *byte;
+    add_problem(problems, cause ? cause : json_string(fault.cause), fault.fix);
+    free(fault.cause);
+    return true;
+}
+
 #ifndef INCR_HAVE_OPENCL
 void incr_list_opencl(json_t *devices, json_t *problems)
 {
@@ -160,7 +173,9 @@ void incr_list_opencl(json_t *devices, json_t *problems)
         cl_uint count = 0;
         if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, found, &count) != 0)
             count = 0;
-        if (!count)
+        const bool explained = strcmp(name.letters, "Portable Computing Language") == 0 &&
+                               incr_add_folder_problem(problems, incr_pocl_folder_fault());
+        if (!count && !explained)
             add_problem(problems, json_sprintf("the platform '%s' has no device", name.letters),
                         "check its kernel driver, and that your job and your groups (render, "
                         "video) may use the device");

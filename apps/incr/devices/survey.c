@@ -65,6 +65,7 @@ static char *run_once(struct survey *survey, struct incr_environment *environmen
                                           .stderr_path = log,
                                           .limit_s = survey->limit_s});
     incr_scratch_heed_signal(outcome.interruption);
+    incr_outcome_explain_abort(&outcome);
     char *failure = failure_of(&outcome, log, report);
     if (!failure) {
         survey->reports[survey->count] = incr_report_read(report);
