@@ -32,6 +32,13 @@ void incr_ranks_require_file(const char *path)
         incr_fail("each rank reads its own part of '%s', so it must be a file, not a pipe", path);
 }
 
+/* srun without --mpi sets none of an MPI launcher's variables. */
+static void refuse_plain_copies(void)
+{
+    if (!incr_launcher_rank() && incr_launcher_has_others())
+        incr_fail(INCR_UNSEEN_RANKS "; to run separate copies, unset SLURM_STEP_NUM_TASKS");
+}
+
 #ifdef INCR_HAVE_MPI
 
 #include <mpi.h>
@@ -121,6 +128,7 @@ static void wait_for_rank_0(void)
 void incr_ranks_start(void)
 {
     incr_runtime_use(incr_grid_init, incr_grid_shutdown);
+    refuse_plain_copies();
     has_mpi = incr_launcher_rank();
     if (!has_mpi)
         return;
@@ -130,6 +138,10 @@ void incr_ranks_start(void)
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);
     MPI_Comm_rank(comm, &own_rank);
     MPI_Comm_size(comm, &rank_count);
+    if (rank_count == 1 && incr_launcher_has_others()) {
+        MPI_Finalize();
+        incr_fail(INCR_UNSEEN_RANKS);
+    }
     incr_route_messages(report_failure, own_rank > 0);
     if (own_rank > 0)
         wait_for_rank_0();
@@ -195,6 +207,7 @@ void incr_ranks_start(void)
 {
     const char *rank = incr_launcher_rank();
     incr_runtime_use(incr_grid_init, incr_grid_shutdown);
+    refuse_plain_copies();
     if (rank && strcmp(rank, "1") == 0)
         incr_fail("this build has no MPI, so it runs as one process only");
     if (rank && strcmp(rank, "0") != 0)

@@ -50,6 +50,11 @@ static int start_starpu(struct starpu_conf *conf)
         own_rank = starpu_mpi_world_rank();
         rank_count = starpu_mpi_world_size();
     }
+    if (status == 0 && rank_count == 1 && incr_launcher_rank() && incr_launcher_has_others()) {
+        incr_kit_message(INCR_UNSEEN_RANKS);
+        starpu_mpi_shutdown();
+        return -ENOTCONN;
+    }
     return status;
 }
 

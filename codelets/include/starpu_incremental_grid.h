@@ -20,7 +20,8 @@ extern "C" {
 /* In place of starpu_init() and starpu_shutdown(). Under an MPI launcher, or once the program has
  * initialised MPI itself, they start and stop StarPU-MPI too. `conf` may be NULL.
  * StarPU's background cleaner is turned off, unless STARPU_MINIMUM_CLEAN_BUFFERS is set.
- * Errors: starpu_init()'s, and -ENOSYS for several ranks in a build without MPI. */
+ * Errors: starpu_init()'s, -ENOSYS for several ranks in a build without MPI, and -ENOTCONN if MPI
+ * does not see the other ranks that a launcher started. */
 int incr_grid_init(struct starpu_conf *conf);
 void incr_grid_shutdown(void);
 

@@ -80,3 +80,33 @@ figure() {
     assert_policy incremental
     cmp one.csv two.csv
 }
+
+# as_task VARIABLE=VALUE... COMMAND...: one process, with what a launcher would tell it.
+as_task() {
+    OMPI_MCA_pml=ob1 OMPI_MCA_btl=self OMPI_MCA_ess_singleton_isolated=1 timeout 120 env "$@"
+}
+
+@test "ranks that MPI does not see stop with the cause, and write nothing" {
+    local told
+    for told in "PMI_RANK=0 PMI_SIZE=2" "PMI_RANK=1" "SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=2"; do
+        # shellcheck disable=SC2086 # several variables
+        run -1 --separate-stderr as_task $told incr-laplace --size 9 --iterations 1 -o out.npy
+        assert_contains "$stderr" "MPI sees each one alone"
+    done
+    run -1 --separate-stderr as_task PMI_RANK=0 PMI_SIZE=2 incr-kmeans --points 50 -o out.npy
+    assert_contains "$stderr" "MPI sees each one alone"
+    run -1 --separate-stderr as_task PMI_RANK=0 PMI_SIZE=2 grid-cases one-tile
+    assert_contains "$stderr" "MPI sees each one alone"
+    [ -z "$output$(ls)" ]
+}
+
+@test "a lone rank, a batch script and an interactive shell are not taken for unseen ranks" {
+    local told
+    for told in "PMI_RANK=0 PMI_SIZE=1" "SLURM_PROCID=0 SLURM_NTASKS=4" \
+        "SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4 SLURM_PTY_PORT=1"; do
+        # shellcheck disable=SC2086 # several variables
+        run -0 --separate-stderr as_task $told incr-laplace --size 9 --iterations 1 --json
+        assert_json "$output" '.ranks == 1'
+        assert_policy incremental
+    done
+}
