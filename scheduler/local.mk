@@ -37,6 +37,7 @@ libincr_place_la_LIBADD = libincr-estimate.la
 
 lib_LTLIBRARIES += libstarpu-incremental.la
 libstarpu_incremental_la_SOURCES = \
+	scheduler/report/file.c scheduler/report/file.h \
 	scheduler/report/json.c scheduler/report/json.h \
 	scheduler/report/run.c scheduler/report/run.h \
 	scheduler/report/summary.c scheduler/report/summary.h \

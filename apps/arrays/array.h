@@ -76,8 +76,7 @@ enum incr_array_format {
 /* The format that an output name asks for: .npy, .mtx, and otherwise CSV. */
 enum incr_array_format incr_array_format_of(const char *path);
 
-/* Writes some rows of an array, and with row 0 the header. Text formats and pipes need the ranges
- * in order. A .npy file takes them in any order, also from several processes that each opened it.
+/* Writes some rows of an array, and with row 0 the header. The ranges must come in order.
  * Returns 0, or -1 with errno set. */
 int incr_array_write(FILE *file, enum incr_array_format format,
                      const struct incr_array_shape *shape, const struct incr_rows *rows);

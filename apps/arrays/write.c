@@ -7,8 +7,7 @@
 #include "apps/arrays/input.h"
 
 enum {
-    /* Room for any shape, and a multiple of 64 as NumPy asks. Being fixed, it lets each process
-     * find its rows without seeing the header. */
+    /* Room for any shape, and a multiple of 64 as NumPy asks. */
     NPY_HEADER_BYTES = 128,
     NPY_PREFIX_BYTES = 10
 };
@@ -50,10 +49,6 @@ static int write_npy(FILE *file, const struct incr_array_shape *shape, const str
 {
     const size_t value_bytes = rows->type == INCR_ARRAY_DOUBLE ? 8 : 4;
     const size_t row_bytes = shape->columns * value_bytes;
-    const off_t start = rows->first ? (off_t)(NPY_HEADER_BYTES + rows->first * row_bytes) : 0;
-    const off_t position = ftello(file); /* -1 in a pipe */
-    if (position >= 0 && position != start && fseeko(file, start, SEEK_SET) != 0)
-        return -1;
     if (rows->first == 0)
         write_npy_header(file, shape, rows->type);
     for (size_t row = 0; row < rows->count && !ferror(file); row++)

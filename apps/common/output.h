@@ -1,16 +1,15 @@
-/* Output files that appear whole or not at all: each is written beside its final name, then
- * renamed. An error, an exit or a fatal signal before that leaves the old file as it was.
+/* A program's output files, written as scheduler/report/file.h says. An error, an exit or a fatal
+ * signal removes the unfinished ones, and leaves the old files as they were.
  * Errors end the program with a message. For the main thread only. */
 #ifndef INCR_COMMON_OUTPUT_H
 #define INCR_COMMON_OUTPUT_H
 
-#include <stdio.h>
+#include "scheduler/report/file.h"
 
 struct incr_output {
     FILE *stream;
-    char *path;           /* as the user gave it */
-    char *final_path;     /* with symbolic links followed */
-    char *temporary_path; /* NULL for a device or a pipe, which is written directly */
+    char *path; /* as the user gave it */
+    struct incr_file file;
 };
 
 /* Open outputs before the work, so that a wrong path costs nothing. A NULL path gives NULL. */

@@ -124,7 +124,7 @@ int incr_command_new_codelet(int argc, char **argv)
         incr_fail("%s already exists: remove it, or choose another name", name);
 
     /* The folder appears whole or not at all. */
-    char *draft = incr_format("%s/%s", incr_scratch_open(incr_format(".%s-XXXXXX", name)), name);
+    char *draft = incr_format("%s/%s", incr_scratch_open(incr_format(".incr-XXXXXX")), name);
     if (mkdir(draft, ACCESSPERMS) != 0)
         incr_fail("cannot create %s: %s", name, strerror(errno));
     write_files(draft, name);

@@ -1,5 +1,6 @@
 #include "scheduler/starpu/output.h"
 
+#include "scheduler/report/file.h"
 #include "scheduler/report/json.h"
 #include "scheduler/report/summary.h"
 #include "scheduler/starpu/hardware.h"
@@ -11,8 +12,6 @@
 #include <starpu.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* Set when StarPU starts, and read when it shuts down. */
 static struct incr_settings settings;
@@ -33,29 +32,17 @@ void incr_output_note_shortage(void)
 }
 
 /* Returns 0, or an errno value. */
-static int write_to(const char *path, const char *mode, const struct incr_run *run)
-{
-    FILE *file = fopen(path, mode);
-    if (!file)
-        return errno;
-    errno = ENOMEM;
-    const int error = incr_report_write_json(run, file) ? 0 : errno;
-    return fclose(file) && !error ? errno : error;
-}
-
-/* An earlier report is replaced only by a whole one. A pipe or a terminal is written in place. */
 static int save_report(const char *path, const struct incr_run *run)
 {
-    struct stat status;
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return write_to(path, "we", run);
-    char temporary[PATH_MAX + 32];
-    snprintf(temporary, sizeof temporary, "%s.%ld.tmp", path, (long)getpid());
-    int error = write_to(temporary, "wxe", run);
-    if (!error && rename(temporary, path))
-        error = errno;
+    struct incr_file file;
+    int error = incr_file_open(&file, path);
     if (error)
-        unlink(temporary);
+        return error;
+    errno = ENOMEM;
+    if (incr_report_write_json(run, file.stream))
+        return incr_file_commit(&file);
+    error = errno;
+    incr_file_discard(&file);
     return error;
 }
 

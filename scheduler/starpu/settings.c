@@ -1,5 +1,7 @@
 #include "scheduler/starpu/settings.h"
 
+#include "scheduler/report/file.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,7 +44,7 @@ static const char *default_rank_place(const char *pattern)
 static const char *expand_report_name(struct incr_settings *settings, const char *pattern)
 {
     const bool add_rank = settings->rank >= 0 && *pattern && !strstr(pattern, "%r") &&
-                          strncmp(pattern, "/dev/", 5) != 0;
+                          !incr_file_is_written_straight(pattern);
     const char *rank_place = add_rank ? default_rank_place(pattern) : NULL;
     char *out = settings->report;
     for (const char *in = pattern;; in++) {

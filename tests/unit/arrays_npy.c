@@ -146,14 +146,23 @@ static void what_is_written_reads_back_exactly(void **state)
     }
 }
 
-static void writers_may_take_turns_in_any_order(void **state)
+static void rows_are_added_after_what_a_stream_holds(void **state)
 {
     (void)state;
     int32_t top[2] = {1, 2}, bottom[2] = {3, -4};
-    const char *path = file_of("", 0);
-    write_rows(path, "r+", INCR_FORMAT_NPY, (struct incr_rows){bottom, INCR_ARRAY_INT32, 1, 1, 2});
-    write_rows(path, "r+", INCR_FORMAT_NPY, (struct incr_rows){top, INCR_ARRAY_INT32, 0, 1, 2});
-    assert_string_equal(read_as_text(path, NULL), "1 2|3 -4");
+    const struct incr_array_shape shape = {.rows = 2, .columns = 2};
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *log = open_memstream(&bytes, &size);
+    fputs("log\n", log);
+    incr_array_write(log, INCR_FORMAT_NPY, &shape,
+                     &(struct incr_rows){top, INCR_ARRAY_INT32, 0, 1, 2});
+    incr_array_write(log, INCR_FORMAT_NPY, &shape,
+                     &(struct incr_rows){bottom, INCR_ARRAY_INT32, 1, 1, 2});
+    assert_int_equal(fclose(log), 0);
+    assert_memory_equal(bytes, "log\n", 4);
+    assert_string_equal(read_as_text(file_of(bytes + 4, size - 4), NULL), "1 2|3 -4");
+    free(bytes);
 }
 
 int main(void)
@@ -164,7 +173,7 @@ int main(void)
         cmocka_unit_test(long_ranges_cross_chunks_and_planes),
         cmocka_unit_test(bad_files_are_refused_with_the_cause),
         cmocka_unit_test(what_is_written_reads_back_exactly),
-        cmocka_unit_test(writers_may_take_turns_in_any_order),
+        cmocka_unit_test(rows_are_added_after_what_a_stream_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,11 +2,11 @@
 
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
+#include "scheduler/report/file.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
     KNOWN_FORMAT = 1
@@ -232,8 +232,7 @@ void incr_reports_free(struct incr_report *reports, size_t count)
 
 bool incr_looks_like_report(const char *path)
 {
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    FILE *file = incr_file_is_written_straight(path) ? NULL : fopen(path, "re");
     if (!file)
         return false;
     char first = 0;
