@@ -38,6 +38,7 @@ include apps/incr/local.mk
 include packaging/local.mk
 include tests/bench/plain/local.mk
 include tests/replay/local.mk
+include tests/programs/random/local.mk
 include tests/local.mk
 include examples/local.mk
 include tests/bench/loops/local.mk

@@ -28,3 +28,11 @@ use_device() {
     export STARPU_HOSTNAME=device STARPU_NCPU=$1 STARPU_NOPENCL=1 STARPU_NCUDA=0
     export STARPU_OPENCL_ON_CPUS=1
 }
+
+# For random-program, whose seeds choose their own workers, among them up to two devices.
+use_seeds() {
+    use_device 1
+    export STARPU_HOSTNAME=seeds POCL_DEVICES="pthread pthread" STARPU_SILENT=1
+    # Each start of StarPU would otherwise load hwloc's plugins, and time a disk ten times over.
+    export HWLOC_PLUGINS_PATH=$INCR_TEST_CACHE/none STARPU_CALIBRATE_MINIMUM=1
+}
