@@ -4,8 +4,9 @@
 /**
  * @typedef {{name: string, model: string, workers: number, compute_us: number,
  *            transfer_us: number, idle_us: number}} Device
- * @typedef {{device: string, tasks: number, share: number, learned_us: ?number,
- *            uncertainty: ?number, transfer_us: number, probes: number, left_out: ?string}} Row
+ * @typedef {{size: number, unit: string, learned_us: number, uncertainty: number}} Typical
+ * @typedef {{device: string, tasks: number, share: number, typical: ?Typical,
+ *            transfer_us: number, probes: number, left_out: ?string}} Row
  * @typedef {[number, string, number, ?number, number]} Note
  *     device, event, at_us, learned_us, uncertainty
  * @typedef {{name: string, size: number, unit: string, devices: Row[], notes: Note[]}} Codelet
@@ -25,6 +26,7 @@ const TIME_PARTS = [
   { key: "idle_us", label: "Idle", colour: "#aab2bd" },
 ];
 const MARKS = { probe: "triangle", change: "rectRot", left_out: "crossRot" };
+const PREFIXES = ["", "k", "M", "G", "T", "P"];
 const CHARTED_CODELETS = 12;
 const LABEL_LETTERS = 28;
 
@@ -46,6 +48,18 @@ function duration(time_us) {
   if (!time_us) return "–";
   const [scale, unit] = time_us >= 1e6 ? [1e6, "s"] : time_us >= 1e3 ? [1e3, "ms"] : [1, "µs"];
   return `${Number((time_us / scale).toPrecision(3))} ${unit}`;
+}
+
+/** @type {(task: {size: number, unit: string}) => string} */
+function sizeText({ size, unit }) {
+  // The policy gives 1 byte to a task that states no size and has no data.
+  if (unit === "bytes" && size <= 1) return "no stated size";
+  if (unit !== "flops" && unit !== "bytes")
+    return `${count(Math.round(size))} ${unit === "size_base" ? "units" : unit}`;
+  const rounded = Number(size.toPrecision(3));
+  const step = Math.max(0, Math.min(PREFIXES.length - 1, Math.floor(Math.log10(rounded) / 3)));
+  const symbol = PREFIXES[step] + (unit === "flops" ? "flop" : "B");
+  return `${Number((rounded / 1000 ** step).toPrecision(3))} ${symbol}`;
 }
 
 /** @type {(parent: Element, tag: string, text?: string, className?: string) => HTMLElement} */
@@ -98,15 +112,21 @@ function showCodeletTable() {
   for (const codelet of run.codelets) {
     codelet.devices.forEach((row, device) => {
       const line = add(body, "tr", "", device ? "" : "first");
-      const doubt = row.learned_us ? ` ± ${Math.ceil(100 * row.uncertainty)}%` : "";
+      const { typical } = row;
+      const learned = typical
+        ? [sizeText(typical),
+           `${duration(typical.learned_us)} ± ${Math.ceil(100 * typical.uncertainty)}%`]
+        : ["–", "–"];
       add(line, "td", device ? "" : codelet.name);
       add(line, "td", row.device);
-      const figures = [count(row.tasks), percent(row.share), duration(row.learned_us) + doubt,
+      const figures = [count(row.tasks), percent(row.share), ...learned,
                        duration(row.transfer_us), count(row.probes)];
       for (const figure of figures) add(line, "td", figure, "number");
       add(line, "td", row.left_out ?? "");
     });
   }
+  document.getElementById("units").hidden =
+    !run.codelets.some(({ devices }) => devices.some((row) => row.typical?.unit === "size_base"));
   const omitted = run.codelet_count - run.codelets.length;
   if (omitted)
     document.getElementById("omitted").textContent = `${omitted} lesser codelets are not shown.`;
@@ -139,22 +159,25 @@ function drawShares(id, names, datasets) {
 }
 
 /**
- * One device's curve, with the band of its uncertainty.
- * @type {(notes: Note[], device: number, isLeftOut: boolean, top_us: number) => object[]}
+ * One device's curve, with the band of its uncertainty. It ends on the table's figure, since the
+ * notes of a long run are thinned.
+ * @type {(notes: Note[], device: number, row: Row, label: string, top_us: number) => object[]}
  */
-function estimateDatasets(notes, device, isLeftOut, top_us) {
+function estimateDatasets(notes, device, { typical, left_out }, label, top_us) {
   const colour = colourOf(device);
   const known = notes.filter((note) => note[3]);
+  if (typical)
+    known.push([device, "final", run.elapsed_us, typical.learned_us, typical.uncertainty]);
   const curve = (sign) => known.map(([, event, at_us, time_us, doubt]) =>
     ({ x: at_us, y: time_us * (1 + doubt) ** sign, event, doubt }));
   const band = { borderWidth: 0, pointRadius: 0, pointHitRadius: 0, stepped: true };
-  const label = run.devices[device].name;
+  const isLeftOut = notes.length > 0 && left_out !== null;
   const end = { x: notes.at(-1)?.[2] ?? 0, y: known.at(-1)?.[3] ?? top_us, event: "left_out" };
   return [
     { label, data: curve(0), stepped: true, borderWidth: 2, inLegend: true, pointHitRadius: 6,
       borderColor: colour, backgroundColor: colour,
       pointStyle: known.map((note) => MARKS[note[1]] ?? "circle"),
-      pointRadius: known.map((note) => (note[1] in MARKS ? 6 : 0)) },
+      pointRadius: known.map((note) => (note[1] in MARKS ? 6 : note[1] === "final" ? 3 : 0)) },
     { ...band, label, data: curve(1), fill: "+1", backgroundColor: `${colour}30` },
     { ...band, label, data: curve(-1) },
     { label, data: isLeftOut ? [end] : [], pointStyle: MARKS.left_out, pointRadius: 8,
@@ -171,13 +194,17 @@ function describeNote({ dataset, raw }) {
 /** @type {(codelet: Codelet) => void} */
 function drawEstimates(codelet) {
   Chart.getChart("estimate-chart")?.destroy();
-  const top_us = Math.max(1, ...codelet.notes.map((note) => note[3]));
-  const datasets = run.devices.flatMap((_, device) => {
+  const typicals = codelet.devices.flatMap((row) => row.typical ?? []);
+  const top_us = Math.max(1, ...codelet.notes.map((note) => note[3]),
+                          ...typicals.map((typical) => typical.learned_us));
+  const sizes = [...new Set(typicals.map(sizeText))];
+  const datasets = codelet.devices.flatMap((row, device) => {
     const notes = codelet.notes.filter((note) => note[0] === device).sort((a, b) => a[2] - b[2]);
-    const isLeftOut = notes.length > 0 && codelet.devices[device].left_out !== null;
-    return notes.length ? estimateDatasets(notes, device, isLeftOut, top_us) : [];
+    const label =
+      row.device + (row.typical && sizes.length > 1 ? `, ${sizeText(row.typical)}` : "");
+    return notes.length || row.typical ? estimateDatasets(notes, device, row, label, top_us) : [];
   });
-  const size = `${codelet.size.toLocaleString("en", { notation: "compact" })} ${codelet.unit}`;
+  const axisTitle = `One task of ${sizes.length === 1 ? sizes[0] : "the size in the legend"}`;
   const isRound = (value) => /^[125]e/.test(Number(value.toPrecision(6)).toExponential());
   new Chart("estimate-chart", {
     type: "line",
@@ -188,7 +215,7 @@ function drawEstimates(codelet) {
         x: { type: "linear", min: 0, max: run.elapsed_us,
              title: { display: true, text: "Time since the first submission" },
              ticks: { includeBounds: false, callback: (value) => (value ? duration(value) : "0") } },
-        y: { type: "logarithmic", title: { display: true, text: `One task of ${size}` },
+        y: { type: "logarithmic", title: { display: true, text: axisTitle },
              ticks: { autoSkip: false,
                       callback: (value, _, ticks) =>
                         (ticks.length < 10 || isRound(value) ? duration(value) : null) } },

@@ -56,6 +56,14 @@ static json_t *devices_json(const struct incr_report *report)
     return devices;
 }
 
+static json_t *typical_json(const struct incr_report_size *typical)
+{
+    if (!typical->learned_us)
+        return json_null();
+    return json_pack("{sf ss sf sf}", "size", typical->size, "unit", typical->unit, "learned_us",
+                     typical->learned_us, "uncertainty", typical->uncertainty);
+}
+
 static json_t *codelet_json(const struct incr_report *report,
                             const struct incr_report_codelet *codelet)
 {
@@ -63,15 +71,15 @@ static json_t *codelet_json(const struct incr_report *report,
     json_t *rows = json_array();
     for (size_t d = 0; d < report->device_count; d++) {
         const struct incr_report_row *row = &codelet->rows[d];
-        incr_json_append(rows,
-                         json_pack("{ss sI so so so sf sI ss?}", "device", report->devices[d].name,
-                                   "tasks", (json_int_t)row->tasks, "share",
-                                   incr_json_figure(work ? row->work / work : 0), "learned_us",
-                                   incr_json_figure(row->learned_us ? row->learned_us : NAN),
-                                   "uncertainty",
-                                   incr_json_figure(row->learned_us ? row->uncertainty : NAN),
-                                   "transfer_us", row->transfer_us, "probes",
-                                   (json_int_t)row->probes, "left_out", row->left_out));
+        incr_json_append(
+            rows,
+            json_pack("{ss sI so so so sf sI ss? so}", "device", report->devices[d].name, "tasks",
+                      (json_int_t)row->tasks, "share",
+                      incr_json_figure(work ? row->work / work : 0), "learned_us",
+                      incr_json_figure(row->learned_us ? row->learned_us : NAN), "uncertainty",
+                      incr_json_figure(row->learned_us ? row->uncertainty : NAN), "transfer_us",
+                      row->transfer_us, "probes", (json_int_t)row->probes, "left_out",
+                      row->left_out, "typical", typical_json(&row->typical)));
     }
     return json_pack("{ss sf ss so so}", "name", codelet->name, "size", codelet->size, "unit",
                      codelet->unit, "compute_us",

@@ -43,7 +43,7 @@ static size_t move_codelet(struct incr_report *whole, size_t first_device,
         struct incr_report_row *row = &whole->codelets[c].rows[first_device + d];
         *row = codelet->rows[d];
         /* Each rank has its own commonest size. */
-        row->learned_us *= codelet->size ? whole->codelets[c].size / codelet->size : 1;
+        incr_row_rebase(row, codelet->size, whole->codelets[c].size);
         codelet->rows[d].sizes = NULL;
     }
     return c;
@@ -99,6 +99,8 @@ struct incr_report incr_report_read_ranks(char *const *paths, size_t count)
     whole.notes = incr_allocate(notes, sizeof *whole.notes);
     for (size_t r = 0, first_device = 0; r < count; first_device += parts[r++].device_count)
         move_part(&whole, first_device, &parts[r]);
+    for (size_t c = 0; c < whole.codelet_count; c++)
+        incr_choose_typical_sizes(&whole.codelets[c], whole.device_count);
     incr_reports_free(parts, count);
     return whole;
 }

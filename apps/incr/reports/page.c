@@ -34,7 +34,8 @@ static const char chart_js[] = {
 static const char chart_js[] = "";
 #endif
 
-/* [device, event, at_us, learned time of a task of the codelet's commonest size, uncertainty] */
+/* [device, event, at_us, learned time of a task of the device's typical size, uncertainty]
+ * The time is null after a task of another size, which has an estimate of its own. */
 static json_t *notes_json(const struct incr_report *report, size_t codelet)
 {
     const size_t stride = 1 + report->note_count / MAX_NOTES;
@@ -43,8 +44,8 @@ static json_t *notes_json(const struct incr_report *report, size_t codelet)
         const struct incr_report_note *note = &report->notes[i];
         if (note->codelet != codelet || seen++ % stride)
             continue;
-        const double time_us =
-            note->work_per_us ? report->codelets[codelet].size / note->work_per_us : NAN;
+        const double size = report->codelets[codelet].rows[note->device].typical.size;
+        const double time_us = incr_note_is_typical(report, note) ? size / note->work_per_us : NAN;
         incr_json_append(notes, json_pack("[Isfof]", (json_int_t)note->device,
                                           incr_event_name(note->event), note->at_us,
                                           incr_json_figure(time_us), note->uncertainty));

@@ -5,6 +5,7 @@
 #include "scheduler/report/file.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -93,6 +94,73 @@ static void read_row(const struct incr_report *report, json_t *object, struct in
     }
 }
 
+/* The policy keeps one estimate for each half octave of size. */
+bool incr_sizes_are_alike(double size, double other)
+{
+    return size < M_SQRT2 * other && other < M_SQRT2 * size;
+}
+
+static double work_in(const struct incr_report_size *entry)
+{
+    return entry ? entry->size * entry->tasks : -1;
+}
+
+/* The entry with the most work, among those like `size` unless that is 0. May return NULL. */
+static const struct incr_report_size *busiest_size(const struct incr_report_row *row, double size)
+{
+    const struct incr_report_size *busiest = NULL;
+    for (size_t i = 0; i < row->size_count; i++)
+        if ((!size || incr_sizes_are_alike(row->sizes[i].size, size)) &&
+            work_in(&row->sizes[i]) > work_in(busiest))
+            busiest = &row->sizes[i];
+    return busiest;
+}
+
+/* By work, not by count: edge tiles may well be the commonest. */
+void incr_choose_typical_sizes(struct incr_report_codelet *codelet, size_t device_count)
+{
+    const struct incr_report_size *busiest = NULL;
+    for (size_t d = 0; d < device_count; d++) {
+        const struct incr_report_size *entry = busiest_size(&codelet->rows[d], 0);
+        busiest = work_in(entry) > work_in(busiest) ? entry : busiest;
+    }
+    for (size_t d = 0; busiest && d < device_count; d++) {
+        struct incr_report_row *row = &codelet->rows[d];
+        const struct incr_report_size *entry = busiest_size(row, busiest->size);
+        if (entry) {
+            row->typical = *entry;
+            row->typical.size = busiest->size;
+            row->typical.learned_us *= busiest->size / entry->size;
+        } else if (row->size_count) {
+            row->typical = *busiest_size(row, 0);
+        }
+    }
+}
+
+/* A note does not name its entry, so it counts for the nearest. */
+bool incr_note_is_typical(const struct incr_report *report, const struct incr_report_note *note)
+{
+    const struct incr_report_row *row = &report->codelets[note->codelet].rows[note->device];
+    const struct incr_report_size *typical = busiest_size(row, row->typical.size);
+    if (!typical || !note->work_per_us || !incr_sizes_are_alike(note->size, typical->size))
+        return false;
+    for (size_t i = 0; i < row->size_count; i++)
+        if (fabs(row->sizes[i].size - note->size) < fabs(typical->size - note->size))
+            return false;
+    return true;
+}
+
+void incr_row_rebase(struct incr_report_row *row, double old_size, double size)
+{
+    if (incr_sizes_are_alike(old_size, size)) {
+        row->learned_us *= size / old_size;
+        return;
+    }
+    const struct incr_report_size *entry = busiest_size(row, size);
+    row->learned_us = entry ? entry->learned_us * size / entry->size : 0;
+    row->uncertainty = entry ? entry->uncertainty : 0;
+}
+
 static void read_codelets(struct incr_report *report, const json_t *list)
 {
     report->codelets = room_for(report, "codelets", list, sizeof *report->codelets);
@@ -108,6 +176,7 @@ static void read_codelets(struct incr_report *report, const json_t *list)
         codelet->rows = incr_allocate(report->device_count, sizeof *codelet->rows);
         for (size_t d = 0; d < report->device_count; d++)
             read_row(report, json_array_get(rows, d), &codelet->rows[d]);
+        incr_choose_typical_sizes(codelet, report->device_count);
     }
 }
 
@@ -142,6 +211,7 @@ static bool read_note(struct incr_report *report, json_t *object, struct incr_re
 
     const double size = json_number_value(json_object_get(object, "size"));
     const double learned_us = json_number_value(json_object_get(object, "learned_us"));
+    note->size = size;
     note->work_per_us = learned_us ? size / learned_us : 0;
     note->uncertainty = json_number_value(json_object_get(object, "uncertainty"));
     struct incr_report_row *row = &report->codelets[note->codelet].rows[note->device];

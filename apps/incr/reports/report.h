@@ -26,6 +26,9 @@ struct incr_report_row {
     const char *left_out;
     size_t size_count;
     struct incr_report_size *sizes;
+    /* The size to show: that of most of the codelet's work, or if the device ran none of it, of
+     * most of the device's own. All zero if it ran nothing. */
+    struct incr_report_size typical;
 };
 
 struct incr_report_codelet {
@@ -47,6 +50,7 @@ struct incr_report_note {
     double at_us;
     enum incr_event event;
     size_t codelet, device; /* indices */
+    double size;            /* of the task that had just ended */
     double work_per_us;     /* the learned speed of one worker; 0 for a device left out */
     double uncertainty;
 };
@@ -79,6 +83,18 @@ bool incr_is_accelerator(const struct incr_report_device *device);
 
 /* Whether the codelet has an implementation that the row's device could run. */
 bool incr_row_is_eligible(const struct incr_report_row *row);
+
+/* Whether a time for one size of task, scaled, may stand for the other's. */
+bool incr_sizes_are_alike(double size, double other);
+
+/* Sets each row's `typical`. */
+void incr_choose_typical_sizes(struct incr_report_codelet *codelet, size_t device_count);
+
+/* Whether the note is of the estimate for its row's typical size. */
+bool incr_note_is_typical(const struct incr_report *report, const struct incr_report_note *note);
+
+/* Makes the row's learned time, which was for `old_size`, that for `size`. */
+void incr_row_rebase(struct incr_report_row *row, double old_size, double size);
 
 /* The time that all workers spent in the codelet's tasks. */
 double incr_codelet_compute_us(const struct incr_report *report,
