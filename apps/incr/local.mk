@@ -21,6 +21,7 @@ incr_SOURCES = \
 	apps/incr/scratch.c apps/incr/scratch.h \
 	apps/incr/trace.c \
 	apps/incr/trace/marks.c apps/incr/trace/marks.h \
+	apps/incr/trace/messages.c apps/incr/trace/messages.h \
 	apps/incr/trace/names.c apps/incr/trace/names.h \
 	apps/incr/trace/paje.c apps/incr/trace/paje.h \
 	apps/incr/devices.c \

@@ -10,6 +10,11 @@ assert_vite_reads() {
     assert_contains "$output" $'\n0 errors and 0 warnings'
 }
 
+assert_pj_dump_reads() {
+    need_program pj_dump
+    run -0 pj_dump --user-defined "$1"
+}
+
 @test "the folder has the trace, StarPU's files and both reports, and the curves fit the tasks" {
     need_part FXT
     cpu_only 1
@@ -39,6 +44,30 @@ assert_vite_reads() {
     [ "$(awk -F'\t' '$1 == 20 && NF == 17 { print $5 }' trace/paje.trace | sort -u | wc -l)" = 9 ]
     grep -q 'incr_left_out.*incr[0-9]*_[01].*"Left out"' trace/paje.trace
     assert_vite_reads trace/paje.trace
+    assert_pj_dump_reads trace/paje.trace
+}
+
+@test "pj_dump reads transfers of data with no name, or an odd one" {
+    need_part FXT
+    opencl_only
+    incr trace -- paced --tasks=2 --opencl=100 --data=
+    assert_pj_dump_reads trace/paje.trace
+    grep -q '^Link, .*unnamed' <<<"$output"
+    incr trace -- paced --tasks=2 --opencl=100 --data=$'a "b"\tc\nd'
+    assert_policy incremental
+    assert_pj_dump_reads trace/paje.trace
+    grep -q "^Link, .*a 'b' c d" <<<"$output"
+    assert_vite_reads trace/paje.trace
+}
+
+@test "the labels of the learned rows differ in their first three letters" {
+    need_part FXT
+    opencl_only
+    incr trace -- paced --tasks=2 --opencl=100 chol_gemm chol_trsm step1 step2 step solve
+    assert_policy incremental
+    [ "$(awk -F'\t' '$4 == "incr_codelet" { print $6 }' trace/paje.trace | LC_ALL=C sort | xargs)" = \
+        "1 (step1) 2 (step2) gemm (chol_gemm) solve step trsm (chol_trsm)" ]
+    [ "$(awk -F'\t' '$4 == "incr_row" { print $6 }' trace/paje.trace | sort -u)" = '"cl0"' ]
 }
 
 @test "a program that starts with tracing off is traced, and one that stops it is told" {
@@ -88,4 +117,5 @@ assert_vite_reads() {
     grep -q '"rank 1 cpu"' trace/report.html
     [ "$(grep -cE $'\t[01]_incr0_0\tincr_row' trace/paje.trace)" = 2 ]
     assert_vite_reads trace/paje.trace
+    assert_pj_dump_reads trace/paje.trace
 }

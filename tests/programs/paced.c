@@ -5,6 +5,7 @@
  *   --opencl=US,US     the same on OpenCL devices 0 and 1 (default: they take no task)
  *   --slow-down        the later half of the tasks take four times as long on the last device
  *   --chain            each task waits for the one before
+ *   --data=NAME        each task writes one small vector of that name, which may be empty
  *   --tracing=off      starts with tracing off, as Chameleon does
  *   --tracing=stop     stops tracing before the first task */
 #include <starpu.h>
@@ -21,6 +22,8 @@ static long task_count = 24, cpu_us = 2000, opencl_us[2];
 static bool slow_down, chain, stop_tracing;
 static struct starpu_codelet codelets[MAX_CODELETS];
 static int codelet_count;
+static const char *data_name;
+static starpu_data_handle_t data;
 
 static void sleep_for_task(void *buffers[], void *late)
 {
@@ -46,6 +49,8 @@ static void read_argument(const char *word)
     } else if (rest && strncmp(word, "--opencl=", 9) == 0) {
         opencl_us[0] = number;
         opencl_us[1] = *rest ? strtol(rest + 1, NULL, 10) : number;
+    } else if (strncmp(word, "--data=", 7) == 0) {
+        data_name = word + 7;
     } else if (strcmp(word, "--slow-down") == 0) {
         slow_down = true;
     } else if (strcmp(word, "--chain") == 0) {
@@ -63,10 +68,13 @@ static bool run_tasks(struct starpu_codelet *codelet)
 {
     codelet->cpu_funcs[0] = sleep_for_task;
     codelet->opencl_funcs[0] = opencl_us[0] ? sleep_for_task : NULL;
+    codelet->nbuffers = data ? 1 : 0;
+    codelet->modes[0] = data ? STARPU_RW : STARPU_NONE;
     for (long i = 0; i < task_count; i++) {
         struct starpu_task *task = starpu_task_create();
         task->cl = codelet;
         task->cl_arg = slow_down && i >= task_count / 2 ? &slow_down : NULL;
+        task->handles[0] = data;
         task->flops = 1e6;
         task->synchronous = chain;
         if (starpu_task_submit(task) != 0)
@@ -85,10 +93,17 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     if (stop_tracing)
         starpu_fxt_stop_profiling();
+    static int values[16];
+    if (data_name)
+        starpu_vector_data_register(&data, STARPU_MAIN_RAM, (uintptr_t)values, 16, sizeof *values);
+    if (data_name && *data_name)
+        starpu_data_set_name(data, data_name);
     bool submitted = true;
     for (int i = 0; i < codelet_count; i++)
         submitted &= run_tasks(&codelets[i]);
     starpu_task_wait_for_all();
+    if (data)
+        starpu_data_unregister(data);
     starpu_shutdown();
     return submitted ? EXIT_SUCCESS : EXIT_FAILURE;
 }

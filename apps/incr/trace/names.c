@@ -3,6 +3,10 @@
  *     6    NAME     WS       NAME   "colour"           defines it, before any use
  *     6    NAME_1   Ctx1     NAME   "colour"
  *     10   time     worker   WS     "NAME"             likewise 20 and 21, with further fields
+ *
+ * and those that hold a name of data, which is empty unless the program gave one:
+ *
+ *     24   time     ...      "NAME"   X   Y            starts a transfer; likewise 23, for MPI
  */
 #include "apps/incr/trace/names.h"
 
@@ -129,6 +133,45 @@ static const char *copy_state(const struct incr_odd_names *names, const char *re
     return value + found_length;
 }
 
+/* Whether the text is a closing quote, and then the two coordinates that end the record. */
+static bool ends_transfer(const char *text)
+{
+    int length = 0;
+    char tail[32];
+    snprintf(tail, sizeof tail, "%.*s", (int)sizeof tail - 1, text);
+    sscanf(tail, "\"%*1[\t]%*[0-9]%*1[\t]%*[0-9]%*1[\n]%n", &length);
+    return length > 0;
+}
+
+/* Returns the rest of the record, from the name's closing quote on. */
+static const char *copy_transfer(const char *record, FILE *stream)
+{
+    const char *name = record + strcspn(record, "\"\n");
+    if (*name++ != '"')
+        return record;
+    for (size_t length = 0; length < MAX_NAME_BYTES && name[length]; length++) {
+        if (name[length] == '"' && ends_transfer(name + length)) {
+            char *safe = incr_paje_text(name, length);
+            fprintf(stream, "%.*s%s", (int)(name - record), record, safe);
+            free(safe);
+            return name + length;
+        }
+    }
+    return record;
+}
+
+/* pj_dump loses count of the fields at an empty one. */
+static void copy_without_empty_fields(const char *text, const char *end, FILE *stream)
+{
+    static const char empty[] = "\t\"\"";
+    for (const char *field; (field = memmem(text, end - text, empty, strlen(empty)));) {
+        fwrite(text, 1, field - text, stream);
+        text = field + strlen(empty);
+        fputs(text == end || *text == '\t' ? "\t\"none\"" : empty, stream);
+    }
+    fwrite(text, 1, end - text, stream);
+}
+
 const char *incr_copy_record(struct incr_odd_names *names, const char *text, FILE *stream)
 {
     if (starts_with(text, "6\t")) {
@@ -138,9 +181,11 @@ const char *incr_copy_record(struct incr_odd_names *names, const char *text, FIL
     } else if (names->count && (starts_with(text, "10\t") || starts_with(text, "20\t") ||
                                 starts_with(text, "21\t"))) {
         text = copy_state(names, text, stream);
+    } else if (starts_with(text, "23\t") || starts_with(text, "24\t")) {
+        text = copy_transfer(text, stream);
     }
     const char *end = strchrnul(text, '\n');
-    fwrite(text, 1, end - text, stream);
+    copy_without_empty_fields(text, end, stream);
     fputc('\n', stream);
     return *end ? end + 1 : end;
 }

@@ -1,5 +1,6 @@
-/* StarPU writes task names into a Paje trace as they are, so a space, a quote or a line end in one
- * breaks the trace. This copies records with such names mended. */
+/* StarPU writes the names of tasks and data into a Paje trace as they are, so a space, a quote or a
+ * line end in one breaks the trace, and so does an empty one. This copies records with such names
+ * mended. */
 #ifndef INCR_TRACE_NAMES_H
 #define INCR_TRACE_NAMES_H
 

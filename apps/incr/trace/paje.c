@@ -4,6 +4,7 @@
 #include "apps/common/memory.h"
 #include "apps/common/output.h"
 #include "apps/incr/trace/marks.h"
+#include "apps/incr/trace/messages.h"
 #include "apps/incr/trace/names.h"
 #include "scheduler/starpu/tracing.h"
 
@@ -83,6 +84,8 @@ struct incr_paje_counts incr_paje_annotate(const char *path, const struct incr_r
     struct incr_output *output = incr_output_open(path);
     struct incr_odd_names names = {0};
     struct incr_paje_counts counts = {0};
+    struct incr_messages messages;
+    incr_messages_open(&messages);
     incr_marks_write_header(output->stream);
     for (const char *record = text; *record;) {
         struct clock_event event;
@@ -94,8 +97,10 @@ struct incr_paje_counts incr_paje_annotate(const char *path, const struct incr_r
             incr_marks_write(report, event.prefix, event.start_ms, output->stream);
         }
         counts.tasks += strcspn(record, " \t") == digits && !strncmp(record, task_number, digits);
-        record = incr_copy_record(&names, record, output->stream);
+        record = incr_copy_record(&names, record,
+                                  incr_is_message(record) ? messages.stream : output->stream);
     }
+    incr_messages_write(&messages, output->stream);
     incr_output_commit(output);
     incr_odd_names_free(&names);
     free(task_number);
