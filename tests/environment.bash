@@ -33,6 +33,7 @@ use_device() {
 use_seeds() {
     use_device 1
     export STARPU_HOSTNAME=seeds POCL_DEVICES="pthread pthread" STARPU_SILENT=1
-    # Each start of StarPU would otherwise load hwloc's plugins, and time a disk ten times over.
-    export HWLOC_PLUGINS_PATH=$INCR_TEST_CACHE/none STARPU_CALIBRATE_MINIMUM=1
+    # Most of a seed's time would go into hwloc's search for devices, timing a disk, and spinning.
+    export HWLOC_PLUGINS_PATH=$INCR_TEST_CACHE/none HWLOC_COMPONENTS=-linuxio
+    export STARPU_CALIBRATE_MINIMUM=1 STARPU_BACKOFF_MAX=2
 }
