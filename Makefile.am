@@ -1,7 +1,8 @@
 # One non-recursive build: each folder's local.mk appends to the lists below.
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/codelets/include
-AM_CFLAGS = -std=c11 -Wall -Wextra -fvisibility=hidden
+# A function that StarPU no longer has would otherwise fail only when a plugin calls it.
+AM_CFLAGS = -std=c11 -Wall -Wextra -Werror=implicit-function-declaration -fvisibility=hidden
 
 bin_PROGRAMS =
 check_PROGRAMS =

@@ -1,23 +1,23 @@
 # INCR_STARPU: finds StarPU, and sets
 #   STARPU_CFLAGS, STARPU_LIBS     with a run path when StarPU is outside the system's folders
-#   STARPU_SERIES                  1.4 or 1.3
+#   STARPU_SERIES                  the 1.4 of libstarpu-1.4; 1.3 or later
 #   STARPU_VERSION, STARPU_LIBDIR
 #   starpu_has_opencl, starpu_has_cuda, starpu_has_fxt, starpu_has_simgrid
 AC_DEFUN([INCR_STARPU], [
 AC_REQUIRE([PKG_PROG_PKG_CONFIG])
 AC_ARG_WITH([starpu],
-    [AS_HELP_STRING([--with-starpu=SERIES], [use StarPU 1.4 or 1.3 (default: the later one found)])],
+    [AS_HELP_STRING([--with-starpu=SERIES], [use that StarPU, such as 1.4 (default: the latest found)])],
     [], [with_starpu=yes])
 AS_CASE([$with_starpu],
-    [1.3 | 1.4], [wanted_series=$with_starpu],
-    [yes], [wanted_series="1.4 1.3"],
-    [AC_MSG_ERROR([--with-starpu takes 1.3 or 1.4, not '$with_starpu'; name a folder in PKG_CONFIG_PATH])])
+    [1.[[3-9]]], [wanted_series=$with_starpu wanted=$with_starpu],
+    [yes], [wanted_series="1.9 1.8 1.7 1.6 1.5 1.4 1.3" wanted="1.3 or later"],
+    [AC_MSG_ERROR([--with-starpu takes a series from 1.3 on, such as 1.4, not '$with_starpu'; name a folder in PKG_CONFIG_PATH])])
 
 AC_MSG_CHECKING([for StarPU])
 _INCR_FIND_STARPU
 AS_IF([test -z "$STARPU_SERIES"], [
     AC_MSG_RESULT([no])
-    AC_MSG_ERROR([pkg-config finds no StarPU of the series $wanted_series.
+    AC_MSG_ERROR([pkg-config finds no StarPU of the series $wanted.
 Add its lib/pkgconfig folder to PKG_CONFIG_PATH, or run scripts/setup to get one.])])
 starpu_pc=$starpu_pc_dir/starpu-$STARPU_SERIES.pc
 STARPU_VERSION=$($PKG_CONFIG --modversion "$starpu_pc")
@@ -43,7 +43,8 @@ _INCR_STARPU_HAS([simgrid], [STARPU_SIMGRID])
 ])
 
 # Looks in PKG_CONFIG_PATH, the prefix, what scripts/setup chose or built, then the system's folders.
-# StarPU 1.4 also installs a starpu-1.3.pc, so a file's name does not settle its series.
+# StarPU also installs a file for each earlier series, and a version's number need not be that of
+# its series. So only the library's name settles it.
 AC_DEFUN([_INCR_FIND_STARPU], [
 STARPU_SERIES=
 deps=$(cd "$srcdir" && pwd)/.deps
@@ -54,8 +55,8 @@ for dirs in "$PKG_CONFIG_PATH" "$prefix/lib/pkgconfig" "$deps/pkgconfig" \
         saved_IFS=$IFS IFS=:
         for dir in $dirs; do
             IFS=$saved_IFS
-            AS_CASE([$($PKG_CONFIG --modversion "$dir/starpu-$series.pc" 2>&AS_MESSAGE_LOG_FD)],
-                [$series.*], [STARPU_SERIES=$series starpu_pc_dir=$(cd "$dir" && pwd -P); break 3])
+            AS_IF([grep -qsw "^Libs:.*-lstarpu-$series" "$dir/starpu-$series.pc"],
+                [STARPU_SERIES=$series starpu_pc_dir=$(cd "$dir" && pwd -P); break 3])
         done
         IFS=$saved_IFS
     done

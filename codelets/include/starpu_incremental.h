@@ -8,8 +8,18 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #endif
 
+/* StarPU's headers ask for OpenCL 1.0, and the newest do so even if a version has been chosen. So
+ * OpenCL's own header comes first, and the choice is hidden from them. */
+#include <starpu_config.h>
+#ifdef STARPU_USE_OPENCL
+#include <CL/cl.h>
+#endif
+#pragma push_macro("CL_TARGET_OPENCL_VERSION")
+#undef CL_TARGET_OPENCL_VERSION
 #include <starpu.h>
 #include <starpu_opencl.h>
+#pragma pop_macro("CL_TARGET_OPENCL_VERSION")
+
 #include <stdbool.h>
 #include <stddef.h>
 

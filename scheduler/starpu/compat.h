@@ -1,9 +1,16 @@
-/* What StarPU 1.4 offers and 1.3 does not. */
+/* What differs between StarPU's versions. */
 #ifndef INCR_STARPU_COMPAT_H
 #define INCR_STARPU_COMPAT_H
 
 #include <starpu.h>
 #include <stdbool.h>
+
+/* StarPU's development version has renamed this. Its number is that of the 1.4 branch, but it alone
+ * knows of SYCL. */
+#ifdef STARPU_MAXSYCLDEVS
+#define starpu_sched_ctx_worker_is_master_for_child_ctx                                            \
+    starpu_sched_ctx_worker_is_primary_for_child_ctx
+#endif
 
 bool incr_task_failed(const struct starpu_task *task);
 

@@ -2,18 +2,26 @@
 # $starpu_origin, or returns 1 to let the next one try.
 # shellcheck disable=SC2034,SC2154 # variables are shared with scripts/setup
 
-# take_from ORIGIN SERIES FOLDERS: the first StarPU of that series in a list like PKG_CONFIG_PATH.
+# As patterns: the series that load plugins, and all that are supported.
+modern='1.[4-9]' supported='1.[3-9]'
+
+# take_from ORIGIN SERIES FOLDERS: in a list like PKG_CONFIG_PATH, the first StarPU of the latest
+# series that matches the pattern.
 take_from() {
-    local folder folders
+    local series folder folders
     IFS=: read -ra folders <<<"$3"
-    for folder in "${folders[@]}"; do
-        # StarPU 1.4 also installs a starpu-1.3.pc.
-        grep -qs "^Version: $2\." "$folder/starpu-$2.pc" || continue
-        folder=$(realpath "$folder")
-        # With --prefix, the result must outlive this folder.
-        [[ -z $prefix || -n $program || $folder != "$deps"/* ]] || continue
-        starpu_pc=$folder/starpu-$2.pc starpu_origin=$1
-        return 0
+    for series in 1.{9..3}; do
+        # shellcheck disable=SC2053 # it is a pattern
+        [[ $series == $2 ]] || continue
+        for folder in "${folders[@]}"; do
+            # StarPU also installs a file for each earlier series.
+            grep -qsw "^Libs:.*-lstarpu-$series" "$folder/starpu-$series.pc" || continue
+            folder=$(realpath "$folder")
+            # With --prefix, the result must outlive this folder.
+            [[ -z $prefix || -n $program || $folder != "$deps"/* ]] || continue
+            starpu_pc=$folder/starpu-$series.pc starpu_origin=$1
+            return 0
+        done
     done
     return 1
 }
@@ -37,7 +45,8 @@ take_for_program() {
         "interpreter, name the program or module that does, or the libstarpu file itself."
     library=$(realpath "$library")
     folder=${library%/*} series=${library##*/libstarpu-} series=${series%%.so*}
-    [[ $series == 1.[34] ]] || die "--for: '$program' uses StarPU $series; 1.3 and 1.4 are supported"
+    # shellcheck disable=SC2053 # it is a pattern
+    [[ $series == $supported ]] || die "--for: '$program' uses StarPU $series, but 1.3 or later is needed"
 
     if [ ! -e "$folder/pkgconfig/starpu-$series.pc" ] && dpkg-query -S "$library" &>/dev/null; then
         install_packages libstarpu-dev
@@ -53,29 +62,27 @@ take_for_program() {
 take_built() {
     build_starpu real "$2" "${prefix:-$deps/starpu}"
     local folder=${prefix:-$deps/starpu}/lib/pkgconfig
-    take_from "$1" 1.4 "$folder" || take_from "$1" 1.3 "$folder" ||
-        die "$2 is neither StarPU 1.4 nor 1.3"
+    take_from "$1" "$supported" "$folder" || die "$2 is not StarPU 1.3 or later"
 }
 
 take_named() {
-    take_from "from PKG_CONFIG_PATH" 1.4 "${PKG_CONFIG_PATH:-}" ||
-        take_from "from PKG_CONFIG_PATH" 1.3 "${PKG_CONFIG_PATH:-}"
+    take_from "from PKG_CONFIG_PATH" "$supported" "${PKG_CONFIG_PATH:-}"
 }
 
 take_system() {
-    take_from "the system's" 1.4 "${PKG_CONFIG_LIBDIR-$(pkg-config --variable=pc_path pkg-config)}"
+    take_from "the system's" "$modern" "${PKG_CONFIG_LIBDIR-$(pkg-config --variable=pc_path pkg-config)}"
 }
 
 take_earlier() {
-    [ -z "$prefix" ] || ! take_from "already in the prefix" 1.4 "$prefix/lib/pkgconfig" || return 0
-    take_from "built earlier" 1.4 "$deps/starpu/lib/pkgconfig" || take_system ||
-        take_from "chosen earlier" 1.4 "$deps/pkgconfig"
+    [ -z "$prefix" ] || ! take_from "already in the prefix" "$modern" "$prefix/lib/pkgconfig" || return 0
+    take_from "built earlier" "$modern" "$deps/starpu/lib/pkgconfig" || take_system ||
+        take_from "chosen earlier" "$modern" "$deps/pkgconfig"
 }
 
 take_package() {
     can_install || return
     [ -n "$(candidate_version libstarpu-dev)" ] || update_package_lists
-    [[ $(candidate_version libstarpu-dev) == 1.4.* ]] || return
+    [[ $(candidate_version libstarpu-dev) == 1.[4-9].* ]] || return
     install_packages libstarpu-dev starpu-tools
     take_system
 }
@@ -95,7 +102,7 @@ choose_starpu() {
             die "could not download StarPU. Fetch $upstream_url elsewhere and add --tarball FILE."
     else
         take_named || take_earlier || take_package || take_download ||
-            die "found no StarPU 1.4, and could not download it. Name one with PKG_CONFIG_PATH," \
+            die "found no StarPU 1.4 or later, and could not download it. Name one with PKG_CONFIG_PATH," \
                 "or fetch $upstream_url elsewhere and use --tarball FILE."
     fi
     # configure looks here too.

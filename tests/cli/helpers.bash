@@ -85,8 +85,9 @@ starpu_series() {
     build_variable STARPU_SERIES
 }
 
+# need_starpu_series SERIES: that one or a later one.
 need_starpu_series() {
-    [ "$(starpu_series)" = "$1" ] || skip "needs a build for StarPU $1"
+    [[ ! $(starpu_series) < $1 ]] || skip "needs a build for StarPU $1 or later"
 }
 
 # starpu_flags OPTION...: asks pkg-config about the StarPU of this build.

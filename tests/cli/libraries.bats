@@ -16,7 +16,7 @@ starpu_get_sched_lib_policy@@STARPU_INCREMENTAL_0"
 
 @test "the policy needs only StarPU, hwloc, Jansson and the C library" {
     run -0 objdump -p "$INCR_LIBRARY"
-    run -1 grep -Ev '^(lib(starpu-1\.[34]|hwloc|jansson|m|c|dl|pthread|[a-z]+san)\.so|ld-linux)' \
+    run -1 grep -Ev '^(lib(starpu-1\.[3-9]|hwloc|jansson|m|c|dl|pthread|[a-z]+san)\.so|ld-linux)' \
         <<<"$(awk '$1 == "NEEDED" { print $2 }' <<<"$output")"
 }
 

@@ -14,8 +14,9 @@ stand_in() {
 pretend_starpu() {
     local series=${2%.*}
     mkdir -p "$1/lib/pkgconfig" "$1/include/starpu/$series"
-    printf 'libdir=%s\nincludedir=%s\nName: starpu\nDescription: x\nVersion: %s\n' \
-        "$1/lib" "$1/include" "$2" >"$1/lib/pkgconfig/starpu-$series.pc"
+    printf 'libdir=%s\nincludedir=%s\nName: starpu\nDescription: x\nVersion: %s\nLibs: -lstarpu-%s\n' \
+        "$1/lib" "$1/include" "$2" "$series" >"$1/lib/pkgconfig/starpu-$series.pc"
+    [ "$series" = 1.3 ] || cp "$1/lib/pkgconfig/"starpu-{"$series",1.3}.pc
     echo "#define STARPU_MAXCPUS ${3:-4096}" >"$1/include/starpu/$series/starpu_config.h"
 }
 
@@ -113,6 +114,23 @@ setup() {
     assert_contains "$output" "Using StarPU 1.3.10"
     run -1 project/scripts/setup --for bash
     assert_contains "$output" "links no shared StarPU"
+}
+
+@test "setup takes a StarPU 1.5 wherever it takes a 1.4" {
+    pretend_starpu "$PWD/system" 1.5.0
+    cp system/lib/pkgconfig/starpu-1.{5,4}.pc
+    run -0 project/scripts/setup
+    assert_contains "$output" "Using StarPU 1.5.0 in $PWD/system/lib (the system's)"
+    grep -F "configure --with-starpu=1.5 " "$CALLS"
+
+    pretend_starpu "$PWD/old" 1.4.7
+    pretend_starpu "$PWD/new" 1.5.1
+    PKG_CONFIG_PATH=$PWD/old/lib/pkgconfig:$PWD/new/lib/pkgconfig run -0 project/scripts/setup
+    assert_contains "$output" "Using StarPU 1.5.1"
+
+    cc -shared -o system/lib/libstarpu-1.5.so -x c /dev/null
+    run -0 project/scripts/setup --for system/lib/libstarpu-1.5.so
+    assert_contains "$output" "Using StarPU 1.5.0"
 }
 
 @test "setup says what it installs, and as root needs no sudo" {
