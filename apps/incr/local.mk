@@ -33,6 +33,7 @@ incr_SOURCES = \
 	apps/incr/report.c \
 	apps/incr/reports/advice.c apps/incr/reports/advice.h \
 	apps/incr/reports/analysis.c apps/incr/reports/analysis.h \
+	apps/incr/reports/cost.c apps/incr/reports/cost.h \
 	apps/incr/reports/merge.c apps/incr/reports/merge.h \
 	apps/incr/reports/page.c apps/incr/reports/page.h \
 	apps/incr/reports/report.c apps/incr/reports/report.h \
@@ -41,6 +42,7 @@ incr_SOURCES = \
 	apps/incr/predict.c \
 	apps/incr/predict/bsp.c apps/incr/predict/bsp.h \
 	apps/incr/predict/formula.c apps/incr/predict/formula.h \
+	apps/incr/predict/growth.c apps/incr/predict/growth.h \
 	apps/incr/predict/series.c apps/incr/predict/series.h \
 	apps/incr/predict/timings.c apps/incr/predict/timings.h \
 	apps/incr/predict/whole_run.c apps/incr/predict/whole_run.h

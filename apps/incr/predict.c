@@ -128,13 +128,14 @@ static const struct argp argp = {
     .options = options,
     .parser = parse_option,
     .args_doc = "FILE...",
-    .doc = "Predict the time of a kernel or of a whole run at another size.\v"
-           "A FILE is a report of the policy, or a CSV table with the columns device, kernel, size "
-           "and seconds. In a report, a task's size is its flops or else its bytes.\n\n"
-           "Examples:\n"
-           "  incr predict times.csv --size 16384\n"
-           "  incr predict small.json large.json --scale 10 --devices cpu,opencl0\n"
-           "  incr predict --bsp matmul.json --size 8192",
+    .doc =
+        "Predict the time of a kernel or of a whole run at another size.\v"
+        "A FILE is a report of the policy, or a CSV table with the columns device, kernel, size "
+        "and seconds. In a report, a task's size is its flops, its size_base or else its bytes.\n\n"
+        "Examples:\n"
+        "  incr predict times.csv --size 16384\n"
+        "  incr predict small.json large.json --scale 10 --devices cpu,opencl0\n"
+        "  incr predict --bsp matmul.json --size 8192",
 };
 
 static void predict_kernels(const struct settings *settings, json_t *predictions)
@@ -170,6 +171,38 @@ static void predict_runs(const struct settings *settings, json_t *predictions)
     }
 }
 
+static bool same_in(const json_t *a, const json_t *b, const char *key)
+{
+    const json_t *value = json_object_get(a, key);
+    return !value || json_equal(value, json_object_get(b, key));
+}
+
+/* Each size is fitted by itself, so noisy measurements can put two answers out of order. */
+static void explain_reversals(json_t *predictions)
+{
+    const size_t count = json_array_size(predictions);
+    for (size_t i = 0; i < count; i++) {
+        json_t *larger = json_array_get(predictions, i);
+        const double size = incr_figure_in(larger, "size");
+        const double seconds = incr_figure_in(larger, "seconds");
+        const struct incr_text note = incr_text_in(larger, "note");
+        for (size_t j = 0; j < count && !strstr(note.letters, "shorter than"); j++) {
+            const json_t *other = json_array_get(predictions, j);
+            if (same_in(larger, other, "kernel") && same_in(larger, other, "device") &&
+                same_in(larger, other, "devices") && same_in(larger, other, "unit") &&
+                incr_figure_in(other, "size") < size &&
+                incr_figure_in(other, "seconds") > (1 + 1e-6) * seconds) {
+                json_object_set_new(larger, "note",
+                                    json_sprintf("%s%sshorter than at size %g: the measurements "
+                                                 "nearest to each size disagree",
+                                                 note.letters, *note.letters ? "; " : "",
+                                                 incr_figure_in(other, "size")));
+                break;
+            }
+        }
+    }
+}
+
 static void print_time(const json_t *prediction)
 {
     const json_t *interval = json_object_get(prediction, "interval");
@@ -189,13 +222,14 @@ static void print_kernels(const json_t *predictions)
 {
     const int devices = incr_column_width(predictions, "device");
     const int kernels = incr_column_width(predictions, "kernel");
-    printf("%-*s  %-*s  %12s %-5s  %9s  %15s\n", devices, "device", kernels, "kernel", "size", "",
-           "time", "interval");
+    const int units = incr_column_width(predictions, "unit");
+    printf("%-*s  %-*s  %12s %-*s  %9s  %15s\n", devices, "device", kernels, "kernel", "size",
+           units, "", "time", "interval");
     for (size_t i = 0; i < json_array_size(predictions); i++) {
         const json_t *prediction = json_array_get(predictions, i);
-        printf("%-*s  %-*s  %12.10g %-5s  ", devices, incr_text_in(prediction, "device").letters,
+        printf("%-*s  %-*s  %12.10g %-*s  ", devices, incr_text_in(prediction, "device").letters,
                kernels, incr_text_in(prediction, "kernel").letters,
-               incr_figure_in(prediction, "size"), incr_text_in(prediction, "unit").letters);
+               incr_figure_in(prediction, "size"), units, incr_text_in(prediction, "unit").letters);
         print_time(prediction);
         end_with_note(prediction);
     }
@@ -212,6 +246,18 @@ static void print_split(const json_t *split)
                incr_text_in(part, "device").letters,
                json_equal(kernel, json_object_get(next, "kernel")) ? "," : "\n");
     }
+}
+
+static void print_growth(const json_t *run)
+{
+    const struct incr_text way = incr_text_in(run, "growth");
+    if (!*way.letters)
+        puts("The reports have one size, so tasks are taken to keep theirs.");
+    else
+        printf("As in the reports, a larger run has %s tasks.\n",
+               strcmp(way.letters, "more_tasks") == 0     ? "more"
+               : strcmp(way.letters, "larger_tasks") == 0 ? "larger"
+                                                          : "both more and larger");
 }
 
 static void print_runs(const json_t *predictions)
@@ -235,6 +281,7 @@ static void print_runs(const json_t *predictions)
     const struct incr_text baseline = incr_text_in(json_array_get(predictions, 0), "speedup_over");
     if (*baseline.letters)
         printf("Speed-up is over %s alone.\n", baseline.letters);
+    print_growth(json_array_get(predictions, json_array_size(predictions) - 1));
 }
 
 int incr_command_predict(int argc, char **argv)
@@ -252,6 +299,8 @@ int incr_command_predict(int argc, char **argv)
     } else {
         predict_kernels(&settings, predictions);
     }
+    if (!settings.bsp)
+        explain_reversals(predictions);
 
     if (settings.json)
         incr_print_json(predictions);

@@ -158,3 +158,71 @@ END
     assert_json "$output" '.[0] | .device == "cpu" and .kernel == "nap" and .unit == "flops"'
     assert_near "$output" '.[0].seconds' "$(jq '.codelets[0].devices[0].learned_us * 3e-6' run.json)"
 }
+
+# tiled SIDE [KEY=JSON...]: SIDE.json, with 400 tiles on each device. Their bytes grow as the square
+# of the side, and their times as its cube: the run takes (SIDE / 10)^3 * 0.1 s.
+tiled() {
+    make_report "$1.json" unit='"bytes"' size=$(($1 ** 2)) cpu_us=$(($1 ** 3)) \
+        gpu_us="$(jq -n "$1 * $1 * $1 / 4")" "${@:2}"
+}
+
+@test "a program that keeps its tiles and grows them is predicted by their own curve" {
+    tiled 10 && tiled 20 && tiled 30
+    run -0 incr predict 10.json 20.json --run-sizes 10,20 --size 15,40 --devices cpu,opencl0 --json
+    assert_json "$output" 'all(.growth == "larger_tasks")'
+    assert_near "$output" '.[0].seconds' 0.3375
+    assert_near "$output" '.[1].seconds' 6.4
+    run -0 incr predict 30.json 10.json 20.json --scale 4 --json
+    assert_near "$output" '.[0].seconds' 43.2
+    assert_near "$output" '.[2].seconds' 21.6
+    run -0 incr predict 10.json 20.json --size 1600 --json
+    assert_near "$output" '.[0].seconds' 0.064
+    run -0 incr predict 10.json 20.json --scale 4
+    assert_contains "$output" "a larger run has larger tasks"
+}
+
+@test "tiles may grow in number and size at once, on a device that met only the small ones" {
+    tiled 10 cpu_tasks=4 && tiled 20 cpu_tasks=0 gpu_tasks=1616
+    run -0 incr predict 10.json 20.json --scale 16 --devices cpu --json
+    assert_json "$output" '.[0].growth == "both"'
+    assert_near "$output" '.[0].seconds' '(4 * 1616 * 0.064 / 4)'
+}
+
+@test "tasks that state no size are taken to grow with the problem" {
+    tiled 10 size=1 && tiled 20 size=1
+    run -0 incr predict 10.json 20.json --run-sizes 10,20 --size 40 --devices cpu,opencl0 --json
+    assert_near "$output" '.[0].seconds' 6.4
+}
+
+@test "a rate that rose with the size is not averaged away" {
+    make_report small.json cpu_tasks=100 gpu_tasks=0 cpu_us=700 # it fitted in a cache
+    make_report large.json cpu_tasks=800 gpu_tasks=0
+    run -0 incr predict small.json large.json --scale 1,10 --json
+    assert_near "$output" '.[0].seconds' 0.2
+    assert_json "$output" '.[1] | .growth == "more_tasks" and .interval[0] < 2 and .seconds > 2
+        and (.note | test("grow faster"))'
+}
+
+@test "runs that are mostly fixed cost give a wide interval" {
+    make_report small.json cpu_tasks=16 gpu_tasks=0 lost_us=200000
+    make_report large.json cpu_tasks=128 gpu_tasks=0 lost_us=200000
+    run -0 incr predict small.json large.json --scale 10 --json
+    assert_near "$output" '.[0].seconds' 0.52
+    assert_json "$output" '.[0] | .interval[1] > 0.7 and (.note | test("fixed cost"))'
+}
+
+@test "a larger run is never predicted to be shorter without the reason" {
+    make_report cold.json cpu_tasks=100 gpu_tasks=0 lost_us=900000
+    make_report large.json cpu_tasks=400 gpu_tasks=0
+    run -0 incr predict cold.json large.json --scale 1.5 --json
+    assert_json "$output" '.[0] | .seconds >= 0.1 and (.note | test("report 1 .925 ms., which took longer"))'
+    run -0 incr predict large.json --scale 1.5 --devices cpu:16 --json
+    assert_json "$output" '.[0].note | test("report 1 .100 ms., which had other workers")'
+    # A line through these three passes below the last.
+    make_report middle.json cpu_tasks=200 gpu_tasks=0
+    run -0 incr predict cold.json middle.json large.json --run-seconds 1,1.1,3 --scale 1.01 --json
+    assert_json "$output" '.[0].seconds >= 3'
+    cubic 100 200 400 600 800 1000 | sed '$s/,1.001,/,9,/' >times.csv
+    run -0 incr predict times.csv --size 1100 --json
+    assert_json "$output" '.[0] | .seconds < 9 and (.note | test("shorter than a time measured"))'
+}

@@ -4,6 +4,7 @@
 #include "apps/common/memory.h"
 #include "apps/incr/devices/selection.h"
 #include "apps/incr/print.h"
+#include "apps/incr/reports/cost.h"
 #include "scheduler/starpu/shell_word.h"
 
 #include <math.h>
@@ -22,20 +23,22 @@ static void insert_by(json_t *list, const char *key, json_t *item)
         incr_fail("out of memory");
 }
 
-static json_t *codelet_json(const struct incr_workload *workload, size_t codelet, double work)
+static json_t *codelet_json(const struct incr_workload *workload, size_t codelet,
+                            struct incr_load load)
 {
-    const double size = workload->codelets[codelet]->size;
+    const double size = fmax(workload->codelets[codelet]->size, 1);
     json_t *devices = json_array();
     for (size_t d = 0; d < workload->device_count; d++) {
         const struct incr_report_device *device = workload->devices[d];
-        const struct incr_cost cost = incr_cost_of(workload, codelet, d);
+        const struct incr_cost cost = incr_cost_of(workload, codelet, d, load.task_size, NULL);
+        const struct incr_cost one = incr_cost_of(workload, codelet, d, size, NULL);
         insert_by(devices, "seconds",
                   json_pack("{ss ss si sI so so so}", "device", device->name, "model",
                             device->model, "workers", device->workers, "tasks",
                             (json_int_t)cost.tasks, "task_us",
-                            incr_json_figure(cost.compute_us * size), "with_transfers_us",
-                            incr_json_figure(cost.total_us * size), "seconds",
-                            incr_json_figure(cost.total_us * work / device->workers / 1e6)));
+                            incr_json_figure(one.compute_us * size), "with_transfers_us",
+                            incr_json_figure(one.total_us * size), "seconds",
+                            incr_json_figure(cost.total_us * load.work / device->workers / 1e6)));
     }
     return json_pack("{ss so}", "name", workload->codelets[codelet]->name, "devices", devices);
 }
@@ -59,10 +62,11 @@ static json_t *environment_json(const struct incr_workload *workload, unsigned m
 }
 
 /* Hosts are compared on the same work: that of the first host's largest run. */
-static double *work_like(const struct incr_workload *workload, const struct incr_workload *first)
+static struct incr_load *loads_like(const struct incr_workload *workload,
+                                    const struct incr_workload *first)
 {
-    double *wanted = incr_work_in(first, first->largest);
-    double *work = incr_allocate(workload->codelet_count, sizeof *work);
+    struct incr_load *wanted = incr_loads_in(first, first->largest);
+    struct incr_load *loads = incr_allocate(workload->codelet_count, sizeof *loads);
     for (size_t f = 0; f < first->codelet_count; f++) {
         const char *name = first->codelets[f]->name;
         size_t c = 0;
@@ -71,23 +75,24 @@ static double *work_like(const struct incr_workload *workload, const struct incr
         if (c == workload->codelet_count)
             incr_fail("%s has no codelet '%s', as %s has: rank hosts by runs of one program",
                       workload->largest->path, incr_printable(name).letters, first->largest->path);
-        work[c] = wanted[f];
+        loads[c] = wanted[f];
     }
     free(wanted);
-    return work;
+    return loads;
 }
 
-static json_t *host_json(const struct incr_workload *workload, const double *work, bool made_here)
+static json_t *host_json(const struct incr_workload *workload, const struct incr_load *loads,
+                         bool made_here)
 {
     double seconds;
-    const unsigned mask = incr_best_set(workload, work, &seconds);
+    const unsigned mask = incr_best_set(workload, loads, &seconds);
     json_t *best = json_array(), *codelets = json_array();
     for (size_t d = 0; d < workload->device_count; d++)
         if (mask >> d & 1)
             incr_json_append(best, json_string(workload->devices[d]->name));
     for (size_t c = 0; c < workload->codelet_count; c++)
-        if (work[c])
-            incr_json_append(codelets, codelet_json(workload, c, work[c]));
+        if (loads[c].work)
+            incr_json_append(codelets, codelet_json(workload, c, loads[c]));
     return json_pack("{ss so so so so}", "host", workload->largest->host, "seconds",
                      incr_json_figure(seconds), "best_set", best, "environment",
                      environment_json(workload, mask, made_here), "codelets", codelets);
@@ -114,10 +119,10 @@ json_t *incr_rank_hosts(struct incr_report *reports, size_t count, bool made_her
     for (size_t done = 0; done < count;) {
         struct incr_workload workload =
             incr_workload_of(reports + done, gather_host(reports + done, count - done));
-        double *work = work_like(&workload, &first);
-        insert_by(hosts, "seconds", host_json(&workload, work, made_here));
+        struct incr_load *loads = loads_like(&workload, &first);
+        insert_by(hosts, "seconds", host_json(&workload, loads, made_here));
         done += workload.report_count;
-        free(work);
+        free(loads);
         incr_workload_free(&workload);
     }
     incr_workload_free(&first);

@@ -39,23 +39,26 @@ static struct incr_device_set workers_of(const struct incr_workload *workload, u
 }
 
 /* Ideal times compare fairly, whichever sets happen to have been run. */
-static double ideal_us(const struct incr_workload *workload, unsigned mask, const double *work)
+static double ideal_us(const struct incr_workload *workload, unsigned mask,
+                       const struct incr_load *loads)
 {
     const struct incr_device_set set = workers_of(workload, mask);
-    return incr_ideal_us(workload, &set, work, NULL);
+    return incr_ideal_us(workload, &set, loads, NULL);
 }
 
 /* Drops the least useful device, again and again. */
-unsigned incr_best_set(const struct incr_workload *workload, const double *work, double *seconds)
+unsigned incr_best_set(const struct incr_workload *workload, const struct incr_load *loads,
+                       double *seconds)
 {
     unsigned mask = (unsigned)((1ULL << workload->device_count) - 1), best = mask;
-    double least_us = ideal_us(workload, mask, work);
+    double least_us = ideal_us(workload, mask, loads);
     while (mask) {
         unsigned next = 0;
         double next_us = INFINITY;
         for (size_t d = 0; d < workload->device_count; d++) {
             const unsigned rest = mask & ~incr_unit_of(workload, d);
-            const double time_us = rest && rest != mask ? ideal_us(workload, rest, work) : INFINITY;
+            const double time_us =
+                rest && rest != mask ? ideal_us(workload, rest, loads) : INFINITY;
             if (time_us < next_us) {
                 next = rest;
                 next_us = time_us;
@@ -67,7 +70,7 @@ unsigned incr_best_set(const struct incr_workload *workload, const double *work,
             best = mask;
     }
     const struct incr_device_set set = workers_of(workload, best);
-    *seconds = incr_forecast_run(workload, &set, work, NULL).seconds;
+    *seconds = incr_forecast_run(workload, &set, loads, NULL).seconds;
     return best;
 }
 

@@ -9,8 +9,9 @@
 /* The device, or for a core, all the cores. */
 unsigned incr_unit_of(const struct incr_workload *workload, size_t device);
 
-/* The smallest set that is about as fast as any, with its time for `work` in `seconds`. */
-unsigned incr_best_set(const struct incr_workload *workload, const double *work, double *seconds);
+/* The smallest set that is about as fast as any, with its time for `loads` in `seconds`. */
+unsigned incr_best_set(const struct incr_workload *workload, const struct incr_load *loads,
+                       double *seconds);
 
 /* Sets every count of workers, so that the result does not depend on what was set before. */
 void incr_select_set(const struct incr_workload *workload, unsigned mask,

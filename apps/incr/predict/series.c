@@ -46,17 +46,38 @@ static size_t distinct_sizes(const struct incr_series *series)
     return count;
 }
 
-/* The slope of the larger sizes on a logarithmic plot, to the nearest half. */
+static bool has_unit(const struct incr_series *series, const char *unit)
+{
+    return series->unit && strcmp(series->unit, unit) == 0;
+}
+
+/* The mean logarithm of the times at one size. */
+static double log_time_at(const struct incr_series *series, double size)
+{
+    double sum = 0, count = 0;
+    for (size_t i = 0; i < series->count; i++) {
+        if (fabs(series->measurements[i].size / size - 1) <= 0.01) {
+            sum += log(series->measurements[i].seconds);
+            count++;
+        }
+    }
+    return sum / count;
+}
+
+/* The slope of the larger sizes on a logarithmic plot, to the nearest half; for flops, 1. */
 static double prior_power(const struct incr_series *series)
 {
     const struct incr_measurement *last = &series->measurements[series->count - 1];
     const struct incr_measurement *first = &series->measurements[(series->count - 1) / 2];
     while (first > series->measurements && 1.5 * first->size > last->size)
         first--;
-    if (series->unit || 1.2 * first->size > last->size)
+    if ((series->unit ? M_SQRT2 : 1.2) * first->size > last->size)
         return 1;
-    const double slope = log(last->seconds / first->seconds) / log(last->size / first->size);
-    return fmin(fmax(1, round(2 * slope) / 2), 6);
+    const double slope = (log_time_at(series, last->size) - log_time_at(series, first->size)) /
+                         log(last->size / first->size);
+    const double power = has_unit(series, "flops") ? 1 : fmax(1, round(2 * slope) / 2);
+    /* A lower power could not pass through two sizes, and would end below the larger one's time. */
+    return fmin(distinct_sizes(series) < 3 ? fmax(power, slope) : power, 6);
 }
 
 /* Sizes near the one asked about count most, and firm figures more than doubtful ones. */
@@ -131,15 +152,14 @@ static double scatter(const struct incr_series *series, double size, const struc
 }
 
 /* Stretches the interval over every power that the points do not rule out. Time grows about as
- * flops do, up to the power 1.5 of bytes, and up to the cube of a matrix's side. */
+ * flops do, up to the power 1.5 of bytes, and up to the cube of any other measure, which may be
+ * a matrix's side. */
 static void cover_other_powers(const struct incr_series *series, const struct incr_point *points,
                                const struct incr_fit *best, double size,
                                struct incr_prediction *prediction)
 {
-    const bool flops = series->unit && strcmp(series->unit, "flops") == 0;
-    const double lowest = series->unit ? 0.75 : 0.5, highest = flops          ? 1.25
-                                                               : series->unit ? 1.5
-                                                                              : 3;
+    const double lowest = series->unit ? 0.75 : 0.5;
+    const double highest = has_unit(series, "flops") ? 1.25 : has_unit(series, "bytes") ? 1.5 : 3;
     const double noise = distinct_sizes(series) < ENOUGH_SIZES ? 2 * LEAST_NOISE : 0;
     for (int step = 0; lowest + step * POWER_STEP <= highest; step++) {
         const struct incr_fit fit =
@@ -162,11 +182,12 @@ struct incr_prediction incr_series_predict(struct incr_series *series, double si
     /* Two sizes cannot choose a power, however often each was measured. */
     struct incr_fit (*fit_points)(const struct incr_point *, size_t, double) =
         distinct_sizes(series) < 3 ? incr_fit_at_power : incr_fit_points;
+    const double power = prior_power(series);
     struct incr_fit fit = rough_fit(series);
     for (int round = 0; round < REWEIGHINGS; round++) {
         if (count > ENOUGH_SIZES)
             weigh_outliers_down(series, size, &fit, points);
-        fit = fit_points(points, count, prior_power(series));
+        fit = fit_points(points, count, power);
     }
 
     const double seconds = incr_fit_time(&fit, size);
@@ -184,6 +205,10 @@ struct incr_prediction incr_series_predict(struct incr_series *series, double si
                                : "far outside the measured sizes";
     else if (few)
         prediction.doubt = "too few points: measure at least 4 sizes";
+    for (size_t i = 0; i < count && 1.01 * points[i].work < size; i++)
+        if (points[i].time > (1 + LEAST_NOISE) * seconds)
+            prediction.doubt = "shorter than a time measured at a smaller size, which the other "
+                               "points do not bear out";
     free(points);
     return prediction;
 }

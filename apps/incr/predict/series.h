@@ -20,7 +20,7 @@ struct incr_prediction {
     double seconds;
     double low_seconds, high_seconds; /* meant to hold the truth at least 9 times in 10 */
     double power;                     /* the time grows as the size to this power */
-    const char *doubt;                /* why the interval was widened, or NULL */
+    const char *doubt;                /* why the interval was widened or the time is odd, or NULL */
 };
 
 /* Needs one measurement or more, and sorts them. */

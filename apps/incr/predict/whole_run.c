@@ -3,7 +3,7 @@
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/common/number.h"
-#include "apps/incr/predict/series.h"
+#include "apps/incr/predict/growth.h"
 #include "apps/incr/print.h"
 #include "apps/incr/reports/workload.h"
 
@@ -20,52 +20,9 @@ enum {
 struct target {
     struct incr_workload workload;
     double size;
-    double *work;      /* by codelet */
-    double low, high;  /* factors: how far the work itself may be off */
-    const char *doubt; /* of the work */
+    double *run_sizes; /* of each report, in the measure of `size` */
+    struct incr_growth growth;
 };
-
-/* Work is counted, not timed, so two sizes that fit a power exactly leave no doubt. */
-static bool follows_power(const struct incr_series *sorted, double power)
-{
-    const struct incr_measurement *first = sorted->measurements, *last = first + sorted->count - 1;
-    const double expected = first->seconds * pow(last->size / first->size, power);
-    return last->size > first->size && fabs(expected / last->seconds - 1) < 0.005;
-}
-
-/* Each codelet's work follows its own curve: a factorisation's updates outgrow its panels. */
-static void extrapolate_work(struct target *target, const double *run_sizes)
-{
-    const struct incr_workload *workload = &target->workload;
-    const size_t runs = workload->report_count;
-    struct incr_measurement *points = incr_allocate(workload->codelet_count * runs, sizeof *points);
-    size_t *counts = incr_allocate(workload->codelet_count, sizeof *counts);
-    for (size_t r = 0; r < runs; r++) {
-        double *work = incr_work_in(workload, &workload->reports[r]);
-        for (size_t c = 0; c < workload->codelet_count; c++)
-            if (work[c])
-                points[c * runs + counts[c]++] =
-                    (struct incr_measurement){run_sizes[r], work[c], 0};
-        free(work);
-    }
-    double most_work = 0;
-    for (size_t c = 0; c < workload->codelet_count; c++) {
-        if (!counts[c])
-            continue;
-        struct incr_series series = {.count = counts[c], .measurements = &points[c * runs]};
-        const struct incr_prediction work = incr_series_predict(&series, target->size);
-        target->work[c] = work.seconds;
-        if (work.seconds > most_work) {
-            most_work = work.seconds;
-            const bool exact = follows_power(&series, work.power);
-            target->low = exact ? 1 : work.low_seconds / work.seconds;
-            target->high = exact ? 1 : work.high_seconds / work.seconds;
-            target->doubt = exact ? NULL : work.doubt;
-        }
-    }
-    free(counts);
-    free(points);
-}
 
 static struct incr_device_set parse_set(const struct incr_workload *workload, const char *text)
 {
@@ -95,11 +52,66 @@ static struct incr_device_set parse_set(const struct incr_workload *workload, co
     return set;
 }
 
+static bool used_set(const struct target *target, size_t report, const struct incr_device_set *set)
+{
+    const struct incr_device_set own =
+        incr_set_in(&target->workload, &target->workload.reports[report]);
+    return memcmp(&own, set, sizeof own) == 0;
+}
+
+/* The smaller run on this set that took longest, leaving out any that a run at least as large has
+ * beaten. The prediction may not be shorter. Returns 0 if there is none. */
+static double least_seconds(const struct target *target, const struct incr_device_set *set)
+{
+    const struct incr_report *reports = target->workload.reports;
+    const size_t count = target->workload.report_count;
+    double least_us = 0;
+    for (size_t r = 0; r < count; r++) {
+        bool stands = target->run_sizes[r] < target->size && used_set(target, r, set);
+        for (size_t other = 0; stands && other < count; other++)
+            stands = target->run_sizes[other] < target->run_sizes[r] ||
+                     reports[other].elapsed_us >= reports[r].elapsed_us ||
+                     !used_set(target, other, set);
+        least_us = stands ? fmax(least_us, reports[r].elapsed_us) : least_us;
+    }
+    return least_us / 1e6;
+}
+
+static struct incr_run_forecast forecast(const struct target *target,
+                                         const struct incr_device_set *set, double *shares)
+{
+    struct incr_run_forecast run =
+        incr_forecast_run(&target->workload, set, target->growth.loads, shares);
+    const double least = least_seconds(target, set);
+    run.low_seconds *= target->growth.low;
+    run.high_seconds *= target->growth.high * fmax(1, least / run.seconds);
+    run.seconds = fmax(run.seconds, least);
+    run.doubt = run.doubt ? run.doubt : target->growth.doubt;
+    return run;
+}
+
+/* The forecast's doubt, and why it is shorter than a smaller run, if it is. May be null. */
+static json_t *note_json(const struct target *target, const struct incr_device_set *set,
+                         const struct incr_run_forecast *run)
+{
+    for (size_t r = 0; r < target->workload.report_count; r++) {
+        const double seconds = target->workload.reports[r].elapsed_us / 1e6;
+        if (target->run_sizes[r] < target->size && seconds > run->seconds)
+            return json_sprintf("%s%sshorter than the smaller run of report %zu (%s), which %s",
+                                run->doubt ? run->doubt : "", run->doubt ? "; " : "", r + 1,
+                                incr_duration(seconds).letters,
+                                used_set(target, r, set)
+                                    ? "took longer than another report of its size or more"
+                                    : "had other workers");
+    }
+    return run->doubt ? json_string(run->doubt) : json_null();
+}
+
 static double seconds_alone(const struct target *target, size_t device, int workers)
 {
     struct incr_device_set set = {0};
     set.workers[device] = workers;
-    return incr_forecast_run(&target->workload, &set, target->work, NULL).seconds;
+    return forecast(target, &set, NULL).seconds;
 }
 
 /* The cores, or failing that the first device that can do all the work. */
@@ -137,7 +149,7 @@ static json_t *predict_set(const struct target *target, const struct incr_device
     const struct incr_workload *workload = &target->workload;
     double *shares =
         incr_allocate(workload->codelet_count * workload->device_count, sizeof *shares);
-    const struct incr_run_forecast run = incr_forecast_run(workload, set, target->work, shares);
+    const struct incr_run_forecast run = forecast(target, set, shares);
     json_t *names = json_array(), *workers = json_array();
     double summed_speed = 0;
     for (size_t d = 0; d < workload->device_count; d++) {
@@ -152,12 +164,12 @@ static json_t *predict_set(const struct target *target, const struct incr_device
     const double seconds = isfinite(run.seconds) ? run.seconds : NAN;
     const double speedup = baseline_seconds(target, &baseline) / seconds;
     json_t *prediction = json_pack(
-        "{so so sf so s[oo] so ss? so so ss?}", "devices", names, "workers", workers, "size",
+        "{so so sf so s[oo] so ss? so so ss? so}", "devices", names, "workers", workers, "size",
         target->size, "seconds", incr_json_figure(seconds), "interval",
-        incr_json_figure(run.low_seconds * target->low),
-        incr_json_figure(run.high_seconds * target->high), "speedup", incr_json_figure(speedup),
-        "speedup_over", baseline, "efficiency", incr_json_figure(1 / (seconds * summed_speed)),
-        "split", split_json(workload, shares), "note", run.doubt ? run.doubt : target->doubt);
+        incr_json_figure(run.low_seconds), incr_json_figure(run.high_seconds), "speedup",
+        incr_json_figure(speedup), "speedup_over", baseline, "efficiency",
+        incr_json_figure(1 / (seconds * summed_speed)), "split", split_json(workload, shares),
+        "growth", target->growth.way, "note", note_json(target, set, &run));
     free(shares);
     return prediction;
 }
@@ -175,6 +187,24 @@ static void predict_usual_sets(const struct target *target, json_t *predictions)
     }
 }
 
+static double work_in(const struct incr_workload *workload, const struct incr_report *report)
+{
+    double work = 0;
+    for (size_t c = 0; c < workload->codelet_count; c++)
+        work += incr_load_of(report, workload->codelets[c]->name).work;
+    return work;
+}
+
+/* Without `given` sizes, each report's is its work as a part of the largest one's. */
+static double *sizes_of_runs(const struct incr_workload *workload, const double *given)
+{
+    double *sizes = incr_allocate(workload->report_count, sizeof *sizes);
+    const double most_work = work_in(workload, workload->largest);
+    for (size_t r = 0; r < workload->report_count; r++)
+        sizes[r] = given ? given[r] : work_in(workload, &workload->reports[r]) / most_work;
+    return sizes;
+}
+
 void incr_predict_runs(const struct incr_run_question *question, json_t *predictions)
 {
     struct incr_report *reports = incr_reports_read(question->paths, question->path_count);
@@ -184,15 +214,12 @@ void incr_predict_runs(const struct incr_run_question *question, json_t *predict
                       reports[0].path, reports[r].path);
     for (size_t r = 0; question->run_seconds && r < question->path_count; r++)
         reports[r].elapsed_us = question->run_seconds[r] * 1e6;
-    struct target target = {.workload = incr_workload_of(reports, question->path_count),
-                            .size = question->size,
-                            .low = 1,
-                            .high = 1};
-    target.work = incr_work_in(&target.workload, target.workload.largest);
-    for (size_t c = 0; !question->run_sizes && c < target.workload.codelet_count; c++)
-        target.work[c] *= question->size;
     if (question->run_sizes)
-        extrapolate_work(&target, question->run_sizes);
+        incr_size_tasks_by_run(reports, question->path_count, question->run_sizes);
+    struct target target = {.workload = incr_workload_of(reports, question->path_count),
+                            .size = question->size};
+    target.run_sizes = sizes_of_runs(&target.workload, question->run_sizes);
+    target.growth = incr_grow(&target.workload, question->run_sizes, question->size);
 
     if (question->devices) {
         const struct incr_device_set set = parse_set(&target.workload, question->devices);
@@ -200,7 +227,8 @@ void incr_predict_runs(const struct incr_run_question *question, json_t *predict
     } else {
         predict_usual_sets(&target, predictions);
     }
-    free(target.work);
+    free(target.growth.loads);
+    free(target.run_sizes);
     incr_workload_free(&target.workload);
     incr_reports_free(reports, question->path_count);
 }

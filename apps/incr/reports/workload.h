@@ -27,34 +27,42 @@ struct incr_run_forecast {
     const char *doubt; /* why the interval was widened, or NULL */
 };
 
-/* What one device has shown of one codelet, for a unit of work on one worker. */
-struct incr_cost {
-    double tasks;      /* behind the figures; without any, both are infinite */
-    double compute_us; /* without a warm-up */
-    double total_us;   /* with the driver's time and the transfers that it cannot hide */
+/* What a run asks of one codelet. */
+struct incr_load {
+    double work;      /* the sum of its tasks' sizes */
+    double task_size; /* their mean, weighted by size, so that edge tiles count for little */
 };
 
 /* The reports must outlive the workload. */
 struct incr_workload incr_workload_of(const struct incr_report *reports, size_t count);
 void incr_workload_free(struct incr_workload *workload);
 
-/* The work of each codelet in one of the reports. To be released by free(). */
-double *incr_work_in(const struct incr_workload *workload, const struct incr_report *report);
+/* That of the codelets with this name; zero if the report has none. */
+struct incr_load incr_load_of(const struct incr_report *report, const char *name);
 
-struct incr_cost incr_cost_of(const struct incr_workload *workload, size_t codelet, size_t device);
+/* That of each codelet, in one of the reports. To be released by free(). */
+struct incr_load *incr_loads_in(const struct incr_workload *workload,
+                                const struct incr_report *report);
+
+struct incr_device_set incr_set_in(const struct incr_workload *workload,
+                                   const struct incr_report *report);
+
+/* Whether the run had just the set's devices, with any number of workers. */
+bool incr_ran_on(const struct incr_workload *workload, const struct incr_report *report,
+                 const struct incr_device_set *set);
 
 /* The devices whose bits are in `mask`, with the workers that they had in the reports. */
 struct incr_device_set incr_set_of(const struct incr_workload *workload, unsigned mask);
 
-/* The time of the best split of `work`, by codelet, if no device ever idled. `shares`, if not NULL,
- * gets the best split: each device's fraction of each codelet, at [codelet * device_count +
+/* The time of the best split of `loads`, by codelet, if no device ever idled. `shares`, if not
+ * NULL, gets the best split: each device's fraction of each codelet, at [codelet * device_count +
  * device]. */
 double incr_ideal_us(const struct incr_workload *workload, const struct incr_device_set *set,
-                     const double *work, double *shares);
+                     const struct incr_load *loads, double *shares);
 
 /* The same, with the idleness and fixed costs that the reports show. */
 struct incr_run_forecast incr_forecast_run(const struct incr_workload *workload,
-                                           const struct incr_device_set *set, const double *work,
-                                           double *shares);
+                                           const struct incr_device_set *set,
+                                           const struct incr_load *loads, double *shares);
 
 #endif
