@@ -1,8 +1,8 @@
 #include "codelets/grid/balance.h"
 
-#include "codelets/grid/crew.h"
 #include "codelets/grid/grid.h"
 #include "codelets/grid/migrate.h"
+#include "codelets/grid/workers.h"
 #include "codelets/grid/world.h"
 
 #include <errno.h>
@@ -13,18 +13,10 @@
 static const double TILES_PER_CORE = 4, TILES_PER_ACCELERATOR = 16, MIN_TILES_PER_RANK = 2;
 /* On a smaller tile, StarPU's own work on a task is no longer small beside the stencil's. */
 static const double MIN_CORE_TILE_BYTES = 512 << 10, MIN_ACCELERATOR_TILE_BYTES = 64 << 20;
-/* Until a migration is timed: allocating, leaving a device and crossing the network. */
-static const double MOVE_BYTES_PER_S = 1e9, MOVE_TILE_S = 2e-4, MOVE_PAUSE_S = 2e-3;
-
-/* A bad split costs every step, so reviews start early. Their gaps then double up to the most. */
-enum {
-    FIRST_REVIEW_STEPS = 4,
-    MAX_REVIEW_GAP_STEPS = 64
-};
 
 /* What a rank tells the others. */
 struct incr_rank_state {
-    struct incr_crew crew;
+    struct incr_workers workers;
     double move_tile_s;
 };
 
@@ -33,19 +25,19 @@ bool incr_balance_init(struct incr_balance *balance, const struct incr_grid_spec
     const size_t rank_count = (size_t)incr_grid_rank_count();
     *balance = (struct incr_balance){
         .is_on = rank_count > 1 && !spec->fixed_split,
-        .review_at_step = FIRST_REVIEW_STEPS,
-        .review_gap_steps = FIRST_REVIEW_STEPS,
+        .review_at_step = INCR_FIRST_REVIEW_STEPS,
+        .review_gap_steps = INCR_FIRST_REVIEW_STEPS,
         .states = calloc(rank_count, sizeof *balance->states),
-        .paces = calloc(rank_count, sizeof *balance->paces),
+        .speeds = calloc(rank_count, sizeof *balance->speeds),
         .proposal = calloc(rank_count + 1, sizeof *balance->proposal),
     };
-    return balance->states && balance->paces && balance->proposal;
+    return balance->states && balance->speeds && balance->proposal;
 }
 
 void incr_balance_destroy(struct incr_balance *balance)
 {
     free(balance->states);
-    free(balance->paces);
+    free(balance->speeds);
     free(balance->proposal);
 }
 
@@ -59,8 +51,8 @@ bool incr_shares_are_valid(const double *shares)
 
 static void share_states(const struct incr_grid *grid)
 {
-    const struct incr_rank_state own = {incr_crew_of(grid, INCR_ANY_NODE),
-                                        grid->balance.move_tile_s};
+    const struct incr_rank_state own = {incr_workers_on(grid, INCR_ANY_NODE),
+                                        grid->balance.move_tile_s.mean};
     grid->balance.states[incr_grid_rank()] = own;
     incr_world_share(grid->balance.states, sizeof own);
 }
@@ -71,8 +63,8 @@ int64_t incr_balance_wanted_tiles(struct incr_grid *grid)
     const int rank_count = incr_grid_rank_count();
     double cores = 0, accelerators = 0;
     for (int rank = 0; rank < rank_count; rank++) {
-        cores += grid->balance.states[rank].crew.cores;
-        accelerators += grid->balance.states[rank].crew.accelerators;
+        cores += grid->balance.states[rank].workers.cores;
+        accelerators += grid->balance.states[rank].workers.accelerators;
     }
     const double bytes = incr_grid_bytes(&grid->geometry);
     if (rank_count > 1) /* finer, so that the ranks can be balanced closely */
@@ -84,31 +76,16 @@ int64_t incr_balance_wanted_tiles(struct incr_grid *grid)
     return (int64_t)fmax(tiles, rank_count > 1 ? MIN_TILES_PER_RANK * rank_count : 1);
 }
 
-static struct incr_crew all_timed_workers(const struct incr_balance *balance)
-{
-    struct incr_crew timed = {0};
-    for (int rank = 0; rank < incr_grid_rank_count(); rank++) {
-        const struct incr_crew *crew = &balance->states[rank].crew;
-        timed.cores += crew->learned.core_tiles_per_s > 0 ? crew->cores : 0;
-        timed.accelerators += crew->learned.device_tiles_per_s > 0 ? crew->accelerators : 0;
-        timed.learned.core_tiles_per_s += crew->learned.core_tiles_per_s;
-        timed.learned.device_tiles_per_s += crew->learned.device_tiles_per_s;
-    }
-    return timed;
-}
-
 static void propose(const struct incr_grid *grid, size_t *split)
 {
     const struct incr_balance *balance = &grid->balance;
-    const struct incr_crew timed = all_timed_workers(balance);
-    for (int rank = 0; rank < incr_grid_rank_count(); rank++) {
-        const struct incr_crew *crew = &balance->states[rank].crew;
-        balance->paces[rank] = incr_crew_is_timed(crew)
-                                   ? crew->learned
-                                   : incr_crew_guess(crew, &timed, &grid->geometry);
-    }
-    incr_split_by_paces(split, incr_grid_rank_count(), incr_tile_count(&grid->geometry),
-                        balance->paces);
+    struct incr_workers timed = {0};
+    for (int rank = 0; rank < incr_grid_rank_count(); rank++)
+        incr_workers_add_timed(&timed, &balance->states[rank].workers);
+    for (int rank = 0; rank < incr_grid_rank_count(); rank++)
+        balance->speeds[rank] = incr_workers_speed(&balance->states[rank].workers, &timed);
+    incr_split_by_speeds(split, incr_grid_rank_count(), incr_tile_count(&grid->geometry),
+                         balance->speeds);
 }
 
 void incr_balance_first_split(struct incr_grid *grid, const double *shares)
@@ -122,14 +99,21 @@ void incr_balance_first_split(struct incr_grid *grid, const double *shares)
     }
 }
 
-static struct incr_move_price price_of_moving(const struct incr_grid *grid)
+void incr_balance_note_move(struct incr_balance *balance, double start_us, size_t tiles)
 {
+    const double time_s = 1e-6 * (starpu_timing_now() - start_us);
+    if (tiles > 0 && time_s > 0)
+        incr_average_add(&balance->move_tile_s, time_s / (double)tiles);
+}
+
+static double proposal_cost_s(const struct incr_grid *grid)
+{
+    const struct incr_balance *balance = &grid->balance;
     double tile_s = 0;
     for (int rank = 0; rank < incr_grid_rank_count(); rank++)
-        tile_s = fmax(tile_s, grid->balance.states[rank].move_tile_s);
-    if (tile_s == 0)
-        tile_s = MOVE_TILE_S + incr_mean_tile_bytes(&grid->geometry) / MOVE_BYTES_PER_S;
-    return (struct incr_move_price){tile_s, MOVE_PAUSE_S};
+        tile_s = fmax(tile_s, balance->states[rank].move_tile_s);
+    return tile_s *
+           (double)incr_split_traffic(grid->split, balance->proposal, incr_grid_rank_count());
 }
 
 static bool should_move(const struct incr_grid *grid, size_t steps_left)
@@ -137,11 +121,12 @@ static bool should_move(const struct incr_grid *grid, size_t steps_left)
     const struct incr_balance *balance = &grid->balance;
     share_states(grid);
     for (int rank = 0; rank < incr_grid_rank_count(); rank++)
-        if (incr_grid_tiles_on(grid, rank) > 0 && !incr_crew_is_timed(&balance->states[rank].crew))
+        if (incr_grid_tiles_on(grid, rank) > 0 &&
+            !incr_workers_are_timed(&balance->states[rank].workers))
             return false;
     propose(grid, balance->proposal);
-    return incr_split_pays(grid->split, balance->proposal, incr_grid_rank_count(), balance->paces,
-                           price_of_moving(grid), steps_left);
+    return incr_split_pays(grid->split, balance->proposal, incr_grid_rank_count(), balance->speeds,
+                           proposal_cost_s(grid), steps_left);
 }
 
 static int move_to_proposal(struct incr_grid *grid)
@@ -151,10 +136,10 @@ static int move_to_proposal(struct incr_grid *grid)
     if (tiles == 0)
         return 0;
     incr_ledger_wait(&grid->ledger, 0);
-    incr_world_agree(0, NULL); /* so that the time is the move's, not the slowest rank's */
+    incr_world_status(0); /* so that the time is the move's, not the slowest rank's */
     const double start_us = starpu_timing_now();
     const int status = incr_migrate(grid, balance->proposal);
-    balance->move_tile_s = 1e-6 * (starpu_timing_now() - start_us) / (double)tiles;
+    incr_balance_note_move(balance, start_us, tiles);
     return status;
 }
 
@@ -162,15 +147,15 @@ static int move_to_proposal(struct incr_grid *grid)
 size_t incr_balance_review(struct incr_grid *grid, size_t steps_left)
 {
     struct incr_balance *balance = &grid->balance;
-    if (balance->is_on && grid->steps == balance->review_at_step) {
-        const size_t tiles = grid->end_tile - grid->first_tile;
-        incr_ledger_wait(&grid->ledger, balance->review_gap_steps / 2 * tiles);
-        if (should_move(grid, steps_left) && move_to_proposal(grid) != 0)
-            balance->is_on = false;
-        balance->review_gap_steps = STARPU_MIN(grid->steps, (size_t)MAX_REVIEW_GAP_STEPS);
+    if (grid->steps == balance->review_at_step) {
+        if (balance->is_on) {
+            incr_ledger_wait(&grid->ledger, balance->review_gap_steps / 2 * incr_own_tiles(grid));
+            balance->is_on = !should_move(grid, steps_left) || move_to_proposal(grid) == 0;
+        }
+        balance->review_gap_steps = incr_next_review_gap(balance->review_gap_steps);
         balance->review_at_step += balance->review_gap_steps;
     }
-    return balance->is_on ? balance->review_at_step - grid->steps : SIZE_MAX;
+    return balance->review_at_step - grid->steps;
 }
 
 int incr_grid_move(struct incr_grid *grid, const double *shares)
@@ -178,9 +163,13 @@ int incr_grid_move(struct incr_grid *grid, const double *shares)
     if (!shares || !incr_shares_are_valid(shares))
         return incr_world_agree(
             -EINVAL, "incr_grid_move: `shares` must be finite, not negative, and not all 0");
-    /* A tile takes along only its present cells. */
-    grid->last_change = incr_grid_reduce(grid, INCR_GRID_MAX_CHANGE);
-    grid->has_previous = false;
+    for (int number = 0; number < grid->fields.count; number++) {
+        struct incr_field *field = &grid->fields.list[number];
+        if (!incr_carries_previous(field)) { /* its second copy stays behind */
+            field->last_change = incr_grid_reduce_field(grid, number, INCR_GRID_MAX_CHANGE);
+            field->past = INCR_PAST_NONE;
+        }
+    }
     incr_split_by_shares(grid->balance.proposal, incr_grid_rank_count(),
                          incr_tile_count(&grid->geometry), shares);
     return move_to_proposal(grid);

@@ -4,16 +4,17 @@
 #define INCR_GRID_BALANCE_H
 
 #include "codelets/grid/split.h"
+#include "scheduler/estimate/average.h"
 
 #include <starpu_incremental_grid.h>
 
 struct incr_balance {
     bool is_on;
     size_t review_at_step, review_gap_steps;
-    double move_tile_s; /* as the last migration took here; 0 before any */
+    struct incr_average move_tile_s;
     /* Room for the ranks' answers, and for a split under consideration. */
     struct incr_rank_state *states;
-    struct incr_pace *paces;
+    struct incr_speed *speeds;
     size_t *proposal;
 };
 
@@ -22,6 +23,10 @@ bool incr_balance_init(struct incr_balance *balance, const struct incr_grid_spec
 void incr_balance_destroy(struct incr_balance *balance);
 
 bool incr_shares_are_valid(const double *shares);
+
+/* Some tiles were moved since `start_us`. Making the first ones counts, as a move must make them
+ * too, and so gives the first move a price. */
+void incr_balance_note_move(struct incr_balance *balance, double start_us, size_t tiles);
 
 /* Every rank calls the rest together. */
 

@@ -1,14 +1,12 @@
-/* Copies up to eight regions in one launch: row i of the range does region i.
- *
- * In a shape, s0-s2 are the region's sides; s4-s6 are its start and its strides along y and z in
- * `from`; s8-sa are those in `to`. */
+/* Copies up to eight regions in one launch: row i of the range does region i. A shape is shape.h's:
+ * s0-s2 are the sides, s4-s7 the strides and start in `from`, and s8-sb those in `to`. */
 void incr_grid_copy_region(__global const real *from, __global real *to, const uint16 *region)
 {
     const uint16 shape = *region;
     for (uint i = get_global_id(0); i < shape.s0 * shape.s1 * shape.s2; i += get_global_size(0)) {
         const uint x = i % shape.s0, y = i / shape.s0 % shape.s1, z = i / shape.s0 / shape.s1;
-        to[shape.s8 + x + y * shape.s9 + z * shape.sa] =
-            from[shape.s4 + x + y * shape.s5 + z * shape.s6];
+        const real cell = from[shape.s7 + x + y * shape.s5 + z * shape.s6];
+        to[shape.sb + x * shape.s8 + y * shape.s9 + z * shape.sa] = shape.s3 ? -cell : cell;
     }
 }
 

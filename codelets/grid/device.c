@@ -29,51 +29,50 @@ int incr_device_codelet(struct incr_codelet_spec spec, const char *helpers, size
     return status;
 }
 
-static cl_int fit_groups(const struct incr_call *call, cl_kernel kernel, size_t *local)
+int incr_submit_or_destroy(struct starpu_task *task)
 {
-    cl_device_id device = NULL;
-    size_t most = 0;
-    cl_int error =
-        clGetCommandQueueInfo(call->queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
-    if (!error)
-        error = clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof most,
-                                         &most, NULL);
-    while (!error && local[0] * local[1] > most)
-        local[local[1] > 1 ? 1 : 0] /= 2;
-    return error;
-}
-
-cl_int incr_device_launch(const struct incr_call *call, const char *kernel,
-                          const struct incr_argument *arguments, size_t argument_count,
-                          struct incr_range range)
-{
-    cl_kernel handle = incr_kernel(call, kernel);
-    cl_int error = handle ? fit_groups(call, handle, range.local) : CL_INVALID_KERNEL_NAME;
-    for (cl_uint i = 0; !error && i < argument_count; i++)
-        error = clSetKernelArg(handle, i, arguments[i].size_bytes, arguments[i].value);
-    if (error)
-        return error;
-    for (int axis = 0; axis < INCR_AXES; axis++) {
-        const size_t group = range.local[axis];
-        range.global[axis] = (range.global[axis] + group - 1) / group * group;
+    const int status = starpu_task_submit(task);
+    if (status != 0) {
+        task->destroy = 0;
+        starpu_task_destroy(task);
     }
-    return clEnqueueNDRangeKernel(call->queue, handle, INCR_AXES, NULL, range.global, range.local,
-                                  0, NULL, NULL);
-}
-
-cl_mem incr_device_memory(const struct incr_call *call, int buffer)
-{
-    return call->buffers ? (cl_mem)STARPU_VECTOR_GET_DEV_HANDLE(call->buffers[buffer]) : NULL;
+    return status;
 }
 
 struct incr_grid_box incr_box_of(const struct incr_tile *tile, const struct incr_region *region)
 {
-    struct incr_grid_box box = {.start = incr_index_of(&tile->layout, region->first),
-                                .step = (int64_t)tile->steps_begun};
+    struct incr_grid_box box = {.start = incr_index_of(&tile->layout, region->first)};
     for (int axis = 0; axis < INCR_AXES; axis++) {
         box.first[axis] = region->first[axis];
         box.count[axis] = region->count[axis];
         box.stride[axis] = tile->layout.stride[axis];
     }
     return box;
+}
+
+struct incr_shape incr_shape_of(const struct incr_copy *copy)
+{
+    struct incr_shape shape = {
+        .negates = copy->negates,
+        .from_start = (uint32_t)incr_index_of(&copy->from, copy->region.first),
+        .to_start = (uint32_t)incr_index_of(&copy->to, copy->region.first),
+    };
+    for (int axis = 0; axis < INCR_AXES; axis++) {
+        shape.count[axis] = (uint32_t)copy->region.count[axis];
+        shape.from_stride[axis] = (uint32_t)copy->from.stride[axis];
+        shape.to_stride[axis] = (uint32_t)copy->to.stride[axis];
+    }
+    return shape;
+}
+
+struct incr_field_cells incr_turn_fields(const struct incr_turn *turn)
+{
+    struct incr_field_cells cells = {0};
+    for (int number = 0; number < turn->grid->fields.count; number++) {
+        const struct incr_field *field = &turn->grid->fields.list[number];
+        cells.in[number] = incr_turn_cells(turn, field->buffer);
+        if (!incr_is_constant(field))
+            cells.out[number] = incr_turn_cells(turn, field->buffer + 1);
+    }
+    return cells;
 }

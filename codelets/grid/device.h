@@ -1,28 +1,70 @@
-/* What the grid's codelets share: their making, and their kernels' launches. */
+/* What differs between the kinds of worker: how each copies cells, runs the stencil and reduces. */
 #ifndef INCR_GRID_DEVICE_H
 #define INCR_GRID_DEVICE_H
 
-#include "codelets/grid/tile.h"
+#include "codelets/grid/grid.h"
+#include "codelets/grid/shape.h"
+
+/* One task on its worker. */
+struct incr_turn {
+    const struct incr_grid *grid;
+    void **buffers; /* NULL in a warm-up */
+    const struct incr_call *opencl;
+    incr_cuda_stream cuda;
+};
+
+/* Copies between a task's buffers, none of which depends on another. */
+struct incr_copies {
+    int count;
+    struct incr_buffer_copy {
+        int from, to;
+        struct incr_copy cells;
+    } list[INCR_COPIES_PER_LAUNCH];
+};
+
+/* The buffers of a reduction's task. Only a change has the last. */
+enum {
+    INCR_BUFFER_PARTIALS,
+    INCR_BUFFER_CELLS,
+    INCR_BUFFER_PREVIOUS
+};
+
+/* Each returns NULL, or the driver's reason for refusing the launch. */
+struct incr_device_kind {
+    const char *(*copy)(const struct incr_turn *turn, const struct incr_copies *copies);
+    const char *(*stencil)(const struct incr_turn *turn, const struct incr_grid_box *box,
+                           const void *arg);
+    /* Leaves `groups` partial results. */
+    const char *(*reduce)(const struct incr_turn *turn, const struct incr_grid_box *box,
+                          enum incr_grid_reduction reduction, size_t groups);
+};
+
+/* Empty on a StarPU without that kind, which then never gives it a task. */
+extern const struct incr_device_kind incr_grid_opencl, incr_grid_cuda;
 
 /* As incr_codelet_create(), for tasks with any number of buffers. The source, if there is one, gets
  * prelude.cl and then `helpers` before it. */
 int incr_device_codelet(struct incr_codelet_spec spec, const char *helpers, size_t cell_bytes,
                         struct starpu_codelet **codelet);
 
-struct incr_argument {
-    const void *value;
-    size_t size_bytes;
-};
-
-/* As incr_launch(), with the given arguments. Work-groups shrink to what the device allows. */
-cl_int incr_device_launch(const struct incr_call *call, const char *kernel,
-                          const struct incr_argument *arguments, size_t argument_count,
-                          struct incr_range range);
-
-/* The memory of one of the task's buffers; NULL in a warm-up. */
-cl_mem incr_device_memory(const struct incr_call *call, int buffer);
+/* As starpu_task_submit(), for a task from starpu_task_create(). */
+int incr_submit_or_destroy(struct starpu_task *task);
 
 /* A region of a tile, as stencils and kernels see it. */
 struct incr_grid_box incr_box_of(const struct incr_tile *tile, const struct incr_region *region);
+
+struct incr_shape incr_shape_of(const struct incr_copy *copy);
+
+/* On a core or a CUDA device: one of the task's buffers, and all the fields of a step. */
+static inline void *incr_turn_cells(const struct incr_turn *turn, int buffer)
+{
+    return (void *)STARPU_VECTOR_GET_PTR(turn->buffers[buffer]);
+}
+
+struct incr_field_cells {
+    const void *in[INCR_GRID_MAX_FIELDS];
+    void *out[INCR_GRID_MAX_FIELDS];
+};
+struct incr_field_cells incr_turn_fields(const struct incr_turn *turn);
 
 #endif

@@ -43,7 +43,7 @@ static int64_t longest_side(const struct incr_geometry *geometry, int axis)
 
 static double largest_tile_bytes(const struct incr_geometry *geometry)
 {
-    double bytes = (double)geometry->cell_bytes;
+    double bytes = (double)geometry->cell_bytes * geometry->field_count;
     for (int axis = 0; axis < INCR_AXES; axis++)
         bytes *= (double)(longest_side(geometry, axis) + 2 * geometry->halo[axis]);
     return bytes;
@@ -123,43 +123,61 @@ struct incr_region incr_tile_region(const struct incr_geometry *geometry, size_t
     return region;
 }
 
-int64_t incr_neighbour(const struct incr_geometry *geometry, size_t tile, int direction)
+bool incr_find_neighbour(const struct incr_geometry *geometry, size_t tile, int direction,
+                         struct incr_neighbour *neighbour)
 {
-    int64_t neighbour = 0;
+    *neighbour = (struct incr_neighbour){0};
     int axes_crossed = 0;
     for (int axis = INCR_AXES - 1; axis >= 0; axis--) {
         const int heading = heading_along(direction, axis);
-        const int64_t cuts = geometry->cuts[axis];
-        const int64_t place = place_along(geometry, tile, axis) + heading;
-        if ((place < 0 || place == cuts) && !geometry->periodic[axis])
-            return -1;
-        neighbour = neighbour * cuts + (place + cuts) % cuts;
+        const int64_t cuts = geometry->cuts[axis], here = place_along(geometry, tile, axis);
+        const int64_t there = here + heading;
+        const bool is_beyond = (there < 0 || there == cuts) && !geometry->periodic[axis];
+        if (is_beyond && !geometry->reflects[axis][heading > 0])
+            return false;
+        neighbour->tile =
+            neighbour->tile * (size_t)cuts + (size_t)(is_beyond ? here : (there + cuts) % cuts);
+        neighbour->back = 3 * neighbour->back + 1 + (is_beyond ? heading : -heading);
+        neighbour->mirrored_axes |= (unsigned)is_beyond << axis;
         axes_crossed += heading != 0;
     }
-    return axes_crossed == 1 || (axes_crossed > 1 && geometry->corners) ? neighbour : -1;
+    return axes_crossed == 1 || (axes_crossed > 1 && geometry->corners);
 }
 
-struct incr_region incr_edge_region(const struct incr_geometry *geometry,
-                                    const struct incr_region *tile, int direction)
+struct incr_region incr_edge_region(const struct incr_geometry *geometry, size_t tile,
+                                    int direction)
 {
-    struct incr_region edge = *tile;
+    struct incr_region edge = incr_tile_region(geometry, tile);
     for (int axis = 0; axis < INCR_AXES; axis++) {
         const int heading = heading_along(direction, axis);
         if (heading > 0)
-            edge.first[axis] += tile->count[axis] - geometry->halo[axis];
+            edge.first[axis] += edge.count[axis] - geometry->halo[axis];
         if (heading != 0)
             edge.count[axis] = geometry->halo[axis];
     }
     return edge;
 }
 
-struct incr_region incr_halo_region(const struct incr_geometry *geometry,
-                                    const struct incr_region *tile, int direction)
+struct incr_layout incr_halo_layout(const struct incr_geometry *geometry, size_t tile,
+                                    int direction)
 {
-    struct incr_region halo = incr_edge_region(geometry, tile, direction);
-    for (int axis = 0; axis < INCR_AXES; axis++)
-        halo.first[axis] += heading_along(direction, axis) * geometry->halo[axis];
-    return halo;
+    struct incr_neighbour neighbour;
+    incr_find_neighbour(geometry, tile, direction, &neighbour);
+    const struct incr_region region = incr_tile_region(geometry, neighbour.tile);
+    const struct incr_layout there = incr_tile_layout(geometry, &region);
+    struct incr_layout layout = there;
+    /* The halo lies just outside the neighbour's own edge. This finds the image of one cell. */
+    struct incr_region image = incr_edge_region(geometry, neighbour.tile, neighbour.back);
+    for (int axis = 0; axis < INCR_AXES; axis++) {
+        image.first[axis] += heading_along(neighbour.back, axis) * geometry->halo[axis];
+        if (neighbour.mirrored_axes >> axis & 1) {
+            image.first[axis] += image.count[axis] - 1;
+            layout.stride[axis] = -there.stride[axis];
+        }
+    }
+    const struct incr_region edge = incr_edge_region(geometry, tile, direction);
+    layout.origin += incr_index_of(&there, image.first) - incr_index_of(&layout, edge.first);
+    return layout;
 }
 
 struct incr_region incr_overlap(const struct incr_region *a, const struct incr_region *b)
@@ -179,8 +197,10 @@ struct incr_region incr_moving_region(const struct incr_geometry *geometry,
 {
     struct incr_region inside;
     for (int axis = 0; axis < INCR_AXES; axis++) {
-        inside.first[axis] = geometry->periodic[axis] ? 0 : geometry->halo[axis];
-        inside.count[axis] = geometry->size[axis] - 2 * inside.first[axis];
+        const int64_t fixed = geometry->periodic[axis] ? 0 : geometry->halo[axis];
+        inside.first[axis] = geometry->reflects[axis][0] ? 0 : fixed;
+        inside.count[axis] =
+            geometry->size[axis] - inside.first[axis] - (geometry->reflects[axis][1] ? 0 : fixed);
     }
     return incr_overlap(tile, &inside);
 }
@@ -239,15 +259,27 @@ struct incr_layout incr_packed_layout(const struct incr_region *region)
     return layout;
 }
 
+static void copy_row(const struct incr_copy *copy, const void *from, void *to, size_t cell_bytes)
+{
+    const int64_t count = copy->region.count[0], stride = copy->to.stride[0];
+    if (stride == 1 && !copy->negates)
+        memcpy(to, from, (size_t)count * cell_bytes);
+    else if (cell_bytes == sizeof(float))
+        for (int64_t x = 0; x < count; x++)
+            ((float *)to)[x * stride] = (copy->negates ? -1.0F : 1.0F) * ((const float *)from)[x];
+    else
+        for (int64_t x = 0; x < count; x++)
+            ((double *)to)[x * stride] = (copy->negates ? -1.0 : 1.0) * ((const double *)from)[x];
+}
+
 void incr_copy_cells(const struct incr_copy *copy, const void *from, void *to, size_t cell_bytes)
 {
     const struct incr_region *region = &copy->region;
-    const size_t row_bytes = (size_t)region->count[0] * cell_bytes;
     for (int64_t z = 0; z < region->count[2]; z++)
         for (int64_t y = 0; y < region->count[1]; y++) {
             const int64_t cell[] = {region->first[0], region->first[1] + y, region->first[2] + z};
-            memcpy((char *)to + (size_t)incr_index_of(&copy->to, cell) * cell_bytes,
-                   (const char *)from + (size_t)incr_index_of(&copy->from, cell) * cell_bytes,
-                   row_bytes);
+            copy_row(copy,
+                     (const char *)from + (size_t)incr_index_of(&copy->from, cell) * cell_bytes,
+                     (char *)to + (size_t)incr_index_of(&copy->to, cell) * cell_bytes, cell_bytes);
         }
 }

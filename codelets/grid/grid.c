@@ -3,7 +3,9 @@
 
 #include "codelets/grid/reduce.h"
 #include "codelets/grid/stencil.h"
+#include "codelets/grid/workers.h"
 #include "codelets/grid/world.h"
+#include "codelets/kit/spec.h"
 
 #include <errno.h>
 #include <math.h>
@@ -21,36 +23,49 @@ static int dimensions_of(const struct incr_grid_spec *spec)
     return spec->size[2] > 0 ? 3 : 2;
 }
 
+static bool reflects(const struct incr_grid_spec *spec, int axis, int end)
+{
+    return spec->reflecting >> (2 * axis + end) & 1;
+}
+
 static const char *find_mistake_in_shape(const struct incr_grid_spec *spec)
 {
     if (spec->halo == 0 || spec->halo > MAX_HALO[dimensions_of(spec)])
-        return "incr_grid_create: `halo` must be from 1 to 2048, or to 128 in three dimensions";
+        return "`halo` must be from 1 to 2048, or to 128 in three dimensions";
+    if (spec->reflecting & ~(unsigned)INCR_GRID_ALL_SIDES)
+        return "`reflecting` has a bit that is no side";
     double cells = 1;
     for (int axis = 0; axis < dimensions_of(spec); axis++) {
         if (spec->size[axis] == 0)
-            return "incr_grid_create: `size` must be above 0 along x and y";
+            return "`size` must be above 0 along x and y";
         if (spec->periodic[axis] && spec->size[axis] < spec->halo)
-            return "incr_grid_create: a periodic axis must be at least as long as `halo`";
+            return "a periodic axis must be at least as long as `halo`";
+        const bool has_wall = reflects(spec, axis, 0) || reflects(spec, axis, 1);
+        if (has_wall && spec->periodic[axis])
+            return "a periodic axis cannot have a `reflecting` side";
+        if (has_wall && spec->size[axis] < spec->halo)
+            return "an axis with a `reflecting` side must be at least as long as `halo`";
         cells *= (double)spec->size[axis];
     }
-    return cells > MAX_CELLS ? "incr_grid_create: `size` makes more than 2^50 cells" : NULL;
+    return cells > MAX_CELLS ? "`size` makes more than 2^50 cells" : NULL;
 }
 
 static const char *find_mistake(const struct incr_grid_spec *spec, struct incr_grid *const *grid)
 {
-    if (!spec || !grid)
-        return "incr_grid_create: `spec` and `grid` must not be NULL";
+    if (!grid)
+        return "`grid` is NULL";
     if (!starpu_is_initialized())
-        return "incr_grid_create: call incr_grid_init() first";
+        return "call incr_grid_init() first";
     if (!spec->name || !*spec->name || strchr(spec->name, '/'))
-        return "incr_grid_create: `name` must be set, and have no '/'";
-    if (!spec->cpu && !spec->source)
-        return "incr_grid_create: one of `cpu` and `source` must be set";
+        return "`name` must be set, and have no '/'";
+    if (!spec->cpu && !spec->cpu_fields && !spec->source && !spec->cuda && !spec->cuda_fields)
+        return "one of `cpu`, `cpu_fields`, `source`, `cuda` and `cuda_fields` must be set";
     if (spec->arg_size > 0 && !spec->arg)
-        return "incr_grid_create: `arg_size` is set, but `arg` is NULL";
+        return "`arg_size` is set, but `arg` is NULL";
     if (spec->shares && !incr_shares_are_valid(spec->shares))
-        return "incr_grid_create: `shares` must be finite, not negative, and not all 0";
-    return find_mistake_in_shape(spec);
+        return "`shares` must be finite, not negative, and not all 0";
+    const char *mistake = incr_fields_mistake(spec);
+    return mistake ? mistake : find_mistake_in_shape(spec);
 }
 
 static struct incr_geometry geometry_of(const struct incr_grid_spec *spec)
@@ -65,6 +80,8 @@ static struct incr_geometry geometry_of(const struct incr_grid_spec *spec)
         geometry.size[axis] = (int64_t)spec->size[axis];
         geometry.halo[axis] = (int64_t)spec->halo;
         geometry.periodic[axis] = spec->periodic[axis];
+        geometry.reflects[axis][0] = reflects(spec, axis, 0);
+        geometry.reflects[axis][1] = reflects(spec, axis, 1);
     }
     return geometry;
 }
@@ -76,11 +93,16 @@ static struct incr_grid *allocate_grid(const struct incr_grid_spec *spec)
     if (!grid)
         return NULL;
     incr_ledger_init(&grid->ledger);
+    incr_fields_init(&grid->fields, spec);
     grid->geometry = geometry_of(spec);
+    grid->geometry.field_count = grid->fields.count;
     grid->split = calloc(rank_count + 1, sizeof *grid->split);
     grid->numbers = calloc(rank_count, sizeof *grid->numbers);
     grid->planned_steps = spec->planned_steps;
     grid->cpu = spec->cpu;
+    grid->cpu_fields = spec->cpu_fields;
+    grid->cuda = spec->cuda;
+    grid->cuda_fields = spec->cuda_fields;
     grid->arg = malloc(spec->arg_size + 1);
     grid->arg_size = spec->arg_size;
     grid->rows_per_item = spec->rows_per_item > 0 ? spec->rows_per_item : 1;
@@ -98,17 +120,19 @@ static int create_codelets(struct incr_grid *grid, const struct incr_grid_spec *
     int status = incr_stencil_create(grid, spec);
     if (status == 0)
         status = incr_reduction_create(grid);
-    return incr_world_agree(status, NULL);
+    return incr_world_status(status);
 }
 
 /* A tile may move to any rank, so all ranks cut for the smallest device of all. */
 static double least_device_bytes(const struct incr_grid *grid)
 {
     double least = INFINITY;
-    for (unsigned node = 0; node < starpu_memory_nodes_get_count(); node++)
-        if (starpu_node_get_kind(node) == STARPU_OPENCL_RAM && starpu_memory_get_total(node) > 0 &&
-            grid->stencil->where & STARPU_OPENCL)
+    for (int worker = 0; worker < (int)starpu_worker_get_count(); worker++) {
+        const unsigned node = starpu_worker_get_memory_node((unsigned)worker);
+        if (starpu_node_get_kind(node) != STARPU_CPU_RAM && starpu_memory_get_total(node) > 0 &&
+            incr_can_run(grid->stencil, worker))
             least = fmin(least, (double)starpu_memory_get_total(node));
+    }
     grid->numbers[incr_grid_rank()] = least;
     incr_world_share(grid->numbers, sizeof *grid->numbers);
     for (int rank = 0; rank < incr_grid_rank_count(); rank++)
@@ -133,18 +157,21 @@ static int create_tiles(struct incr_grid *grid, const struct incr_grid_spec *spe
     grid->end_tile = grid->split[incr_grid_rank() + 1];
     incr_residence_start(grid);
     grid->tiles = calloc(tile_count, sizeof(struct incr_tile *));
-    const bool has_room =
-        grid->tiles && incr_tiles_create(grid, grid->first_tile, grid->end_tile, 0);
+    const double start_us = starpu_timing_now();
+    const bool has_room = grid->tiles && incr_tiles_create(grid, grid->first_tile, grid->end_tile);
+    incr_balance_note_move(&grid->balance, start_us, incr_own_tiles(grid));
     return incr_world_agree(has_room ? 0 : -ENOMEM, "out of memory for the grid's tiles");
 }
 
-int incr_grid_create(const struct incr_grid_spec *spec, struct incr_grid **grid)
+static bool is_valid(const struct incr_grid_spec *spec, struct incr_grid *const *grid)
 {
     const char *mistake = find_mistake(spec, grid);
-    if (grid)
-        *grid = NULL;
-    if (incr_world_agree(mistake ? -EINVAL : 0, mistake) != 0 || mistake)
-        return -EINVAL;
+    return incr_world_agree(mistake ? -EINVAL : 0, "incr_grid_create: %s", mistake) == 0 &&
+           !mistake;
+}
+
+static int create(const struct incr_grid_spec *spec, struct incr_grid **grid)
+{
     struct incr_grid *made = allocate_grid(spec);
     if (incr_world_agree(made ? 0 : -ENOMEM, "out of memory for a grid") != 0 || !made) {
         incr_grid_destroy(made);
@@ -158,6 +185,28 @@ int incr_grid_create(const struct incr_grid_spec *spec, struct incr_grid **grid)
     else
         incr_grid_destroy(made);
     return status;
+}
+
+int incr_grid_create_sized(const struct incr_grid_spec *spec, size_t spec_bytes,
+                           struct incr_grid **grid)
+{
+    struct incr_grid_spec whole;
+    if (grid)
+        *grid = NULL;
+    const bool is_read = incr_spec_read("incr_grid_create", &whole, sizeof whole, spec, spec_bytes);
+    if (incr_world_status(is_read ? 0 : -EINVAL) != 0 || !is_valid(&whole, grid))
+        return -EINVAL;
+    return create(&whole, grid);
+}
+
+/* What the programs of release 0.1.0 call. */
+int unsized_grid_create(const struct incr_grid_spec *spec, struct incr_grid **grid)
+    INCR_EXPORTED_AS(incr_grid_create);
+
+int unsized_grid_create(const struct incr_grid_spec *spec, struct incr_grid **grid)
+{
+    return incr_grid_create_sized(spec, INCR_BYTES_THROUGH(struct incr_grid_spec, planned_steps),
+                                  grid);
 }
 
 void incr_grid_destroy(struct incr_grid *grid)

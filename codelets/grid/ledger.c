@@ -17,13 +17,41 @@ void incr_ledger_destroy(struct incr_ledger *ledger)
     pthread_mutex_destroy(&ledger->lock);
 }
 
-size_t incr_ledger_expect(struct incr_ledger *ledger, size_t tasks)
+bool incr_ledger_expect(struct incr_ledger *ledger)
 {
     pthread_mutex_lock(&ledger->lock);
-    const size_t before = ledger->pending_tasks;
-    ledger->pending_tasks += tasks;
+    const bool is_sound = ledger->failure == 0;
+    ledger->pending_tasks += is_sound;
     pthread_mutex_unlock(&ledger->lock);
-    return before;
+    return is_sound;
+}
+
+void incr_ledger_withdraw(struct incr_ledger *ledger)
+{
+    pthread_mutex_lock(&ledger->lock);
+    ledger->pending_tasks--;
+    pthread_mutex_unlock(&ledger->lock);
+}
+
+bool incr_ledger_fail(struct incr_ledger *ledger, int error)
+{
+    pthread_mutex_lock(&ledger->lock);
+    const bool is_first = ledger->failure == 0;
+    if (is_first || error == 0)
+        ledger->failure = error;
+    pthread_mutex_unlock(&ledger->lock);
+    return is_first;
+}
+
+int incr_ledger_share_failure(struct incr_ledger *ledger)
+{
+    pthread_mutex_lock(&ledger->lock);
+    const int own = ledger->failure;
+    pthread_mutex_unlock(&ledger->lock);
+    const int first = incr_world_status(own);
+    if (first != 0)
+        incr_ledger_fail(ledger, first);
+    return first;
 }
 
 void incr_ledger_wait(struct incr_ledger *ledger, size_t tasks)
@@ -39,16 +67,15 @@ static double foreign_halo_bytes(const struct incr_tile *tile, int parity, unsig
 {
     double bytes = 0;
     for (int i = 0; i < tile->link_count; i++) {
-        const struct incr_tile *neighbour = tile->grid->tiles[tile->links[i].neighbour];
+        const struct incr_tile *neighbour = tile->grid->tiles[tile->links[i].neighbour.tile];
         if (!neighbour || neighbour->nodes[parity] != node)
-            bytes += (double)incr_region_cells(&tile->links[i].halo) * (double)tile->cell_bytes;
+            bytes += (double)incr_region_cells(&tile->links[i].edge) * (double)tile->cell_bytes;
     }
-    return bytes;
+    return bytes * tile->grid->fields.halo_count;
 }
 
-void incr_ledger_begin_step(struct incr_tile *tile)
+void incr_ledger_begin_step(struct incr_tile *tile, int parity)
 {
-    const int parity = (int)(tile->steps_begun++ % 2);
     tile->worker = starpu_worker_get_id();
     const unsigned node = starpu_worker_get_memory_node((unsigned)tile->worker);
     tile->nodes[!parity] = node;
@@ -59,22 +86,21 @@ void incr_ledger_begin_step(struct incr_tile *tile)
     ledger->figures[INCR_GRID_HALO_BYTES] += halo_bytes;
     if (tile->nodes[parity] != node) {
         ledger->figures[INCR_GRID_DEVICE_MOVES]++;
-        ledger->figures[INCR_GRID_DEVICE_MOVE_BYTES] += (double)incr_tile_bytes(tile);
+        ledger->figures[INCR_GRID_DEVICE_MOVE_BYTES] += incr_tile_moved_bytes(tile->grid);
     }
     pthread_mutex_unlock(&ledger->lock);
 }
 
-void incr_ledger_end_step(void *tile)
+void incr_ledger_end_step(struct incr_tile *tile)
 {
-    struct incr_tile *ended = tile;
-    struct incr_ledger *ledger = &ended->grid->ledger;
+    struct incr_ledger *ledger = &tile->grid->ledger;
     pthread_mutex_lock(&ledger->lock);
     const double now_us = starpu_timing_now();
-    if (ended->steps_ended++ == 0 || ledger->steady_from_us == 0) {
+    if (tile->steps_ended++ == 0 || ledger->steady_from_us == 0) {
         ledger->steady_from_us = now_us;
         ledger->steady_cells = 0;
     } else {
-        ledger->steady_cells += (double)incr_region_cells(&ended->moving);
+        ledger->steady_cells += (double)incr_region_cells(&tile->moving);
     }
     ledger->last_end_us = now_us;
     if (--ledger->pending_tasks == ledger->wake_at_tasks)
@@ -87,7 +113,7 @@ void incr_ledger_note_migration(const struct incr_tile *tile)
     struct incr_ledger *ledger = &tile->grid->ledger;
     pthread_mutex_lock(&ledger->lock);
     ledger->figures[INCR_GRID_MIGRATIONS]++;
-    ledger->figures[INCR_GRID_MIGRATION_BYTES] += (double)incr_tile_bytes(tile);
+    ledger->figures[INCR_GRID_MIGRATION_BYTES] += incr_tile_moved_bytes(tile->grid);
     pthread_mutex_unlock(&ledger->lock);
 }
 

@@ -15,6 +15,7 @@ struct incr_ledger {
     pthread_cond_t few_pending;
     size_t pending_tasks;
     size_t wake_at_tasks;
+    int failure; /* the error of the first step that failed; the cells are lost */
     double figures[INCR_GRID_COUNTERS];
     double steady_from_us; /* the end of the last task of the first step */
     double steady_cells;   /* updated since then */
@@ -24,15 +25,24 @@ struct incr_ledger {
 void incr_ledger_init(struct incr_ledger *ledger);
 void incr_ledger_destroy(struct incr_ledger *ledger);
 
-/* Call it before submitting the tasks. Returns how many were pending already. */
-size_t incr_ledger_expect(struct incr_ledger *ledger, size_t tasks);
+/* Counts a task that is about to be submitted. Returns false, and does not, after a failure. */
+bool incr_ledger_expect(struct incr_ledger *ledger);
+
+/* Takes that back, if the task was not submitted after all. */
+void incr_ledger_withdraw(struct incr_ledger *ledger);
+
+/* Notes a step's error, and returns whether it is the first. An error of 0 clears it. */
+bool incr_ledger_fail(struct incr_ledger *ledger, int error);
+
+/* Every rank calls it. Gives each the first failure that any has seen so far, or 0. */
+int incr_ledger_share_failure(struct incr_ledger *ledger);
 
 /* Returns once no more than `tasks` are pending. */
 void incr_ledger_wait(struct incr_ledger *ledger, size_t tasks);
 
-/* A step's task calls the first on its worker, and has the second as its callback. */
-void incr_ledger_begin_step(struct incr_tile *tile);
-void incr_ledger_end_step(void *tile);
+/* A step's task calls the first on its worker, and the second from its callback. */
+void incr_ledger_begin_step(struct incr_tile *tile, int parity);
+void incr_ledger_end_step(struct incr_tile *tile);
 
 void incr_ledger_note_migration(const struct incr_tile *tile);
 

@@ -5,34 +5,53 @@ EMBEDDED_FILES += codelets/grid/copy.cl codelets/grid/prelude.cl codelets/grid/r
 lib_LTLIBRARIES += libstarpu-incremental-grid.la
 libstarpu_incremental_grid_la_SOURCES = \
 	codelets/grid/balance.c codelets/grid/balance.h \
-	codelets/grid/crew.c codelets/grid/crew.h \
+	codelets/grid/cuda.c \
 	codelets/grid/device.c codelets/grid/device.h \
+	codelets/grid/fields.c codelets/grid/fields.h \
 	codelets/grid/geometry.c codelets/grid/geometry.h \
 	codelets/grid/grid.c codelets/grid/grid.h \
 	codelets/grid/launcher.h \
-	codelets/grid/layers.c \
+	codelets/grid/layers.c codelets/grid/layers.h \
 	codelets/grid/ledger.c codelets/grid/ledger.h \
 	codelets/grid/migrate.c codelets/grid/migrate.h \
+	codelets/grid/opencl.c \
 	codelets/grid/reduce.c codelets/grid/reduce.h \
 	codelets/grid/residence.c codelets/grid/residence.h \
+	codelets/grid/save.c \
+	codelets/grid/shape.h \
 	codelets/grid/split.c codelets/grid/split.h \
 	codelets/grid/stencil.c codelets/grid/stencil.h \
 	codelets/grid/step.c \
 	codelets/grid/tile.c codelets/grid/tile.h \
+	codelets/grid/workers.c codelets/grid/workers.h \
 	codelets/grid/world.c codelets/grid/world.h \
-	codelets/kit/message.c
+	codelets/kit/message.c codelets/kit/spec.c
+if WITH_CUDA
+libstarpu_incremental_grid_la_SOURCES += codelets/grid/kernels.cu codelets/grid/kernels.h
+endif
 libstarpu_incremental_grid_la_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS) $(STARPUMPI_CFLAGS)
 libstarpu_incremental_grid_la_LDFLAGS = -version-info $(LIBRARY_VERSION)
 libstarpu_incremental_grid_la_LIBADD = libstarpu-incremental-kit.la libstarpu-incremental.la \
-	$(STARPUMPI_LIBS) $(STARPU_LIBS) $(OPENCL_LIBS) -lm -lpthread
+	libincr-estimate.la $(STARPUMPI_LIBS) $(STARPU_LIBS) $(OPENCL_LIBS) $(CUDA_LIBS) -lm -lpthread
 
 unit_tests += tests/unit/grid
 tests_unit_grid_SOURCES = tests/unit/grid.c codelets/grid/geometry.c codelets/grid/split.c
 tests_unit_grid_CPPFLAGS = $(AM_CPPFLAGS)
 tests_unit_grid_LDADD = $(CMOCKA_LIBS) -lm
 
-check_PROGRAMS += tests/programs/grid-cases
-tests_programs_grid_cases_SOURCES = tests/programs/grid_cases.c
+check_PROGRAMS += tests/programs/grid-cases tests/programs/wave-serial
+EMBEDDED_FILES += tests/programs/grid/cell.cl
+tests_programs_grid_cases_SOURCES = tests/programs/grid/cases.c \
+	tests/programs/grid/stencil.c tests/programs/grid/stencil.h \
+	tests/programs/grid/twin.c tests/programs/grid/twin.h
+if WITH_CUDA
+tests_programs_grid_cases_SOURCES += tests/programs/grid/launch.cu
+endif
 tests_programs_grid_cases_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
-tests_programs_grid_cases_LDADD = libstarpu-incremental-grid.la libincr-program.la
+tests_programs_grid_cases_LDADD = libstarpu-incremental-grid.la libincr-program.la $(CUDA_LIBS) -ldl
+tests_programs_wave_serial_SOURCES = tests/programs/grid/wave_serial.c
+tests_programs_wave_serial_LDADD = libincr-program.la -lm
+
+# The tests build it as a user would.
+EXTRA_DIST += examples/wave/Makefile examples/wave/wave.c examples/wave/wave.cu examples/wave/wave.h
 endif

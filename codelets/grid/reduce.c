@@ -2,17 +2,12 @@
 
 #include "codelets/grid/device.h"
 #include "codelets/grid/world.h"
+#include "codelets/kit/message.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
-
-enum {
-    GROUP_ITEMS = 256, /* as in reduce.cl */
-    MAX_GROUPS = 1024, /* enough to fill a large GPU */
-    BUFFER_PARTIALS = 0,
-    BUFFER_CELLS,
-    BUFFER_PREVIOUS
-};
+#include <string.h>
 
 static const char source[] = {
 #include "codelets/grid/reduce.cl.inc"
@@ -22,23 +17,23 @@ static const char source[] = {
 struct job {
     const struct incr_tile *tile;
     enum incr_grid_reduction reduction;
-    bool ran_on_device;
+    bool has_partials;
     double result;
     starpu_data_handle_t partials;
-    struct starpu_task *task;
+    struct starpu_task *task; /* NULL if it could not be submitted */
 };
 
 static double identity_of(enum incr_grid_reduction reduction)
 {
-    if (reduction == INCR_GRID_SUM)
-        return 0;
-    return reduction == INCR_GRID_MIN ? INFINITY : -INFINITY;
+    return reduction == INCR_GRID_MIN ? INFINITY : reduction == INCR_GRID_MAX ? -INFINITY : 0;
 }
 
 static inline double combine(enum incr_grid_reduction reduction, double a, double b)
 {
     if (reduction == INCR_GRID_SUM)
         return a + b;
+    if (reduction == INCR_GRID_L2_NORM)
+        return isnan(a) || isnan(b) ? NAN : hypot(a, b);
     return isnan(b) || (reduction == INCR_GRID_MIN ? b < a : b > a) ? b : a;
 }
 
@@ -52,6 +47,13 @@ static double reduce_row(const struct job *job, const void *cells, const void *p
                          int64_t start, int64_t count)
 {
     const size_t cell_bytes = job->tile->cell_bytes;
+    if (job->reduction == INCR_GRID_L2_NORM) { /* the quick way, unless squares leave the range */
+        double squares = 0;
+        for (int64_t i = start; i < start + count; i++)
+            squares += cell_at(cells, cell_bytes, i) * cell_at(cells, cell_bytes, i);
+        if (isnormal(squares * DBL_EPSILON))
+            return sqrt(squares);
+    }
     double result = identity_of(job->reduction);
     for (int64_t i = start; i < start + count; i++) {
         const double cell = cell_at(cells, cell_bytes, i);
@@ -65,9 +67,9 @@ static void reduce_on_cpu(void *buffers[], void *arg)
 {
     struct job *job = arg;
     const struct incr_grid_box box = incr_box_of(job->tile, &job->tile->region);
-    const void *cells = (const void *)STARPU_VECTOR_GET_PTR(buffers[BUFFER_CELLS]);
+    const void *cells = (const void *)STARPU_VECTOR_GET_PTR(buffers[INCR_BUFFER_CELLS]);
     const void *previous = job->reduction == INCR_GRID_MAX_CHANGE
-                               ? (const void *)STARPU_VECTOR_GET_PTR(buffers[BUFFER_PREVIOUS])
+                               ? (const void *)STARPU_VECTOR_GET_PTR(buffers[INCR_BUFFER_PREVIOUS])
                                : NULL;
     for (int64_t z = 0; z < box.count[2]; z++)
         for (int64_t y = 0; y < box.count[1]; y++) {
@@ -79,38 +81,38 @@ static void reduce_on_cpu(void *buffers[], void *arg)
 
 static size_t group_count(const struct incr_tile *tile)
 {
-    return STARPU_MIN((size_t)(tile->region.count[1] * tile->region.count[2]), (size_t)MAX_GROUPS);
+    return STARPU_MIN((size_t)(tile->region.count[1] * tile->region.count[2]),
+                      (size_t)INCR_MAX_GROUPS);
 }
 
-static cl_int launch(const struct incr_call *call, const struct incr_grid_box *box,
-                     cl_int reduction, size_t groups)
+static void reduce_on_device(struct job *job, const struct incr_device_kind *kind,
+                             struct incr_turn turn)
 {
-    cl_mem cells = incr_device_memory(call, BUFFER_CELLS);
-    cl_mem previous =
-        reduction == INCR_GRID_MAX_CHANGE ? incr_device_memory(call, BUFFER_PREVIOUS) : NULL;
-    cl_mem partials = incr_device_memory(call, BUFFER_PARTIALS);
-    const struct incr_argument arguments[] = {{&cells, sizeof(cl_mem)},
-                                              {&previous, sizeof(cl_mem)},
-                                              {&partials, sizeof(cl_mem)},
-                                              {box, sizeof *box},
-                                              {&reduction, sizeof reduction}};
-    return incr_device_launch(call, "reduce", arguments, sizeof arguments / sizeof *arguments,
-                              (struct incr_range){{1, groups, 1}, {GROUP_ITEMS, 1, 1}});
-}
-
-static void reduce_on_device(struct incr_call *call)
-{
-    struct job *job = (struct job *)call->arg;
     const struct incr_grid_box box = incr_box_of(job->tile, &job->tile->region);
-    job->ran_on_device = true;
-    const cl_int error = launch(call, &box, (cl_int)job->reduction, group_count(job->tile));
-    if (error)
-        STARPU_OPENCL_REPORT_ERROR(error);
+    turn.grid = job->tile->grid;
+    const char *refusal = kind->reduce(&turn, &box, job->reduction, group_count(job->tile));
+    job->has_partials = !refusal;
+    if (refusal) {
+        incr_kit_message("%s: a device refused a reduction: %s", turn.grid->stencil->name, refusal);
+        job->result = NAN;
+    }
+}
+
+static void reduce_on_opencl(struct incr_call *call)
+{
+    reduce_on_device((struct job *)call->arg, &incr_grid_opencl,
+                     (struct incr_turn){.buffers = call->buffers, .opencl = call});
+}
+
+static void reduce_on_cuda(void *buffers[], void *job, incr_cuda_stream stream)
+{
+    reduce_on_device(job, &incr_grid_cuda, (struct incr_turn){.buffers = buffers, .cuda = stream});
 }
 
 static void warm_up(struct incr_call *call)
 {
-    launch(call, &(struct incr_grid_box){0}, INCR_GRID_SUM, 1);
+    incr_grid_opencl.reduce(&(struct incr_turn){.opencl = call}, &(struct incr_grid_box){0},
+                            INCR_GRID_SUM, 1);
 }
 
 int incr_reduction_create(struct incr_grid *grid)
@@ -119,25 +121,29 @@ int incr_reduction_create(struct incr_grid *grid)
         .name = "grid_reduce",
         .cpu = reduce_on_cpu,
         .source = grid->stencil->where & STARPU_OPENCL ? source : NULL,
-        .opencl = reduce_on_device,
+        .opencl = reduce_on_opencl,
         .warm_up = warm_up,
+        .cuda = grid->stencil->where & STARPU_CUDA ? reduce_on_cuda : NULL,
     };
     return incr_device_codelet(codelet, "", grid->geometry.cell_bytes, &grid->reduction);
 }
 
-/* One reading of a tile never pays for moving it, so the task goes where the last step ran. */
+/* One reading of a tile never pays for moving it, so the task goes where the cells are. */
 static void keep_near_tile(struct starpu_task *task, const struct incr_tile *tile)
 {
-    if (tile->worker >= 0 && starpu_worker_get_type(tile->worker) == STARPU_OPENCL_WORKER &&
-        starpu_worker_can_execute_task((unsigned)tile->worker, task, 0)) {
+    const unsigned worker = (unsigned)tile->worker;
+    if (tile->worker >= 0 && starpu_worker_get_type(tile->worker) != STARPU_CPU_WORKER &&
+        starpu_data_is_on_node(task->handles[INCR_BUFFER_CELLS],
+                               starpu_worker_get_memory_node(worker)) &&
+        starpu_worker_can_execute_task(worker, task, 0)) {
         task->execute_on_a_specific_worker = 1;
-        task->workerid = (unsigned)tile->worker;
+        task->workerid = worker;
     } else if (starpu_cpu_worker_get_count() > 0) {
         task->where = STARPU_CPU;
     }
 }
 
-static void start_job(struct job *job, const struct incr_tile *tile,
+static void start_job(struct job *job, const struct incr_tile *tile, int field,
                       enum incr_grid_reduction reduction)
 {
     const int parity = incr_parity(tile->grid);
@@ -149,25 +155,27 @@ static void start_job(struct job *job, const struct incr_tile *tile,
     task->detach = 0;
     task->where = (int32_t)task->cl->where;
     task->sched_ctx = 0;
-    task->nbuffers = reduction == INCR_GRID_MAX_CHANGE ? BUFFER_PREVIOUS + 1 : BUFFER_PREVIOUS;
-    task->handles[BUFFER_PARTIALS] = job->partials;
-    task->handles[BUFFER_CELLS] = tile->cells[parity];
-    task->handles[BUFFER_PREVIOUS] = tile->cells[!parity];
-    task->modes[BUFFER_PARTIALS] = STARPU_W;
-    task->modes[BUFFER_CELLS] = task->modes[BUFFER_PREVIOUS] = STARPU_R;
+    task->nbuffers = INCR_BUFFER_PREVIOUS + (reduction == INCR_GRID_MAX_CHANGE);
+    task->handles[INCR_BUFFER_PARTIALS] = job->partials;
+    task->handles[INCR_BUFFER_CELLS] = tile->cells[field][parity];
+    task->handles[INCR_BUFFER_PREVIOUS] = tile->cells[field][!parity];
+    task->modes[INCR_BUFFER_PARTIALS] = STARPU_W;
+    task->modes[INCR_BUFFER_CELLS] = task->modes[INCR_BUFFER_PREVIOUS] = STARPU_R;
     keep_near_tile(task, tile);
-    const int status = starpu_task_submit(task);
-    STARPU_CHECK_RETURN_VALUE(status, "starpu_task_submit");
+    const int status = incr_submit_or_destroy(task);
+    if (status != 0) {
+        incr_kit_message("%s: cannot submit a reduction: %s", tile->grid->stencil->name,
+                         strerror(-status));
+        job->task = NULL;
+    }
 }
 
 static double finish_job(struct job *job)
 {
-    int status = starpu_task_wait(job->task);
-    STARPU_CHECK_RETURN_VALUE(status, "starpu_task_wait");
-    if (job->ran_on_device) {
-        status = starpu_data_acquire_on_node(job->partials, STARPU_MAIN_RAM, STARPU_R);
-        STARPU_CHECK_RETURN_VALUE(status, "starpu_data_acquire_on_node");
-        const void *partials = starpu_data_handle_to_pointer(job->partials, STARPU_MAIN_RAM);
+    if (!job->task || starpu_task_wait(job->task) != 0) {
+        job->result = NAN;
+    } else if (job->has_partials) {
+        const void *partials = incr_acquire_cells(job->partials, STARPU_R);
         for (size_t i = 0; i < group_count(job->tile); i++)
             job->result = combine(job->reduction, job->result,
                                   cell_at(partials, job->tile->cell_bytes, (int64_t)i));
@@ -177,31 +185,40 @@ static double finish_job(struct job *job)
     return job->result;
 }
 
-static double reduce_own_tiles(const struct incr_grid *grid, enum incr_grid_reduction reduction)
+static double reduce_own_tiles(const struct incr_grid *grid, int field,
+                               enum incr_grid_reduction reduction)
 {
+    if (grid->ledger.failure != 0)
+        return NAN;
+    if (reduction == INCR_GRID_MAX_CHANGE && grid->fields.list[field].past == INCR_PAST_NONE)
+        return grid->fields.list[field].last_change;
     struct job jobs[STARPU_NMAXWORKERS];
     double result = identity_of(reduction);
     for (size_t first = grid->first_tile; first < grid->end_tile; first += STARPU_NMAXWORKERS) {
         const size_t count = STARPU_MIN(grid->end_tile - first, (size_t)STARPU_NMAXWORKERS);
         for (size_t i = 0; i < count; i++)
-            start_job(&jobs[i], grid->tiles[first + i], reduction);
+            start_job(&jobs[i], grid->tiles[first + i], field, reduction);
         for (size_t i = 0; i < count; i++)
             result = combine(reduction, result, finish_job(&jobs[i]));
     }
     return result;
 }
 
-double incr_grid_reduce(struct incr_grid *grid, enum incr_grid_reduction reduction)
+double incr_grid_reduce_field(struct incr_grid *grid, int field, enum incr_grid_reduction reduction)
 {
-    if ((unsigned)reduction > INCR_GRID_MAX_CHANGE)
+    if ((unsigned)reduction > INCR_GRID_L2_NORM ||
+        !incr_fields_have(&grid->fields, field, "incr_grid_reduce_field"))
         return NAN;
-    if (reduction == INCR_GRID_MAX_CHANGE && !grid->has_previous)
-        return grid->last_change;
     incr_ledger_wait(&grid->ledger, 0);
-    grid->numbers[incr_grid_rank()] = reduce_own_tiles(grid, reduction);
+    grid->numbers[incr_grid_rank()] = reduce_own_tiles(grid, field, reduction);
     incr_world_share(grid->numbers, sizeof *grid->numbers);
     double result = identity_of(reduction);
     for (int rank = 0; rank < incr_grid_rank_count(); rank++)
         result = combine(reduction, result, grid->numbers[rank]);
     return result;
+}
+
+double incr_grid_reduce(struct incr_grid *grid, enum incr_grid_reduction reduction)
+{
+    return incr_grid_reduce_field(grid, 0, reduction);
 }

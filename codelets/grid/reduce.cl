@@ -1,19 +1,22 @@
 /* Reduces a tile to one number for each work-group. A group takes whole rows. */
-#define MAX_GROUP_ITEMS 256
+#define MAX_GROUP_ITEMS 256 /* as in shape.h */
 
 /* As enum incr_grid_reduction. */
 enum {
     SUM,
     MIN,
     MAX,
-    MAX_CHANGE
+    MAX_CHANGE,
+    L2_NORM
 };
 
 real combine(int reduction, real a, real b)
 {
-    if (reduction == SUM)
+    if (reduction == SUM || isnan(a) || isnan(b))
         return a + b;
-    return isnan(b) || (reduction == MIN ? b < a : b > a) ? b : a;
+    if (reduction == L2_NORM) /* squares would leave the range of a float */
+        return hypot(a, b);
+    return reduction == MIN ? fmin(a, b) : fmax(a, b);
 }
 
 __kernel void reduce(__global const real *cells, __global const real *previous,
@@ -21,7 +24,7 @@ __kernel void reduce(__global const real *cells, __global const real *previous,
 {
     __local real results[MAX_GROUP_ITEMS];
     const int item = get_local_id(0);
-    real result = reduction == SUM ? 0 : reduction == MIN ? INFINITY : -INFINITY;
+    real result = reduction == MIN ? INFINITY : reduction == MAX ? -INFINITY : 0;
     for (int row = get_group_id(1); row < box.count[1] * box.count[2]; row += get_num_groups(1)) {
         const long start = box.start + row % (int)box.count[1] * box.stride[1] +
                            row / (int)box.count[1] * box.stride[2];

@@ -1,35 +1,47 @@
 #include "codelets/grid/residence.h"
 
-#include "codelets/grid/crew.h"
-#include "codelets/grid/grid.h"
+#include "codelets/grid/stencil.h"
+#include "codelets/grid/workers.h"
+#include "scheduler/estimate/constants.h"
+#include "scheduler/estimate/probe.h"
+#include "scheduler/starpu/speed.h"
 
 #include <math.h>
 #include <string.h>
 
-enum {
-    FIRST_REVIEW_STEPS = 3,
-    MAX_REVIEW_GAP_STEPS = 64,
-    PROBE_STEPS = 3, /* a first sample is not trusted */
-    /* In a program that gave no plan. Few stencils are run for less. */
-    MIN_EXPECTED_STEPS = 100
-};
-/* A node without tiles is tried again when that costs this share of the time since it had any. */
-static const double RETRY_BUDGET = 0.01;
-/* Out of one memory and into another, at a bus's speed without pinning. */
-static const double MOVE_BYTES_PER_S = 5e9, MOVE_TILE_S = 1e-4;
 /* Of a device's memory, the rest is left to the program and to StarPU. */
 static const double USABLE_MEMORY_SHARE = 0.9;
 
+/* The memory nodes that have workers, seen as split.h sees ranks. */
+struct node_list {
+    int count;
+    struct incr_workers timed; /* on all of them */
+    int nodes[STARPU_MAXNODES];
+    struct incr_workers workers[STARPU_MAXNODES];
+    struct incr_speed speeds[STARPU_MAXNODES];
+    size_t present[STARPU_MAXNODES + 1]; /* the split as it is */
+    size_t best[STARPU_MAXNODES + 1];    /* the one with the shortest step */
+};
+
+static void find_nodes(const struct incr_grid *grid, struct node_list *list)
+{
+    *list = (struct node_list){0};
+    for (int node = 0; node < (int)starpu_memory_nodes_get_count(); node++) {
+        const struct incr_workers workers = incr_workers_on(grid, node);
+        if (workers.cores + workers.accelerators == 0)
+            continue;
+        incr_workers_add_timed(&list->timed, &workers);
+        list->nodes[list->count] = node;
+        list->workers[list->count++] = workers;
+    }
+}
+
 void incr_residence_start(struct incr_grid *grid)
 {
-    int manned_nodes = 0;
-    for (int node = 0; node < (int)starpu_memory_nodes_get_count(); node++) {
-        const struct incr_crew crew = incr_crew_of(grid, node);
-        manned_nodes += crew.cores + crew.accelerators > 0;
-    }
-    const char *policy = starpu_sched_ctx_get_sched_policy(0)->policy_name;
+    struct node_list list;
+    find_nodes(grid, &list);
     grid->residence = (struct incr_residence){
-        .is_on = manned_nodes > 1 && policy && strcmp(policy, "incremental") == 0,
+        .is_on = list.count > 1 && incr_private_transfer_us(list.nodes[0], list.nodes[1], 0) >= 0,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
 }
@@ -38,7 +50,7 @@ void incr_residence_start(struct incr_grid *grid)
 static void restrict_workers(void *ready_task)
 {
     struct starpu_task *task = ready_task;
-    task->workerids = ((struct incr_tile *)task->cl_arg)->allowed_workers;
+    task->workerids = ((struct incr_step *)task->cl_arg)->tile->allowed_workers;
     task->workerids_len = INCR_WORKER_WORDS;
 }
 
@@ -46,20 +58,6 @@ void incr_residence_bind(const struct incr_residence *residence, struct starpu_t
 {
     task->prologue_callback_func = residence->is_on ? restrict_workers : NULL;
     task->prologue_callback_arg = task;
-}
-
-/* Some memory nodes, seen as split.h sees ranks. */
-struct node_list {
-    int count;
-    int nodes[STARPU_MAXNODES];
-    struct incr_pace paces[STARPU_MAXNODES];
-    bool is_timed[STARPU_MAXNODES];
-    size_t best[STARPU_MAXNODES + 1]; /* the split with the shortest step */
-};
-
-static size_t own_tiles(const struct incr_grid *grid)
-{
-    return grid->end_tile - grid->first_tile;
 }
 
 static size_t tiles_that_fit(const struct incr_grid *grid, int node)
@@ -70,37 +68,37 @@ static size_t tiles_that_fit(const struct incr_grid *grid, int node)
     return (size_t)fmax(1, bytes / (double)grid->tiles[grid->first_tile]->memory_bytes);
 }
 
-static struct node_list list_nodes(const struct incr_grid *grid, bool with_guesses)
+static int *home_of(const struct incr_grid *grid, size_t own_tile)
 {
-    struct node_list list = {0};
-    for (int node = 0; node < (int)starpu_memory_nodes_get_count(); node++) {
-        const struct incr_crew crew = incr_crew_of(grid, node);
-        const bool is_timed = incr_crew_is_timed(&crew);
-        if (!is_timed && !(with_guesses && crew.cores + crew.accelerators > 0))
-            continue;
-        list.nodes[list.count] = node;
-        list.is_timed[list.count] = is_timed;
-        list.paces[list.count] =
-            is_timed ? crew.learned
-                     : incr_crew_guess(&crew, &(struct incr_crew){0}, &grid->geometry);
-        list.paces[list.count++].most_tiles = tiles_that_fit(grid, node);
+    return &grid->tiles[grid->first_tile + own_tile]->home;
+}
+
+static bool has_tiles(const struct node_list *list, int i)
+{
+    return list->present[i + 1] > list->present[i];
+}
+
+static void count_tiles(const struct incr_grid *grid, struct node_list *list)
+{
+    for (int i = 0; i < list->count; i++) {
+        list->present[i + 1] = list->present[i];
+        for (size_t tile = 0; tile < incr_own_tiles(grid); tile++)
+            list->present[i + 1] += *home_of(grid, tile) == list->nodes[i];
     }
-    if (list.count > 0)
-        incr_split_by_paces(list.best, list.count, own_tiles(grid), list.paces);
-    return list;
 }
 
-static struct incr_lodging *lodging_of(const struct incr_grid *grid, size_t own_tile)
+/* A guess may be far too hopeful, so once any node is timed it earns another only a probe. */
+static void list_nodes(const struct incr_grid *grid, struct node_list *list)
 {
-    return &grid->tiles[grid->first_tile + own_tile]->lodging;
-}
-
-static size_t tiles_on(const struct incr_grid *grid, int node)
-{
-    size_t count = 0;
-    for (size_t tile = 0; tile < own_tiles(grid); tile++)
-        count += lodging_of(grid, tile)->node == node;
-    return count;
+    find_nodes(grid, list);
+    for (int i = 0; i < list->count; i++) {
+        list->speeds[i] = incr_workers_are_timed(&list->timed)
+                              ? list->workers[i].learned
+                              : incr_workers_speed(&list->workers[i], &list->timed);
+        list->speeds[i].most_tiles = tiles_that_fit(grid, list->nodes[i]);
+    }
+    count_tiles(grid, list);
+    incr_split_by_speeds(list->best, list->count, incr_own_tiles(grid), list->speeds);
 }
 
 static int best_node(const struct node_list *list, size_t own_tile)
@@ -108,117 +106,134 @@ static int best_node(const struct node_list *list, size_t own_tile)
     return list->nodes[incr_split_owner(list->best, list->count, own_tile)];
 }
 
-/* Tiles on a node that is not listed always have to move. */
+static double move_s(const struct incr_grid *grid, int from, int to)
+{
+    return from == to ? 0 : 1e-6 * incr_private_transfer_us(from, to, incr_tile_moved_bytes(grid));
+}
+
+static size_t steps_left(const struct incr_grid *grid, size_t step)
+{
+    return grid->residence.last_step > step ? grid->residence.last_step - step : 0;
+}
+
 static bool best_split_pays(const struct incr_grid *grid, const struct node_list *list, size_t step)
 {
-    size_t present[STARPU_MAXNODES + 1] = {0};
-    for (int i = 0; i < list->count; i++)
-        present[i + 1] = present[i] + tiles_on(grid, list->nodes[i]);
-    const double tile_s = MOVE_TILE_S + incr_mean_tile_bytes(&grid->geometry) / MOVE_BYTES_PER_S;
-    struct incr_move_price price = {0};
-    for (size_t tile = 0; tile < own_tiles(grid); tile++)
-        price.pause_s += lodging_of(grid, tile)->node == best_node(list, tile) ? 0 : tile_s;
-    const size_t last_step = grid->residence.last_step;
-    return present[list->count] < own_tiles(grid) ||
-           incr_split_pays(present, list->best, list->count, list->paces, price,
-                           last_step > step ? last_step - step : 0);
+    double cost_s = 0;
+    for (size_t tile = 0; tile < incr_own_tiles(grid); tile++)
+        cost_s += move_s(grid, *home_of(grid, tile), best_node(list, tile));
+    return incr_split_pays(list->present, list->best, list->count, list->speeds, cost_s,
+                           steps_left(grid, step));
 }
 
 /* Each node gets a run of neighbours, so that few halos cross the bus. */
-static void take_best_split(const struct incr_grid *grid, const struct node_list *list)
+static void take_best_split(const struct incr_grid *grid, struct node_list *list)
 {
-    for (size_t tile = 0; tile < own_tiles(grid); tile++)
-        *lodging_of(grid, tile) = (struct incr_lodging){best_node(list, tile), true};
+    for (size_t tile = 0; tile < incr_own_tiles(grid); tile++)
+        *home_of(grid, tile) = best_node(list, tile);
+    count_tiles(grid, list);
 }
 
-/* A guess may be far too hopeful, so once any node is timed it earns another only a probe. */
-static void allow_probes(struct incr_grid *grid, size_t step)
+/* The step that the nodes would make, if the i-th were as fast as it plausibly can be. */
+static double hoped_step_s(const struct incr_grid *grid, const struct node_list *list, int i)
 {
-    struct incr_residence *residence = &grid->residence;
-    const struct node_list all = list_nodes(grid, true);
-    const double step_s = incr_split_step_s(all.best, all.count, all.paces);
-    for (int i = 0; i < all.count; i++) {
-        const int node = all.nodes[i];
-        const double idle_s = step_s * ((double)step - (double)residence->used_at_step[node]);
-        const double probe_s = incr_split_step_s((size_t[]){0, 1}, 1, &all.paces[i]);
-        const bool is_promising = !all.is_timed[i] && all.best[i + 1] > all.best[i];
-        const bool is_used = tiles_on(grid, node) > 0;
-        const bool is_due = !is_used && (is_promising || RETRY_BUDGET * idle_s > probe_s);
-        residence->probes_left[node] = is_due ? PROBE_STEPS : 0;
-        if (is_used || is_due)
-            residence->used_at_step[node] = step;
-    }
+    struct incr_speed speeds[STARPU_MAXNODES];
+    size_t split[STARPU_MAXNODES + 1];
+    memcpy(speeds, list->speeds, sizeof speeds);
+    speeds[i] = incr_workers_hope(&list->workers[i], &list->timed);
+    speeds[i].most_tiles = list->speeds[i].most_tiles;
+    incr_split_by_speeds(split, list->count, incr_own_tiles(grid), speeds);
+    return incr_split_step_s(split, list->count, speeds);
+}
+
+/* Whether to send the first tile to a node that has none, for as long as the estimates need. */
+static bool probe_pays(const struct incr_grid *grid, const struct node_list *list, int i,
+                       size_t step)
+{
+    const int home = *home_of(grid, 0), node = list->nodes[i];
+    const double step_s = incr_split_step_s(list->present, list->count, list->speeds);
+    const struct incr_speed speed = incr_workers_speed(&list->workers[i], &list->timed);
+    const double delay_s = fmax(0, incr_split_step_s((size_t[]){0, 1}, 1, &speed) - step_s);
+    const size_t used_at_step = grid->residence.used_at_step[node];
+    const bool is_first = used_at_step == 0;
+    const double useful_steps =
+        fmax((double)step - (double)used_at_step, is_first ? (double)steps_left(grid, step) : 0);
+    return incr_probe_pays(&(struct incr_probe){
+        .cost_us =
+            1e6 * (WARM_UP_SAMPLES * delay_s + move_s(grid, home, node) + move_s(grid, node, home)),
+        .gain = is_first ? fmax(0, 1 - hoped_step_s(grid, list, i) / step_s) : 0,
+        .useful_us = 1e6 * step_s * useful_steps,
+    });
 }
 
 static void review(struct incr_grid *grid, size_t step)
 {
-    const struct node_list timed = list_nodes(grid, false);
-    if (timed.count == 0)
-        return;
-    if (best_split_pays(grid, &timed, step))
-        take_best_split(grid, &timed);
-    for (size_t tile = 0; tile < own_tiles(grid); tile++)
-        lodging_of(grid, tile)->is_settled = true;
-    allow_probes(grid, step);
+    struct incr_residence *residence = &grid->residence;
+    struct node_list list;
+    list_nodes(grid, &list);
+    for (int i = 0; i < list.count; i++) {
+        if (has_tiles(&list, i) && !incr_workers_are_timed(&list.workers[i]))
+            return;
+        if (has_tiles(&list, i))
+            residence->used_at_step[list.nodes[i]] = step;
+    }
+    if (best_split_pays(grid, &list, step))
+        take_best_split(grid, &list);
+    for (int i = 0; i < list.count && residence->probe_steps_left == 0; i++) {
+        if (has_tiles(&list, i) || !probe_pays(grid, &list, i, step))
+            continue;
+        residence->probed_node = list.nodes[i];
+        residence->probe_steps_left = (size_t)WARM_UP_SAMPLES;
+        residence->used_at_step[list.nodes[i]] = step;
+    }
 }
 
 static void choose_workers(struct incr_tile *tile)
 {
-    size_t *probes_left = tile->grid->residence.probes_left;
-    const bool is_scout = tile->number == tile->grid->first_tile;
+    struct incr_residence *residence = &tile->grid->residence;
+    const bool probes = tile->number == tile->grid->first_tile && residence->probe_steps_left > 0;
+    const int node = probes ? residence->probed_node : tile->home;
+    residence->probe_steps_left -= probes;
     memset(tile->allowed_workers, 0, sizeof tile->allowed_workers);
-    for (unsigned worker = 0; worker < starpu_worker_get_count(); worker++) {
-        const int node = (int)starpu_worker_get_memory_node(worker);
-        if (!tile->lodging.is_settled || node == tile->lodging.node ||
-            (is_scout && probes_left[node] > 0))
+    for (unsigned worker = 0; worker < starpu_worker_get_count(); worker++)
+        if ((int)starpu_worker_get_memory_node(worker) == node)
             tile->allowed_workers[worker / 32] |= UINT32_C(1) << worker % 32;
-    }
-    for (int node = 0; is_scout && node < STARPU_MAXNODES; node++)
-        probes_left[node] -= probes_left[node] > 0;
 }
 
-/* With nothing timed, guesses decide. If they show no gain, the policy places the first steps. */
 void incr_residence_restart(struct incr_grid *grid)
 {
     struct incr_residence *residence = &grid->residence;
-    if (!residence->is_on || own_tiles(grid) == 0)
+    if (!residence->is_on || incr_own_tiles(grid) == 0)
         return;
-    struct node_list list = list_nodes(grid, false);
-    if (list.count == 0)
-        list = list_nodes(grid, true);
-    if (best_split_pays(grid, &list, grid->steps))
-        take_best_split(grid, &list);
+    struct node_list list;
+    list_nodes(grid, &list);
+    take_best_split(grid, &list);
     for (size_t number = grid->first_tile; number < grid->end_tile; number++)
         choose_workers(grid->tiles[number]);
     residence->tasks_since_review = 0;
-    residence->review_gap_steps = FIRST_REVIEW_STEPS;
+    residence->review_gap_steps = INCR_FIRST_REVIEW_STEPS;
 }
 
 void incr_residence_foresee(struct incr_grid *grid, size_t last_step)
 {
     struct incr_residence *residence = &grid->residence;
-    const size_t least = grid->planned_steps > 0 ? 0 : MIN_EXPECTED_STEPS;
     pthread_mutex_lock(&residence->lock);
-    residence->last_step = STARPU_MAX(last_step, least);
+    residence->last_step = last_step;
     pthread_mutex_unlock(&residence->lock);
     if (grid->steps == 0)
         incr_residence_restart(grid);
 }
 
-void incr_residence_update(struct incr_tile *tile)
+void incr_residence_update(struct incr_tile *tile, size_t next_step)
 {
     struct incr_grid *grid = tile->grid;
     struct incr_residence *residence = &grid->residence;
     if (!residence->is_on)
         return;
     pthread_mutex_lock(&residence->lock);
-    if (!tile->lodging.is_settled)
-        tile->lodging.node = (int)starpu_worker_get_memory_node((unsigned)tile->worker);
-    if (++residence->tasks_since_review >= residence->review_gap_steps * own_tiles(grid)) {
-        review(grid, tile->steps_begun);
+    if (++residence->tasks_since_review >= residence->review_gap_steps * incr_own_tiles(grid)) {
+        review(grid, next_step);
         residence->tasks_since_review = 0;
-        residence->review_gap_steps =
-            STARPU_MIN(2 * residence->review_gap_steps, (size_t)MAX_REVIEW_GAP_STEPS);
+        residence->review_gap_steps = incr_next_review_gap(residence->review_gap_steps);
     }
     choose_workers(tile);
     pthread_mutex_unlock(&residence->lock);

@@ -3,8 +3,7 @@
  * A policy places one task at a time, so a worker that is idle for a moment takes a tile from
  * another node, and a whole tile crosses the bus where only a halo should. So the speeds that the
  * policy learns share the tiles between nodes, as they do between ranks, and the policy chooses
- * within a node, and whether to probe another. Other policies learn no speeds, and keep a free
- * hand. */
+ * within a node. Where there are no estimates to go by, the policy keeps a free hand. */
 #ifndef INCR_GRID_RESIDENCE_H
 #define INCR_GRID_RESIDENCE_H
 
@@ -17,7 +16,8 @@ struct incr_residence {
     pthread_mutex_t lock; /* guards the rest, and each tile's `lodging` */
     size_t last_step;     /* as far as can be foreseen */
     size_t tasks_since_review, review_gap_steps;
-    size_t probes_left[STARPU_MAXNODES];  /* steps for which the first tile may go there */
+    int probed_node;
+    size_t probe_steps_left;              /* that the first tile is to make there */
     size_t used_at_step[STARPU_MAXNODES]; /* when the node last had tiles, or a probe */
 };
 
@@ -34,6 +34,6 @@ void incr_residence_foresee(struct incr_grid *grid, size_t last_step);
 void incr_residence_bind(const struct incr_residence *residence, struct starpu_task *task);
 
 /* From a step's task, on its worker: decides where the tile's next step may run. */
-void incr_residence_update(struct incr_tile *tile);
+void incr_residence_update(struct incr_tile *tile, size_t next_step);
 
 #endif

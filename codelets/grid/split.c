@@ -22,19 +22,19 @@ void incr_split_by_shares(size_t *split, int rank_count, size_t tile_count, cons
 
 /* A tile's steps follow one another, so cores help only with steps that last as long as one tile
  * takes on one of them. */
-static double rank_step_s(const struct incr_pace *pace, size_t tiles)
+static double rank_step_s(const struct incr_speed *speed, size_t tiles)
 {
     if (tiles == 0)
         return 0;
-    if (pace->most_tiles > 0 && tiles > pace->most_tiles)
+    if (speed->most_tiles > 0 && tiles > speed->most_tiles)
         return INFINITY;
-    const double all_tiles_per_s = pace->device_tiles_per_s + pace->core_tiles_per_s;
-    return fmin((double)tiles / pace->device_tiles_per_s,
-                fmax(pace->core_tile_s, (double)tiles / all_tiles_per_s));
+    const double all_tiles_per_s = speed->device_tiles_per_s + speed->core_tiles_per_s;
+    return fmin((double)tiles / speed->device_tiles_per_s,
+                fmax(speed->core_tile_s, (double)tiles / all_tiles_per_s));
 }
 
-void incr_split_by_paces(size_t *split, int rank_count, size_t tile_count,
-                         const struct incr_pace *paces)
+void incr_split_by_speeds(size_t *split, int rank_count, size_t tile_count,
+                          const struct incr_speed *speeds)
 {
     memset(split, 0, (size_t)(rank_count + 1) * sizeof *split);
     size_t *counts = split + 1;
@@ -42,7 +42,7 @@ void incr_split_by_paces(size_t *split, int rank_count, size_t tile_count,
         int best = 0;
         double best_s = INFINITY;
         for (int rank = 0; rank < rank_count; rank++) {
-            const double step_s = rank_step_s(&paces[rank], counts[rank] + 1);
+            const double step_s = rank_step_s(&speeds[rank], counts[rank] + 1);
             if (step_s < best_s || (step_s == best_s && counts[rank] < counts[best])) {
                 best = rank;
                 best_s = step_s;
@@ -54,11 +54,11 @@ void incr_split_by_paces(size_t *split, int rank_count, size_t tile_count,
         split[rank + 1] += split[rank];
 }
 
-double incr_split_step_s(const size_t *split, int rank_count, const struct incr_pace *paces)
+double incr_split_step_s(const size_t *split, int rank_count, const struct incr_speed *speeds)
 {
     double step_s = 0;
     for (int rank = 0; rank < rank_count; rank++)
-        step_s = fmax(step_s, rank_step_s(&paces[rank], split[rank + 1] - split[rank]));
+        step_s = fmax(step_s, rank_step_s(&speeds[rank], split[rank + 1] - split[rank]));
     return step_s;
 }
 
@@ -76,12 +76,10 @@ size_t incr_split_traffic(const size_t *from, const size_t *to, int rank_count)
 }
 
 bool incr_split_pays(const size_t *from, const size_t *to, int rank_count,
-                     const struct incr_pace *paces, struct incr_move_price price, size_t steps_left)
+                     const struct incr_speed *speeds, double cost_s, size_t steps_left)
 {
-    const double step_s = incr_split_step_s(from, rank_count, paces);
-    const double gain_s = step_s - incr_split_step_s(to, rank_count, paces);
-    const double cost_s =
-        price.pause_s + price.tile_s * (double)incr_split_traffic(from, to, rank_count);
+    const double step_s = incr_split_step_s(from, rank_count, speeds);
+    const double gain_s = step_s - incr_split_step_s(to, rank_count, speeds);
     return gain_s >= MIN_GAIN_SHARE * step_s && gain_s * (double)steps_left > MIN_RETURN * cost_s;
 }
 

@@ -5,193 +5,154 @@
 
 #include <errno.h>
 
-enum {
-    MAX_COPIES = INCR_DIRECTIONS + 2 * INCR_AXES,
-    COPIES_PER_LAUNCH = 8, /* as in copy.cl */
-    ARGUMENTS_PER_COPY = 3,
-    COPY_GROUP_ITEMS = 256,
-    /* Enough to fill a large GPU. Each item loops over the rest of a region. */
-    MAX_COPY_ITEMS = 1 << 17,
-    /* Wide, for whole lines of memory, and two rows high, which share most of what they read. */
-    STENCIL_GROUP_WIDTH = 128,
-    STENCIL_GROUP_HEIGHT = 2
-};
-
 static const char copy_source[] = {
 #include "codelets/grid/copy.cl.inc"
 };
 
-/* Copies between a task's buffers, none of which depends on another. */
-struct copies {
-    int count;
-    struct buffer_copy {
-        int from, to;
-        struct incr_copy cells;
-    } list[MAX_COPIES];
+/* A step under way on some worker. */
+struct pass {
+    const struct incr_device_kind *kind;
+    struct incr_turn turn;
+    struct incr_copies copies; /* not launched yet */
+    const char *refusal;       /* the first; nothing is launched after it */
 };
 
-static void list_copies_before(const struct incr_tile *tile, struct copies *copies)
+static void launch_copies(struct pass *pass)
 {
-    copies->count = 0;
-    for (int i = 0; i < tile->link_count; i++) {
-        const struct incr_region *halo = &tile->links[i].halo;
-        copies->list[copies->count++] = (struct buffer_copy){
-            incr_halo_buffer(i), INCR_BUFFER_IN, {*halo, incr_packed_layout(halo), tile->layout}};
-    }
-    struct incr_region fixed[2 * INCR_AXES];
-    const int fixed_count = incr_fixed_regions(&tile->grid->geometry, &tile->region, fixed);
-    for (int i = 0; i < fixed_count; i++)
-        copies->list[copies->count++] = (struct buffer_copy){
-            INCR_BUFFER_IN, INCR_BUFFER_OUT, {fixed[i], tile->layout, tile->layout}};
+    if (pass->copies.count > 0 && !pass->refusal)
+        pass->refusal = pass->kind->copy(&pass->turn, &pass->copies);
+    pass->copies.count = 0;
 }
 
-static void list_copies_after(const struct incr_tile *tile, struct copies *copies)
+static void copy(struct pass *pass, int from, int to, struct incr_copy cells)
 {
-    copies->count = 0;
-    for (int i = 0; i < tile->link_count; i++) {
-        const struct incr_region *edge = &tile->links[i].edge;
-        copies->list[copies->count++] = (struct buffer_copy){
-            INCR_BUFFER_OUT, incr_edge_buffer(i), {*edge, tile->layout, incr_packed_layout(edge)}};
-    }
+    pass->copies.list[pass->copies.count++] = (struct incr_buffer_copy){from, to, cells};
+    if (pass->copies.count == INCR_COPIES_PER_LAUNCH)
+        launch_copies(pass);
 }
 
-static struct incr_grid_box begin_step(struct incr_tile *tile)
+/* Fills the halo of `in`, and what the stencil does not write, or may read, of `out`. */
+static void prepare_field(struct pass *pass, const struct incr_step *step, int number)
 {
-    const struct incr_grid_box box = incr_box_of(tile, &tile->moving);
-    incr_ledger_begin_step(tile);
-    incr_residence_update(tile);
-    return box;
+    const struct incr_tile *tile = step->tile;
+    const struct incr_field *field = &tile->grid->fields.list[number];
+    for (int i = 0; field->halo_slot >= 0 && i < tile->link_count; i++)
+        copy(pass, incr_halo_buffer(tile->grid, i), field->buffer,
+             incr_link_unpacking(&tile->links[i], field));
+    if (incr_is_constant(field))
+        return;
+    struct incr_region kept[2 * INCR_AXES] = {tile->region};
+    const int kept_count = step->fields_without_past >> number & 1
+                               ? 1
+                               : incr_fixed_regions(&tile->grid->geometry, &tile->region, kept);
+    for (int i = 0; i < kept_count; i++)
+        copy(pass, field->buffer, field->buffer + 1,
+             (struct incr_copy){kept[i], tile->layout, tile->layout, false});
 }
 
-static void *cells_of(void *buffers[], int buffer)
+static void pack_edges(struct pass *pass, const struct incr_tile *tile,
+                       const struct incr_field *field)
 {
-    return (void *)STARPU_VECTOR_GET_PTR(buffers[buffer]);
+    for (int i = 0; field->halo_slot >= 0 && i < tile->link_count; i++)
+        copy(pass, field->buffer + 1, incr_edge_buffer(tile->grid, i),
+             incr_link_packing(tile, &tile->links[i], field));
 }
 
-static void copy_on_cpu(const struct copies *copies, void *buffers[], size_t cell_bytes)
+static void run_step(const struct incr_step *step, const struct incr_device_kind *kind,
+                     struct incr_turn turn)
 {
-    for (const struct buffer_copy *copy = copies->list; copy < copies->list + copies->count; copy++)
-        incr_copy_cells(&copy->cells, cells_of(buffers, copy->from), cells_of(buffers, copy->to),
-                        cell_bytes);
+    struct incr_tile *tile = step->tile;
+    struct incr_grid *grid = tile->grid;
+    incr_ledger_begin_step(tile, (int)(step->index % 2));
+    incr_residence_update(tile, step->index + 1);
+
+    turn.grid = grid;
+    struct pass pass = {.kind = kind, .turn = turn};
+    for (int number = 0; number < grid->fields.count; number++)
+        prepare_field(&pass, step, number);
+    launch_copies(&pass);
+    struct incr_grid_box box = incr_box_of(tile, &tile->moving);
+    box.step = step->number;
+    if (!pass.refusal && incr_region_cells(&tile->moving) > 0)
+        pass.refusal = kind->stencil(&turn, &box, step->arg->bytes);
+    for (int number = 0; number < grid->fields.count; number++)
+        pack_edges(&pass, tile, &grid->fields.list[number]);
+    launch_copies(&pass);
+    if (pass.refusal && incr_ledger_fail(&grid->ledger, -EIO))
+        incr_kit_message("%s: a device refused step %lld: %s", grid->stencil->name,
+                         (long long)step->number, pass.refusal);
 }
 
-static void step_on_cpu(void *buffers[], void *arg)
+static const char *copy_on_cpu(const struct incr_turn *turn, const struct incr_copies *copies)
 {
-    struct incr_tile *tile = arg;
-    const struct incr_grid_box box = begin_step(tile);
-    struct copies copies;
-    list_copies_before(tile, &copies);
-    copy_on_cpu(&copies, buffers, tile->cell_bytes);
-    if (incr_region_cells(&tile->moving) > 0)
-        tile->grid->cpu(cells_of(buffers, INCR_BUFFER_IN), cells_of(buffers, INCR_BUFFER_OUT), &box,
-                        tile->grid->arg);
-    list_copies_after(tile, &copies);
-    copy_on_cpu(&copies, buffers, tile->cell_bytes);
+    for (const struct incr_buffer_copy *one = copies->list; one < copies->list + copies->count;
+         one++)
+        incr_copy_cells(&one->cells, incr_turn_cells(turn, one->from),
+                        incr_turn_cells(turn, one->to), turn->grid->geometry.cell_bytes);
+    return NULL;
 }
 
-static cl_uint16 shape_of(const struct incr_copy *copy)
+static const char *stencil_on_cpu(const struct incr_turn *turn, const struct incr_grid_box *box,
+                                  const void *arg)
 {
-    const struct incr_region *region = &copy->region;
-    return (cl_uint16){{region->count[0], region->count[1], region->count[2], 0,
-                        incr_index_of(&copy->from, region->first), copy->from.stride[1],
-                        copy->from.stride[2], 0, incr_index_of(&copy->to, region->first),
-                        copy->to.stride[1], copy->to.stride[2]}};
+    const struct incr_field_cells cells = incr_turn_fields(turn);
+    if (turn->grid->cpu)
+        turn->grid->cpu(cells.in[0], cells.out[0], box, arg);
+    else
+        turn->grid->cpu_fields(cells.in, cells.out, box, arg);
+    return NULL;
 }
 
-static cl_int launch_copies(const struct incr_call *call, const struct buffer_copy *list, int count)
+static void step_on_cpu(void *buffers[], void *step)
 {
-    cl_mem from[COPIES_PER_LAUNCH] = {0}, to[COPIES_PER_LAUNCH] = {0};
-    cl_uint16 shapes[COPIES_PER_LAUNCH] = {0};
-    size_t items = 1;
-    for (int i = 0; i < count; i++) {
-        from[i] = incr_device_memory(call, list[i].from);
-        to[i] = incr_device_memory(call, list[i].to);
-        shapes[i] = shape_of(&list[i].cells);
-        items = STARPU_MAX(items, (size_t)incr_region_cells(&list[i].cells.region));
-    }
-    struct incr_argument arguments[COPIES_PER_LAUNCH][ARGUMENTS_PER_COPY];
-    for (int i = 0; i < COPIES_PER_LAUNCH; i++) {
-        arguments[i][0] = (struct incr_argument){&from[i], sizeof(cl_mem)};
-        arguments[i][1] = (struct incr_argument){&to[i], sizeof(cl_mem)};
-        arguments[i][2] = (struct incr_argument){&shapes[i], sizeof *shapes};
-    }
-    const struct incr_range range = {{STARPU_MIN(items, (size_t)MAX_COPY_ITEMS), count, 1},
-                                     {COPY_GROUP_ITEMS, 1, 1}};
-    return incr_device_launch(call, "incr_grid_copy", *arguments,
-                              COPIES_PER_LAUNCH * ARGUMENTS_PER_COPY, range);
+    static const struct incr_device_kind core = {.copy = copy_on_cpu, .stencil = stencil_on_cpu};
+    run_step(step, &core, (struct incr_turn){.buffers = buffers});
 }
 
-static cl_int copy_on_device(const struct incr_call *call, const struct copies *copies)
+static void step_on_opencl(struct incr_call *call)
 {
-    cl_int error = CL_SUCCESS;
-    for (int done = 0; !error && done < copies->count; done += COPIES_PER_LAUNCH)
-        error = launch_copies(call, copies->list + done,
-                              STARPU_MIN(copies->count - done, (int)COPIES_PER_LAUNCH));
-    return error;
+    run_step(call->arg, &incr_grid_opencl,
+             (struct incr_turn){.buffers = call->buffers, .opencl = call});
 }
 
-static cl_int launch_stencil(const struct incr_call *call, const struct incr_grid *grid,
-                             const struct incr_grid_box *box)
+static void step_on_cuda(void *buffers[], void *step, incr_cuda_stream stream)
 {
-    cl_mem in = incr_device_memory(call, INCR_BUFFER_IN);
-    cl_mem out = incr_device_memory(call, INCR_BUFFER_OUT);
-    const struct incr_argument arguments[] = {{&in, sizeof(cl_mem)},
-                                              {&out, sizeof(cl_mem)},
-                                              {box, sizeof *box},
-                                              {grid->arg, grid->arg_size}};
-    struct incr_range range = {{1, 1, 1}, {STENCIL_GROUP_WIDTH, STENCIL_GROUP_HEIGHT, 1}};
-    for (int axis = 0; axis < INCR_AXES; axis++)
-        range.global[axis] = STARPU_MAX((size_t)box->count[axis], (size_t)1);
-    range.global[1] = (range.global[1] - 1) / grid->rows_per_item + 1;
-    return incr_device_launch(call, "stencil", arguments, grid->arg_size > 0 ? 4 : 3, range);
-}
-
-static void step_on_device(struct incr_call *call)
-{
-    struct incr_tile *tile = (struct incr_tile *)call->arg;
-    const struct incr_grid_box box = begin_step(tile);
-    struct copies copies;
-    list_copies_before(tile, &copies);
-    cl_int error = copy_on_device(call, &copies);
-    if (!error && incr_region_cells(&tile->moving) > 0)
-        error = launch_stencil(call, tile->grid, &box);
-    list_copies_after(tile, &copies);
-    if (!error)
-        error = copy_on_device(call, &copies);
-    if (error)
-        STARPU_OPENCL_REPORT_ERROR(error);
+    run_step(step, &incr_grid_cuda, (struct incr_turn){.buffers = buffers, .cuda = stream});
 }
 
 /* A warm-up has no argument of ours, but runs on the thread that makes the codelet. */
 static _Thread_local struct {
     const struct incr_grid *grid;
-    cl_int error;
+    const char *refusal;
 } trial;
 
 static void warm_up(struct incr_call *call)
 {
-    if (!trial.error)
-        trial.error = launch_copies(call, &(struct buffer_copy){0}, 1);
-    if (!trial.error)
-        trial.error = launch_stencil(call, trial.grid, &(struct incr_grid_box){0});
+    const struct incr_turn turn = {.grid = trial.grid, .opencl = call};
+    if (!trial.refusal)
+        trial.refusal = incr_grid_opencl.copy(&turn, &(struct incr_copies){.count = 1});
+    if (!trial.refusal)
+        trial.refusal =
+            incr_grid_opencl.stencil(&turn, &(struct incr_grid_box){0}, trial.grid->arg);
 }
 
 int incr_stencil_create(struct incr_grid *grid, const struct incr_grid_spec *spec)
 {
     const struct incr_codelet_spec codelet = {
         .name = spec->name,
-        .cpu = spec->cpu ? step_on_cpu : NULL,
+        .cpu = spec->cpu || spec->cpu_fields ? step_on_cpu : NULL,
         .source = spec->source,
-        .opencl = step_on_device,
+        .opencl = step_on_opencl,
         .warm_up = warm_up,
+        .cuda = spec->cuda || spec->cuda_fields ? step_on_cuda : NULL,
     };
     trial.grid = grid;
-    trial.error = CL_SUCCESS;
+    trial.refusal = NULL;
     const int status =
         incr_device_codelet(codelet, copy_source, grid->geometry.cell_bytes, &grid->stencil);
-    if (status != 0 || !trial.error)
+    if (status != 0 || !trial.refusal)
         return status;
-    incr_kit_message("%s: cannot launch the kernel stencil(in, out, box%s): %s", spec->name,
-                     spec->arg_size > 0 ? ", arg" : "", starpu_opencl_error_string(trial.error));
+    incr_kit_message("%s: cannot launch the kernel stencil(%d pointers, box%s): %s", spec->name,
+                     grid->fields.buffer_count, spec->arg_size > 0 ? ", arg" : "", trial.refusal);
     return -EINVAL;
 }

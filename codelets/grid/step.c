@@ -1,27 +1,65 @@
 /* Submits steps: one task for each tile, which waits only for its neighbours' edges. */
+#include "codelets/grid/device.h"
 #include "codelets/grid/stencil.h"
 #include "codelets/grid/world.h"
+#include "codelets/kit/message.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* Steps are submitted in bursts, each when one burst is left to run. The policy weighs moving a
- * tile against the tasks that it can see, so bursts are long, but their memory is bounded. */
+/* Steps are submitted in bursts, each when one burst is left to run. Long ones keep the workers fed
+ * while the submitting thread sleeps, but their memory is bounded. */
 enum {
     MIN_BURST_STEPS = 2,
     MAX_BURST_STEPS = 32,
     BURST_TASKS = 2048
 };
 
-static struct starpu_task *create_task(int buffer_count)
+static struct incr_step_arg *copy_arg(const struct incr_grid *grid)
 {
-    struct starpu_task *task = starpu_task_create();
-    task->nbuffers = buffer_count;
-    if (buffer_count > STARPU_NMAXBUFS) { /* StarPU frees these */
-        task->dyn_handles = calloc((size_t)buffer_count, sizeof(starpu_data_handle_t));
-        task->dyn_modes = calloc((size_t)buffer_count, sizeof *task->dyn_modes);
-        if (!task->dyn_handles || !task->dyn_modes)
-            STARPU_ABORT_MSG("out of memory for a task of %d buffers", buffer_count);
+    struct incr_step_arg *arg = malloc(sizeof *arg + grid->arg_size);
+    if (arg) {
+        atomic_init(&arg->users, 1);
+        memcpy(arg->bytes, grid->arg, grid->arg_size);
     }
+    return arg;
+}
+
+static void drop_arg(struct incr_step_arg *arg)
+{
+    if (arg && --arg->users == 0)
+        free(arg);
+}
+
+static void end_step(void *ended)
+{
+    const struct incr_step *step = ended;
+    drop_arg(step->arg);
+    incr_ledger_end_step(step->tile);
+}
+
+/* StarPU frees what this allocates. Returns NULL if memory ran out. */
+static struct starpu_task *create_task(const struct incr_step *step)
+{
+    const struct incr_grid *grid = step->tile->grid;
+    struct starpu_task *task = starpu_task_create();
+    task->cl = grid->stencil;
+    task->nbuffers = incr_halo_buffer(grid, step->tile->link_count);
+    task->cl_arg = task->callback_arg = malloc(sizeof *step);
+    task->cl_arg_free = 1;
+    task->callback_func = end_step;
+    const bool is_large = task->nbuffers > STARPU_NMAXBUFS;
+    if (is_large) {
+        task->dyn_handles = calloc((size_t)task->nbuffers, sizeof(starpu_data_handle_t));
+        task->dyn_modes = calloc((size_t)task->nbuffers, sizeof *task->dyn_modes);
+    }
+    if (!task->cl_arg || (is_large && (!task->dyn_handles || !task->dyn_modes))) {
+        task->destroy = 0;
+        starpu_task_destroy(task);
+        return NULL;
+    }
+    memcpy(task->cl_arg, step, sizeof *step);
     return task;
 }
 
@@ -32,108 +70,152 @@ static void set_buffer(struct starpu_task *task, int buffer, starpu_data_handle_
     STARPU_TASK_SET_MODE(task, mode, buffer);
 }
 
-/* The handle that will hold the link's halo, after an exchange if the neighbour is remote. */
-static starpu_data_handle_t obtain_halo(const struct incr_tile *tile, struct incr_link *link)
+static void set_fields(struct starpu_task *task, const struct incr_tile *tile, int parity)
+{
+    for (int number = 0; number < tile->grid->fields.count; number++) {
+        const struct incr_field *field = &tile->grid->fields.list[number];
+        set_buffer(task, field->buffer, tile->cells[number][parity],
+                   field->halo_slot >= 0 ? STARPU_RW : STARPU_R);
+        if (!incr_is_constant(field))
+            set_buffer(task, field->buffer + 1, tile->cells[number][!parity],
+                       incr_carries_previous(field) ? STARPU_RW : STARPU_W);
+    }
+}
+
+static void set_links(struct starpu_task *task, const struct incr_tile *tile, int parity)
 {
     const struct incr_grid *grid = tile->grid;
-    const int parity = incr_parity(grid), back = incr_opposite(link->direction);
-    const struct incr_tile *neighbour = grid->tiles[link->neighbour];
-    if (neighbour)
-        return incr_tile_link(neighbour, back)->outbox[parity];
-
-    const int rank = incr_owner(grid, link->neighbour);
-    starpu_data_handle_t inbox = incr_tile_inbox(tile, link, parity);
-    incr_world_post_send(link->outbox[parity], rank, incr_tag(grid, tile->number, link->direction));
-    incr_world_post_receive(inbox, rank, incr_tag(grid, link->neighbour, back));
-    return inbox;
+    for (int i = 0; i < tile->link_count; i++) {
+        const struct incr_link *link = &tile->links[i];
+        const struct incr_tile *neighbour = grid->tiles[link->neighbour.tile];
+        set_buffer(task, incr_halo_buffer(grid, i),
+                   neighbour ? incr_tile_link(neighbour, link->neighbour.back)->outbox[parity]
+                             : link->inbox[parity],
+                   STARPU_R);
+        set_buffer(task, incr_edge_buffer(grid, i), link->outbox[!parity], STARPU_W);
+        /* Edges for other ranks come first, and travel while the inner tiles compute. */
+        if (!neighbour)
+            task->priority = STARPU_MIN(STARPU_DEFAULT_PRIO + 1, STARPU_MAX_PRIO);
+    }
 }
 
-static void submit(struct starpu_task *task)
-{
-    const int status = starpu_task_submit(task);
-    STARPU_CHECK_RETURN_VALUE(status, "starpu_task_submit");
-}
-
-static void submit_tile(struct incr_tile *tile, struct starpu_task *gate)
+static void exchange_edges(struct incr_tile *tile)
 {
     const struct incr_grid *grid = tile->grid;
     const int parity = incr_parity(grid);
-    struct starpu_task *task = create_task(incr_halo_buffer(tile->link_count));
-    task->cl = grid->stencil;
-    task->cl_arg = task->callback_arg = tile;
-    task->callback_func = incr_ledger_end_step;
-    set_buffer(task, INCR_BUFFER_IN, tile->cells[parity], STARPU_RW);
-    set_buffer(task, INCR_BUFFER_OUT, tile->cells[!parity], STARPU_W);
-    for (int i = 0; i < tile->link_count; i++) {
-        struct incr_link *link = &tile->links[i];
-        set_buffer(task, incr_halo_buffer(i), obtain_halo(tile, link), STARPU_R);
-        set_buffer(task, incr_edge_buffer(i), link->outbox[!parity], STARPU_W);
-        /* Edges for other ranks come first, and travel while the inner tiles compute. */
-        if (!grid->tiles[link->neighbour])
-            task->priority = STARPU_MIN(STARPU_DEFAULT_PRIO + 1, STARPU_MAX_PRIO);
+    for (struct incr_link *link = tile->links; link < tile->links + tile->link_count; link++) {
+        const struct incr_neighbour *neighbour = &link->neighbour;
+        if (grid->tiles[neighbour->tile])
+            continue;
+        const int rank = incr_owner(grid, neighbour->tile);
+        incr_world_post_send(link->outbox[parity], rank,
+                             incr_edge_tag(grid, tile->number, link->direction, parity));
+        incr_world_post_receive(incr_tile_inbox(tile, link, parity), rank,
+                                incr_edge_tag(grid, neighbour->tile, neighbour->back, parity));
     }
+}
+
+static int submit_task(const struct incr_step *step)
+{
+    const struct incr_grid *grid = step->tile->grid;
+    struct starpu_task *task = step->arg ? create_task(step) : NULL;
+    if (!task)
+        return -ENOMEM;
+    set_fields(task, step->tile, incr_parity(grid));
+    set_links(task, step->tile, incr_parity(grid));
     incr_residence_bind(&grid->residence, task);
-    if (gate)
-        starpu_task_declare_deps_array(task, 1, &gate);
-    submit(task);
+    step->arg->users++;
+    const int status = incr_submit_or_destroy(task);
+    if (status != 0)
+        step->arg->users--;
+    return status;
 }
 
-/* An idle machine would place the first step before it had seen the second, as if no tile were
- * worth taking to a device. So the first waits for an empty task that is submitted last. That
- * would never happen if the user made submission block. */
-static struct starpu_task *create_gate(void)
+/* A rank that has failed goes on exchanging edges, or the others would wait for ever. */
+static void submit_tile(const struct incr_step *step)
 {
-    const bool is_useful =
-        starpu_opencl_worker_get_count() > 0 && !getenv("STARPU_LIMIT_MAX_SUBMITTED_TASKS");
-    return is_useful ? starpu_task_create() : NULL;
+    struct incr_grid *grid = step->tile->grid;
+    exchange_edges(step->tile);
+    if (!incr_ledger_expect(&grid->ledger))
+        return;
+    const int status = submit_task(step);
+    if (status == 0)
+        return;
+    incr_ledger_withdraw(&grid->ledger);
+    incr_ledger_fail(&grid->ledger, status);
+    incr_kit_message("%s: cannot submit step %lld: %s", grid->stencil->name,
+                     (long long)step->number,
+                     status == -ENODEV ? "no worker can run it" : strerror(-status));
 }
 
-static void submit_burst(struct incr_grid *grid, size_t steps)
+static void submit_step(struct incr_grid *grid, struct incr_step_arg *arg)
 {
-    const size_t tasks = steps * (grid->end_tile - grid->first_tile);
-    const bool was_idle = incr_ledger_expect(&grid->ledger, tasks) == 0;
-    struct starpu_task *gate = was_idle && steps > 1 ? create_gate() : NULL;
-    for (size_t step = 0; step < steps; step++, grid->steps++)
-        for (size_t number = grid->first_tile; number < grid->end_tile; number++)
-            submit_tile(grid->tiles[number], step == 0 ? gate : NULL);
-    if (gate)
-        submit(gate);
-    grid->has_previous = true;
+    struct incr_step step = {
+        .arg = arg, .index = grid->steps, .number = (int64_t)incr_grid_step_count(grid)};
+    struct incr_field *fields = grid->fields.list;
+    for (int number = 0; number < grid->fields.count; number++)
+        if (fields[number].flags & INCR_GRID_PREVIOUS && fields[number].past == INCR_PAST_NONE)
+            step.fields_without_past |= UINT32_C(1) << number;
+    for (size_t number = grid->first_tile; number < grid->end_tile; number++) {
+        step.tile = grid->tiles[number];
+        submit_tile(&step);
+    }
+    for (int number = 0; number < grid->fields.count; number++)
+        if (!incr_is_constant(&fields[number]))
+            fields[number].past = INCR_PAST_STEPPED;
+    grid->steps++;
+}
+
+static void submit_steps(struct incr_grid *grid, size_t steps)
+{
+    const size_t tiles = incr_own_tiles(grid);
+    size_t burst = STARPU_MAX(BURST_TASKS / (tiles + 1), (size_t)MIN_BURST_STEPS);
+    burst = STARPU_MIN(burst, (size_t)MAX_BURST_STEPS);
+    struct incr_step_arg *arg = copy_arg(grid);
+    for (size_t step = 0; step < steps; step++) {
+        if (step % burst == 0)
+            incr_ledger_wait(&grid->ledger, burst * tiles);
+        submit_step(grid, arg);
+    }
+    drop_arg(arg);
 }
 
 /* Without a plan, a program that keeps asking for steps is taken to be halfway. */
-static size_t foresee_last_step(const struct incr_grid *grid, size_t steps_asked)
+static size_t foresee_steps_left(const struct incr_grid *grid, size_t steps_asked)
 {
-    const size_t last = grid->planned_steps > grid->steps ? grid->planned_steps : 2 * grid->steps;
-    return STARPU_MAX(last, grid->steps + steps_asked);
+    const size_t count = incr_grid_step_count(grid);
+    const size_t left = grid->planned_steps > count ? grid->planned_steps - count : grid->steps;
+    return STARPU_MAX(left, steps_asked);
 }
 
-void incr_grid_step(struct incr_grid *grid, size_t steps)
+/* The ranks hear of a failure at each review, and at the end. */
+int incr_grid_step(struct incr_grid *grid, size_t steps)
 {
-    const size_t last_step = foresee_last_step(grid, steps);
+    const size_t last_step = grid->steps + foresee_steps_left(grid, steps);
     incr_residence_foresee(grid, last_step);
-    while (steps > 0) {
+    int status = 0;
+    while (status == 0 && steps > 0) {
         const size_t until_review = incr_balance_review(grid, last_step - grid->steps);
-        const size_t tiles = grid->end_tile - grid->first_tile;
-        size_t burst = STARPU_MAX(BURST_TASKS / (tiles + 1), (size_t)MIN_BURST_STEPS);
-        burst = STARPU_MIN(burst, (size_t)MAX_BURST_STEPS);
-        incr_ledger_wait(&grid->ledger, burst * tiles);
-        burst = STARPU_MIN(burst, until_review);
-        burst = STARPU_MIN(burst, steps);
-        submit_burst(grid, burst);
-        steps -= burst;
+        const size_t portion = STARPU_MIN(steps, until_review);
+        submit_steps(grid, portion);
+        steps -= portion;
+        status = incr_ledger_share_failure(&grid->ledger);
     }
+    return status;
 }
 
-void incr_grid_wait(struct incr_grid *grid)
+size_t incr_grid_step_count(const struct incr_grid *grid)
 {
-    const int parity = incr_parity(grid);
-    incr_ledger_wait(&grid->ledger, 0);
-    for (size_t number = grid->first_tile; number < grid->end_tile; number++)
-        starpu_data_prefetch_on_node(grid->tiles[number]->cells[parity], STARPU_MAIN_RAM, 1);
-    for (size_t number = grid->first_tile; number < grid->end_tile; number++) {
-        incr_tile_acquire(grid->tiles[number], parity, STARPU_R);
-        starpu_data_release(grid->tiles[number]->cells[parity]);
+    return (size_t)((int64_t)grid->steps + grid->step_offset);
+}
+
+int incr_grid_set_arg(struct incr_grid *grid, const void *arg)
+{
+    if (!arg || grid->arg_size == 0) {
+        incr_kit_message("incr_grid_set_arg: %s",
+                         arg ? "the grid was made with an `arg_size` of 0" : "`arg` is NULL");
+        return -EINVAL;
     }
-    incr_world_agree(0, NULL);
+    memcpy(grid->arg, arg, grid->arg_size);
+    return 0;
 }

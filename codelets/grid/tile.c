@@ -20,19 +20,26 @@ static size_t aligned_bytes(const struct incr_tile *tile, int64_t cells)
     return (bytes + ALIGNMENT_BYTES - 1) / ALIGNMENT_BYTES * ALIGNMENT_BYTES;
 }
 
-static size_t box_bytes(const struct incr_tile *tile, const struct incr_link *link)
+static int64_t box_cells(const struct incr_tile *tile, const struct incr_link *link)
 {
-    return aligned_bytes(tile, incr_region_cells(&link->edge));
+    return incr_region_cells(&link->edge) * tile->grid->fields.halo_count;
 }
 
-/* The handle gets a place in main memory, but no home. A policy would send data home after its
- * last write, and of a tile's two copies only one is worth the trip. */
+static size_t box_bytes(const struct incr_tile *tile, const struct incr_link *link)
+{
+    return aligned_bytes(tile, box_cells(tile, link));
+}
+
+/* The handle gets a place in main memory, but no home, which StarPU would write back to unasked: of
+ * a field's two copies only one is worth the trip, and only when the program reads it. */
 static starpu_data_handle_t register_cells(const struct incr_tile *tile, char *memory,
                                            int64_t cells)
 {
     starpu_data_handle_t handle = NULL;
     starpu_vector_data_register(&handle, -1, 0, (size_t)cells, tile->cell_bytes);
     starpu_vector_ptr_register(handle, STARPU_MAIN_RAM, (uintptr_t)memory, (uintptr_t)memory, 0);
+    incr_acquire_cells(handle, STARPU_W); /* tells StarPU that the zeros there are the data */
+    starpu_data_release(handle);
     return handle;
 }
 
@@ -40,15 +47,26 @@ static starpu_data_handle_t register_box(const struct incr_tile *tile, const str
                                          size_t place)
 {
     return register_cells(tile, link->memory + place * box_bytes(tile, link),
-                          incr_region_cells(&link->edge));
+                          box_cells(tile, link));
 }
 
 static struct incr_tile *describe_tile(struct incr_grid *grid, size_t number)
 {
     const struct incr_geometry *geometry = &grid->geometry;
+    struct incr_link links[INCR_DIRECTIONS];
     size_t link_count = 0;
-    for (int direction = 0; direction < INCR_DIRECTIONS; direction++)
-        link_count += incr_neighbour(geometry, number, direction) >= 0;
+    for (int direction = 0; grid->fields.halo_count > 0 && direction < INCR_DIRECTIONS;
+         direction++) {
+        struct incr_neighbour neighbour;
+        if (incr_find_neighbour(geometry, number, direction, &neighbour))
+            links[link_count++] = (struct incr_link){
+                .direction = direction,
+                .neighbour = neighbour,
+                .edge = incr_edge_region(geometry, number, direction),
+                .their_edge = incr_edge_region(geometry, neighbour.tile, neighbour.back),
+                .landing = incr_halo_layout(geometry, neighbour.tile, neighbour.back),
+            };
+    }
     struct incr_tile *tile = calloc(1, sizeof *tile + link_count * sizeof *tile->links);
     if (!tile)
         return NULL;
@@ -58,17 +76,11 @@ static struct incr_tile *describe_tile(struct incr_grid *grid, size_t number)
     tile->region = incr_tile_region(geometry, number);
     tile->moving = incr_moving_region(geometry, &tile->region);
     tile->layout = incr_tile_layout(geometry, &tile->region);
-    tile->memory_bytes = 2 * aligned_bytes(tile, tile->layout.length);
-    for (int direction = 0; direction < INCR_DIRECTIONS; direction++) {
-        const int64_t neighbour = incr_neighbour(geometry, number, direction);
-        if (neighbour < 0)
-            continue;
-        struct incr_link *link = &tile->links[tile->link_count++];
-        link->direction = direction;
-        link->neighbour = (size_t)neighbour;
-        link->edge = incr_edge_region(geometry, &tile->region, direction);
-        link->halo = incr_halo_region(geometry, &tile->region, direction);
-        tile->memory_bytes += BOXES_PER_LINK * box_bytes(tile, link);
+    tile->memory_bytes =
+        (size_t)grid->fields.buffer_count * aligned_bytes(tile, tile->layout.length);
+    for (size_t i = 0; i < link_count; i++) {
+        tile->links[tile->link_count++] = links[i];
+        tile->memory_bytes += BOXES_PER_LINK * box_bytes(tile, &links[i]);
     }
     return tile;
 }
@@ -91,24 +103,26 @@ static struct incr_tile *allocate_tile(struct incr_grid *grid, size_t number)
     return NULL;
 }
 
-static void register_tile(struct incr_tile *tile, size_t step)
+static void register_tile(struct incr_tile *tile)
 {
-    char *memory = tile->memory;
-    for (int parity = 0; parity < 2; parity++) {
-        tile->cells[parity] = register_cells(tile, memory, tile->layout.length);
-        memory += aligned_bytes(tile, tile->layout.length);
+    const struct incr_fields *fields = &tile->grid->fields;
+    const size_t copy_bytes = aligned_bytes(tile, tile->layout.length);
+    for (int number = 0; number < fields->count; number++) {
+        starpu_data_handle_t *cells = tile->cells[number];
+        char *first = tile->memory + (size_t)fields->list[number].buffer * copy_bytes;
+        cells[0] = cells[1] = register_cells(tile, first, tile->layout.length);
+        if (!incr_is_constant(&fields->list[number]))
+            cells[1] = register_cells(tile, first + copy_bytes, tile->layout.length);
     }
+    char *memory = tile->memory + (size_t)fields->buffer_count * copy_bytes;
     for (struct incr_link *link = tile->links; link < tile->links + tile->link_count; link++) {
         link->memory = memory;
         link->outbox[0] = register_box(tile, link, 0);
         link->outbox[1] = register_box(tile, link, 1);
         memory += BOXES_PER_LINK * box_bytes(tile, link);
     }
-    tile->steps_begun = tile->steps_ended = step;
-    const int parity = (int)(step % 2);
-    incr_tile_acquire(tile, parity, STARPU_W); /* tells StarPU that the zeros are the data */
-    starpu_data_release(tile->cells[parity]);
-    incr_tile_pack(tile, parity);
+    tile->steps_ended = tile->grid->steps;
+    tile->worker = -1;
 }
 
 struct clearing {
@@ -121,9 +135,12 @@ static void *clear_new_tiles(void *argument)
 {
     struct clearing *job = argument;
     for (size_t number = job->next++; number < job->end; number = job->next++) {
-        const struct incr_tile *tile = job->tiles[number];
-        if (tile && !tile->cells[0])
-            memset(tile->memory, 0, tile->memory_bytes);
+        struct incr_tile *tile = job->tiles[number];
+        if (!tile || tile->cells[0][0])
+            continue;
+        const double start_us = starpu_timing_now();
+        memset(tile->memory, 0, tile->memory_bytes);
+        tile->clearing_s = 1e-6 * (starpu_timing_now() - start_us);
     }
     return NULL;
 }
@@ -142,7 +159,7 @@ static void clear_in_parallel(struct clearing *job)
         pthread_join(threads[--started], NULL);
 }
 
-bool incr_tiles_create(struct incr_grid *grid, size_t first, size_t end, size_t step)
+bool incr_tiles_create(struct incr_grid *grid, size_t first, size_t end)
 {
     bool has_room = true;
     for (size_t number = first; has_room && number < end; number++) {
@@ -153,24 +170,30 @@ bool incr_tiles_create(struct incr_grid *grid, size_t first, size_t end, size_t 
     if (!has_room)
         return false;
     clear_in_parallel(&(struct clearing){grid->tiles, first, end});
-    for (size_t number = first; number < end; number++)
-        if (!grid->tiles[number]->cells[0])
-            register_tile(grid->tiles[number], step);
+    for (size_t number = first; number < end; number++) {
+        struct incr_tile *tile = grid->tiles[number];
+        if (!tile->cells[0][0])
+            register_tile(tile);
+        if (grid->tile_clearing_s == 0 || tile->clearing_s < grid->tile_clearing_s)
+            grid->tile_clearing_s = tile->clearing_s;
+    }
     return true;
 }
 
 static void unregister_pair(const starpu_data_handle_t handles[2])
 {
-    for (int parity = 0; parity < 2; parity++)
-        if (handles[parity])
-            starpu_data_unregister_no_coherency(handles[parity]);
+    if (handles[0])
+        starpu_data_unregister_no_coherency(handles[0]);
+    if (handles[1] && handles[1] != handles[0])
+        starpu_data_unregister_no_coherency(handles[1]);
 }
 
 void incr_tile_destroy(struct incr_tile *tile)
 {
     if (!tile)
         return;
-    unregister_pair(tile->cells);
+    for (int field = 0; field < tile->grid->fields.count; field++)
+        unregister_pair(tile->cells[field]);
     for (int i = 0; i < tile->link_count; i++) {
         unregister_pair(tile->links[i].outbox);
         unregister_pair(tile->links[i].inbox);
@@ -182,28 +205,51 @@ void incr_tile_destroy(struct incr_tile *tile)
     free(tile);
 }
 
-static void *acquire(starpu_data_handle_t handle, enum starpu_data_access_mode mode)
+double incr_tile_moved_bytes(const struct incr_grid *grid)
+{
+    int copies = 0;
+    for (int field = 0; field < grid->fields.count; field++)
+        copies += grid->fields.list[field].flags & INCR_GRID_PREVIOUS ? 2 : 1;
+    return incr_mean_tile_bytes(&grid->geometry) / grid->fields.count * copies;
+}
+
+void *incr_acquire_cells(starpu_data_handle_t handle, enum starpu_data_access_mode mode)
 {
     const int status = starpu_data_acquire_on_node(handle, STARPU_MAIN_RAM, mode);
     STARPU_CHECK_RETURN_VALUE(status, "starpu_data_acquire_on_node");
     return starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM);
 }
 
-void *incr_tile_acquire(const struct incr_tile *tile, int parity, enum starpu_data_access_mode mode)
+static struct incr_layout box_layout(const struct incr_region *edge, const struct incr_field *field)
 {
-    return acquire(tile->cells[parity], mode);
+    struct incr_layout layout = incr_packed_layout(edge);
+    layout.origin += field->halo_slot * layout.length;
+    return layout;
 }
 
-void incr_tile_pack(struct incr_tile *tile, int parity)
+struct incr_copy incr_link_packing(const struct incr_tile *tile, const struct incr_link *link,
+                                   const struct incr_field *field)
 {
-    const void *cells = incr_tile_acquire(tile, parity, STARPU_R);
-    for (struct incr_link *link = tile->links; link < tile->links + tile->link_count; link++) {
-        const struct incr_copy copy = {link->edge, tile->layout, incr_packed_layout(&link->edge)};
-        incr_copy_cells(&copy, cells, acquire(link->outbox[parity], STARPU_W), tile->cell_bytes);
-        starpu_data_release(link->outbox[parity]);
+    return (struct incr_copy){link->edge, tile->layout, box_layout(&link->edge, field), false};
+}
+
+struct incr_copy incr_link_unpacking(const struct incr_link *link, const struct incr_field *field)
+{
+    return (struct incr_copy){link->their_edge, box_layout(&link->their_edge, field), link->landing,
+                              incr_flips_sign(field, link->neighbour.mirrored_axes)};
+}
+
+void incr_tile_pack(struct incr_tile *tile, int field, int parity)
+{
+    const struct incr_field *packed = &tile->grid->fields.list[field];
+    const void *cells = incr_acquire_cells(tile->cells[field][parity], STARPU_R);
+    for (int i = 0; packed->halo_slot >= 0 && i < tile->link_count; i++) {
+        starpu_data_handle_t box = tile->links[i].outbox[parity];
+        const struct incr_copy copy = incr_link_packing(tile, &tile->links[i], packed);
+        incr_copy_cells(&copy, cells, incr_acquire_cells(box, STARPU_RW), tile->cell_bytes);
+        starpu_data_release(box);
     }
-    starpu_data_release(tile->cells[parity]);
-    tile->worker = -1;
+    starpu_data_release(tile->cells[field][parity]);
     tile->nodes[parity] = STARPU_MAIN_RAM;
 }
 

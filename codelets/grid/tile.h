@@ -1,31 +1,26 @@
 /* A tile on the rank that has it: its memory and its StarPU handles.
  *
- * Everything exists twice. Step s reads the copy s % 2, its "parity", and writes the other. */
+ * All but constant fields exists twice. Step s reads the copy s % 2, its "parity", and writes the
+ * other. */
 #ifndef INCR_GRID_TILE_H
 #define INCR_GRID_TILE_H
 
+#include "codelets/grid/fields.h"
 #include "codelets/grid/geometry.h"
-
-#include <starpu_incremental_grid.h>
 
 enum {
     INCR_WORKER_WORDS = (STARPU_NMAXWORKERS + 31) / 32
 };
 
-/* The memory node that a tile is on or, once settled, is kept on. */
-struct incr_lodging {
-    int node;
-    bool is_settled;
-};
-
-/* What a tile exchanges with one neighbour. */
+/* What a tile exchanges with one neighbour. A box holds one field after another. */
 struct incr_link {
     int direction;
-    size_t neighbour;
-    struct incr_region edge, halo;  /* of the same shape */
-    starpu_data_handle_t outbox[2]; /* the edge, packed */
-    starpu_data_handle_t inbox[2];  /* the halo, packed; NULL until the neighbour is remote */
-    char *memory;                   /* for those four */
+    struct incr_neighbour neighbour;
+    struct incr_region edge, their_edge; /* of the same shape */
+    struct incr_layout landing;          /* of their edge in this tile's halo */
+    starpu_data_handle_t outbox[2];      /* the edge, packed */
+    starpu_data_handle_t inbox[2];       /* theirs; NULL until the neighbour is remote */
+    char *memory;                        /* for those four */
 };
 
 struct incr_tile {
@@ -34,41 +29,43 @@ struct incr_tile {
     size_t cell_bytes;
     struct incr_region region, moving;
     struct incr_layout layout;
-    starpu_data_handle_t cells[2];
+    starpu_data_handle_t cells[INCR_GRID_MAX_FIELDS][2]; /* one handle twice, if constant */
     char *memory;
     size_t memory_bytes;
+    double clearing_s; /* that one thread took to fill it with zeros */
 
     /* The tile's tasks, which run one after another, keep these. */
-    size_t steps_begun;
     int worker;        /* of the last step, or -1 */
     unsigned nodes[2]; /* for each parity, the memory node that wrote it */
     uint32_t allowed_workers[INCR_WORKER_WORDS]; /* for the next step, a bit for each */
 
-    size_t steps_ended;          /* under the ledger's lock */
-    struct incr_lodging lodging; /* under the residence's */
+    size_t steps_ended; /* under the ledger's lock */
+    int home;           /* the memory node that it is kept on; under the residence's lock */
 
     int link_count;
     struct incr_link links[];
 };
 
-/* Makes tiles[number] for each number in a range where it is NULL, with all cells 0, ready for step
- * `step`. Returns false if memory ran out, which leaves some of them NULL. */
-bool incr_tiles_create(struct incr_grid *grid, size_t first, size_t end, size_t step);
+/* Makes tiles[number] for each number in a range where it is NULL, with all cells 0, ready for the
+ * grid's next step. Returns false if memory ran out, which leaves some of them NULL. */
+bool incr_tiles_create(struct incr_grid *grid, size_t first, size_t end);
 
 /* Waits for whatever uses the tile. Accepts NULL. */
 void incr_tile_destroy(struct incr_tile *tile);
 
-static inline size_t incr_tile_bytes(const struct incr_tile *tile)
-{
-    return (size_t)tile->layout.length * tile->cell_bytes;
-}
+/* What has to go along when a tile moves. */
+double incr_tile_moved_bytes(const struct incr_grid *grid);
 
-/* Brings the cells to main memory. End the access with starpu_data_release(). */
-void *incr_tile_acquire(const struct incr_tile *tile, int parity,
-                        enum starpu_data_access_mode mode);
+/* Brings a handle's cells to main memory. End the access with starpu_data_release(). */
+void *incr_acquire_cells(starpu_data_handle_t handle, enum starpu_data_access_mode mode);
 
-/* Fills the outboxes from cells that no step has written. */
-void incr_tile_pack(struct incr_tile *tile, int parity);
+/* Puts a field's edges in the outboxes, when no step has written its cells. */
+void incr_tile_pack(struct incr_tile *tile, int field, int parity);
+
+/* The copies of a field from a tile to a link's outbox, and from the halo's box to the tile. */
+struct incr_copy incr_link_packing(const struct incr_tile *tile, const struct incr_link *link,
+                                   const struct incr_field *field);
+struct incr_copy incr_link_unpacking(const struct incr_link *link, const struct incr_field *field);
 
 starpu_data_handle_t incr_tile_inbox(const struct incr_tile *tile, struct incr_link *link,
                                      int parity);

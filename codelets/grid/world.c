@@ -6,7 +6,10 @@
 #include "codelets/kit/message.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #ifdef INCR_HAVE_MPI
@@ -185,11 +188,13 @@ void incr_world_share(void *items, size_t item_bytes)
     spread(items, (size_t)rank_count * item_bytes);
 }
 
-int incr_world_agree(int status, const char *problem)
+struct verdict {
+    int status, rank;
+};
+
+static struct verdict first_failure(int status)
 {
-    struct verdict {
-        int status, rank;
-    } first = {status, own_rank}, other = {0};
+    struct verdict first = {status, own_rank}, other = {0};
     for (int gap = 1; gap < span_of(own_rank); gap *= 2) {
         incr_world_receive(&other, sizeof other, own_rank + gap);
         first = first.status ? first : other;
@@ -197,7 +202,24 @@ int incr_world_agree(int status, const char *problem)
     if (own_rank > 0)
         incr_world_send(&first, sizeof first, parent());
     spread(&first, sizeof first);
-    if (first.status && first.rank == own_rank && problem)
+    return first;
+}
+
+int incr_world_status(int status)
+{
+    return first_failure(status).status;
+}
+
+int incr_world_agree(int status, const char *format, ...)
+{
+    const struct verdict first = first_failure(status);
+    if (first.status && first.rank == own_rank) {
+        char problem[2 * PATH_MAX];
+        va_list values;
+        va_start(values, format);
+        vsnprintf(problem, sizeof problem, format, values);
+        va_end(values);
         incr_kit_message("%s", problem);
+    }
     return first.status;
 }

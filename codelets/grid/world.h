@@ -18,8 +18,10 @@ void incr_world_receive(void *memory, size_t size_bytes, int rank);
 /* `items` has one for each rank. Each rank fills in its own, and gets all the others. */
 void incr_world_share(void *items, size_t item_bytes);
 
-/* Gives every rank the status of the first one that failed, or 0. That rank prints its `problem`,
- * unless that is NULL. */
-int incr_world_agree(int status, const char *problem);
+/* Gives every rank the status of the first one that failed, or 0. */
+int incr_world_status(int status);
+
+/* The same, and that rank prints its problem. */
+int incr_world_agree(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

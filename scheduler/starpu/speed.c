@@ -21,3 +21,16 @@ double incr_private_speed(const struct starpu_codelet *codelet, int worker, doub
     incr_unlock(NULL);
     return time_us;
 }
+
+double incr_private_transfer_us(int from, int to, double bytes)
+{
+    if (!incr_contexts_are_open())
+        return -1;
+    incr_lock();
+    const struct incr_knowledge *knowledge = incr_knowledge();
+    const double time_us = knowledge ? incr_transfer_us(&knowledge->machine, from % INCR_MAX_NODES,
+                                                        to % INCR_MAX_NODES, bytes)
+                                     : -1;
+    incr_unlock(NULL);
+    return time_us;
+}

@@ -1,5 +1,5 @@
-/* The one private symbol, in the version node INCR_PRIVATE: the kit reads live speeds through it.
- * It may change in any release. */
+/* The private symbols, in the version node INCR_PRIVATE: the kit reads live estimates through them.
+ * They may change in any release. */
 #ifndef INCR_STARPU_SPEED_H
 #define INCR_STARPU_SPEED_H
 
@@ -13,5 +13,9 @@
  * or if another policy is running. Never call it from a scheduling hook. */
 INCR_EXPORT double incr_private_speed(const struct starpu_codelet *codelet, int worker,
                                       double work);
+
+/* The time that the policy expects a copy between two memory nodes to take, or -1 if another policy
+ * is running. */
+INCR_EXPORT double incr_private_transfer_us(int from, int to, double bytes);
 
 #endif

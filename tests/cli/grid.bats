@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The halo grid library, through tests/programs/grid_cases.c.
+# The halo grid library, through tests/programs/grid/cases.c.
 # shellcheck disable=SC2154 # `run --separate-stderr` sets $stderr
 
 load helpers
@@ -10,44 +10,168 @@ setup() {
     use_policy incremental
 }
 
-@test "one process equals the serial reference on CPUs, a device and both" {
-    for workers in cpu_only opencl_only hybrid; do
-        $workers
-        run -0 --separate-stderr grid-cases
-        assert_json "$output" '.ranks == 1 and .cases == 8 and .migrations == 0'
-        assert_policy incremental
-    done
+@test "one process equals serial code on cores" {
+    run -0 --separate-stderr grid-cases
+    assert_json "$output" '.ranks == 1 and .cases == 12 and .migrations == 0'
+    assert_policy incremental
 }
 
-@test "two ranks with devices equal the serial reference, with forced migrations" {
+@test "one process equals serial code on a device, and on both" {
+    opencl_only
+    run -0 --separate-stderr grid-cases one-tile padded solid-walls mixed-sides floats
+    assert_json "$output" '.cases == 5'
+    hybrid
+    run -0 --separate-stderr grid-cases corners solid walls
+    assert_json "$output" '.cases == 3'
+    assert_policy incremental
+}
+
+@test "two ranks with devices equal serial code, with forced migrations" {
     need_mpi
     opencl_only
-    run -0 --separate-stderr on_ranks 2 grid-cases corners solid padded
+    run -0 --separate-stderr on_ranks 2 grid-cases corners padded walls
     assert_json "$output" '.ranks == 2 and .cases == 3 and .migrations > 0'
     assert_policy incremental
 }
 
-@test "three ranks equal the serial reference, with forced migrations and with too few tiles" {
+@test "three ranks equal serial code, with forced migrations and with too few tiles" {
     need_mpi
     cpu_only 1
-    run -0 --separate-stderr on_ranks 3 grid-cases corners solid-star one-tile all-fixed
+    run -0 --separate-stderr on_ranks 3 grid-cases corners mixed-sides one-tile all-fixed
     assert_json "$output" '.ranks == 3 and .cases == 4 and .migrations > 0'
     assert_policy incremental
 }
 
-@test "a grid runs under another policy" {
-    use_policy dmdas
-    run -0 --separate-stderr grid-cases corners solid
-    assert_json "$output" '.cases == 2'
-    assert_policy dmdas
+@test "tiles leave an overloaded rank" {
+    need_mpi
+    cpu_only 1
+    run -0 --separate-stderr on_ranks 2 grid-cases balance
+    assert_json "$output" '.cases == 1 and .migrations > 0 and .halo_bytes > 0'
+    assert_policy incremental
 }
 
-@test "a wrong declaration is refused with its cause" {
+@test "a grid that declares no fields finds the previous level in out, wherever its tiles go" {
+    hybrid
+    run -0 --separate-stderr grid-cases leapfrog
+    assert_json "$output" '.cases == 1 and .device_moves > 0'
+    assert_policy incremental
+}
+
+@test "a grid is right under other policies, which send its tiles to and fro" {
+    hybrid
+    for policy in eager dmdas; do
+        use_policy $policy
+        run -0 --separate-stderr grid-cases leapfrog walls
+        assert_json "$output" '.cases == 2'
+        assert_policy $policy
+    done
+}
+
+@test "a norm survives squares that overflow or underflow, and keeps a NaN" {
+    for workers in cpu_only opencl_only; do
+        $workers
+        run -0 --separate-stderr grid-cases extremes
+        assert_json "$output" '.cases == 5'
+        assert_policy incremental
+    done
+}
+
+@test "a wrong declaration or call is refused with its cause" {
     run -0 --separate-stderr grid-cases mistakes
-    for cause in "\`halo\` must be" "\`cpu\` and \`source\`" "periodic axis" "\`shares\`" \
-        "use larger tiles"; do
+    for cause in "\`halo\` must be" "one of \`cpu\`" "periodic axis must" "\`shares\`" \
+        "use larger tiles" "periodic axis cannot" "side must be at least" "set \`cpu_fields\`" \
+        "the same name" "must have a name" "all the fields are constant" "no field 5" \
+        "no field -1" "heat lacks INCR_GRID_PREVIOUS" "\`arg\` is NULL" "\`path\` is empty"; do
         assert_contains "$stderr" "$cause"
     done
+}
+
+@test "a step that cannot be submitted is an error, which spoils no save" {
+    run -0 --separate-stderr grid-cases fail grid.sav
+    assert_json "$output" '.cases == 1'
+    assert_contains "$stderr" "saved: cannot submit step 2: no worker can run it"
+    assert_policy incremental
+}
+
+@test "every rank hears of a step that one of them cannot submit" {
+    need_mpi
+    cpu_only 1
+    run -0 --separate-stderr on_ranks 2 grid-cases fail grid.sav
+    assert_json "$output" '.ranks == 2 and .cases == 1'
+    [ "$(grep -c "cannot submit step" <<<"$stderr")" = 1 ]
+    assert_policy incremental
+}
+
+@test "a run that three ranks saved goes on in one process with a device, and on two ranks" {
+    need_mpi
+    cpu_only 1
+    run -0 --separate-stderr on_ranks 3 grid-cases save grid.sav
+    assert_json "$output" '.ranks == 3 and .cases == 1'
+    run -0 --separate-stderr on_ranks 2 grid-cases load grid.sav
+    assert_json "$output" '.ranks == 2 and .cases == 1'
+    hybrid
+    run -0 --separate-stderr grid-cases load grid.sav
+    assert_json "$output" '.ranks == 1 and .cases == 1'
+    assert_policy incremental
+}
+
+@test "ranks that see different files load none" {
+    need_mpi
+    cpu_only 1
+    grid-cases save grid.sav
+    run -0 --separate-stderr on_ranks 1 grid-cases load absent.sav : -np 1 grid-cases load grid.sav
+    assert_contains "$stderr" "ranks 0 and 1 do not see the same file"
+    assert_contains "$output" '"cases": 0'
+}
+
+# altered NAME BYTE TEXT: a copy of grid.sav, with TEXT from that byte on.
+altered() {
+    cp grid.sav "$1"
+    printf %b "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+@test "a file that is no whole save of this grid is refused with its cause" {
+    local file arguments=()
+    grid-cases save grid.sav
+    head -c -1 grid.sav >torn
+    gzip -k grid.sav
+    : >empty
+    mkfifo pipe
+    altered later 8 '\2'
+    altered swapped 8 '\0\0\0\0\0\0\0\1'
+    altered wider 24 '\x0a'
+    altered floats 48 '\4'
+    altered stateless 56 '\0'
+    altered renamed 64 c
+    for file in absent torn grid.sav.gz empty pipe . later swapped wider floats stateless renamed; do
+        arguments+=(load "$file")
+    done
+    run -0 --separate-stderr grid-cases "${arguments[@]}"
+    assert_contains "$output" '"cases": 0'
+    assert_contains "$output" "error: No such file"
+    refute_contains "$stderr" absent
+    for cause in "torn: it has 7303 bytes, but a whole save has 7304" "gz: it is not a saved grid" \
+        "empty: it is too short" "pipe: it is not a regular" ".: it is not a regular" \
+        "format version 2" "other byte order" "10 cells along x, but the grid has 9" \
+        "cells have 4 bytes" "0 bytes of state" 'field 0 is "cave"'; do
+        assert_contains "$stderr" "$cause"
+    done
+}
+
+@test "a save follows a link, and refuses what it would destroy" {
+    mkdir scratch
+    echo old | tee scratch/grid.sav >busy
+    ln -s scratch/grid.sav link
+    mkfifo pipe
+    run -0 --separate-stderr flock busy.part grid-cases save link load scratch/grid.sav \
+        save pipe save busy save absent/grid.sav
+    assert_contains "$output" '"cases": 2'
+    assert_contains "$stderr" "pipe: it is not a regular file"
+    assert_contains "$stderr" "busy: another process is saving there"
+    assert_contains "$stderr" "absent/grid.sav: No such file"
+    [ -L link ]
+    [ -p pipe ]
+    [ "$(cat busy)" = old ]
 }
 
 @test "the manual's example builds through pkg-config, and keeps its heat" {

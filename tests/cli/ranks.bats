@@ -21,13 +21,6 @@ setup() {
     assert_json "$(jq -s . run.?.json)" 'map(.rank) == [0, 1, 2] and all(.tasks > 0)'
 }
 
-@test "tiles leave an overloaded rank" {
-    run -0 --separate-stderr on_ranks 2 incr-laplace --size 1000 --tile 500 --split 1,0 \
-        --iterations 150 --json
-    assert_json "$output" '.migrations > 0 and .halo_bytes > 0'
-    assert_policy incremental
-}
-
 # figure TEXT PATTERN: the sum of the numbers that follow the pattern.
 figure() {
     sed -n "s/.*$2[[:space:]]*\([0-9.]*\).*/\1/p" <<<"$1" | awk '{ sum += $1 } END { print sum }'

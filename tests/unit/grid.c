@@ -9,7 +9,8 @@
 
 static struct incr_geometry flat_grid(int64_t columns, int64_t rows, int64_t halo)
 {
-    return (struct incr_geometry){2, {columns, rows, 1}, {halo, halo, 0}, .cell_bytes = 8};
+    return (struct incr_geometry){
+        2, {columns, rows, 1}, {halo, halo, 0}, .cell_bytes = 8, .field_count = 1};
 }
 
 static void tiles_cover_the_grid_and_hold_their_halos(void **state)
@@ -49,16 +50,17 @@ static void no_tile_outgrows_a_message(void **state)
     assert_true(incr_tile_layout(&geometry, &region).length * 8 < INT32_MAX);
 }
 
-static struct incr_pace cores(int count, double tile_s)
+static struct incr_speed cores(int count, double tile_s)
 {
-    return (struct incr_pace){.core_tiles_per_s = count / tile_s, .core_tile_s = tile_s};
+    return (struct incr_speed){.core_tiles_per_s = count / tile_s, .core_tile_s = tile_s};
 }
 
 static void ranks_get_tiles_by_their_speed(void **state)
 {
     (void)state;
     size_t split[4];
-    incr_split_by_paces(split, 3, 60, (struct incr_pace[]){cores(6, 1), cores(2, 1), cores(4, 2)});
+    incr_split_by_speeds(split, 3, 60,
+                         (struct incr_speed[]){cores(6, 1), cores(2, 1), cores(4, 2)});
     assert_memory_equal(split, ((size_t[]){0, 36, 48, 60}), sizeof split);
     assert_int_equal(incr_split_owner(split, 3, 35), 0);
     assert_int_equal(incr_split_owner(split, 3, 36), 1);
@@ -67,45 +69,45 @@ static void ranks_get_tiles_by_their_speed(void **state)
 static void cores_get_no_tile_that_would_hold_up_a_device(void **state)
 {
     (void)state;
-    const struct incr_pace paces[] = {cores(16, 0.05), {.device_tiles_per_s = 1000}};
+    const struct incr_speed speeds[] = {cores(16, 0.05), {.device_tiles_per_s = 1000}};
     size_t split[3];
-    incr_split_by_paces(split, 2, 16, paces);
+    incr_split_by_speeds(split, 2, 16, speeds);
     assert_int_equal(split[1], 0);
     assert_int_equal(incr_split_owner(split, 2, 0), 1);
-    incr_split_by_paces(split, 2, 132, paces);
+    incr_split_by_speeds(split, 2, 132, speeds);
     assert_int_equal(split[1], 32);
 }
 
 static void a_device_gets_no_more_than_it_holds(void **state)
 {
     (void)state;
-    const struct incr_pace paces[] = {cores(4, 1), {.device_tiles_per_s = 1000, .most_tiles = 10}};
+    const struct incr_speed speeds[] = {cores(4, 1),
+                                        {.device_tiles_per_s = 1000, .most_tiles = 10}};
     size_t split[3];
-    incr_split_by_paces(split, 2, 16, paces);
+    incr_split_by_speeds(split, 2, 16, speeds);
     assert_int_equal(split[1], 6);
-    assert_true(
-        incr_split_pays((size_t[]){0, 0, 16}, split, 2, paces, (struct incr_move_price){1, 1}, 1));
+    assert_true(incr_split_pays((size_t[]){0, 0, 16}, split, 2, speeds, 11, 1));
 }
 
 /* Moving 10 tiles saves 10 s in each step, and costs 101 s. */
 static void tiles_move_only_when_the_steps_left_pay(void **state)
 {
     (void)state;
-    const struct incr_pace paces[] = {cores(3, 1), cores(1, 1)};
+    const struct incr_speed speeds[] = {cores(3, 1), cores(1, 1)};
     const size_t equal[] = {0, 20, 40}, best[] = {0, 30, 40};
-    const struct incr_move_price price = {.tile_s = 10, .pause_s = 1};
+    const double price = 101;
     assert_int_equal(incr_split_traffic(equal, best, 2), 10);
-    assert_false(incr_split_pays(equal, best, 2, paces, price, 10));
-    assert_true(incr_split_pays(equal, best, 2, paces, price, 20));
-    assert_false(incr_split_pays(best, equal, 2, paces, price, 1000000));
+    assert_false(incr_split_pays(equal, best, 2, speeds, price, 10));
+    assert_true(incr_split_pays(equal, best, 2, speeds, price, 20));
+    assert_false(incr_split_pays(best, equal, 2, speeds, price, 1000000));
 }
 
 static void tiles_stay_for_a_gain_within_the_noise(void **state)
 {
     (void)state;
-    const struct incr_pace paces[] = {cores(1, 1), cores(1, 1)};
-    assert_false(incr_split_pays((size_t[]){0, 51, 100}, (size_t[]){0, 50, 100}, 2, paces,
-                                 (struct incr_move_price){0}, 1000000));
+    const struct incr_speed speeds[] = {cores(1, 1), cores(1, 1)};
+    assert_false(
+        incr_split_pays((size_t[]){0, 51, 100}, (size_t[]){0, 50, 100}, 2, speeds, 0, 1000000));
 }
 
 int main(void)

@@ -21,5 +21,6 @@ struct incr_grid_spec incr_laplace_stencil(bool single_precision)
         .cpu = sweeps[incr_simd_best()][single_precision],
         .source = source,
         .rows_per_item = ROWS_PER_ITEM,
+        .fields = {{.name = "potential"}},
     };
 }
