@@ -43,7 +43,7 @@ static int open_reader(struct incr_array *array, const char *columns, struct inc
     return array->reader->open(array, columns, error);
 }
 
-struct incr_array *incr_array_open(const char *path, const char *columns,
+struct incr_array *incr_array_open(const char *path, struct incr_selection selection,
                                    struct incr_file_error *error)
 {
     struct incr_array *array = calloc(1, sizeof *array);
@@ -51,8 +51,10 @@ struct incr_array *incr_array_open(const char *path, const char *columns,
         incr_file_fail(error, path, "out of memory");
         return NULL;
     }
+    array->header_line = selection.header_line;
+    array->header_option = selection.header_option ? selection.header_option : "--header";
     if (incr_input_open(&array->input, path, error) != 0 ||
-        open_reader(array, columns, error) != 0) {
+        open_reader(array, selection.columns, error) != 0) {
         incr_array_close(array);
         return NULL;
     }

@@ -1,7 +1,7 @@
 /* Arrays of numbers in CSV, .npy and Matrix Market files, read and written by row range.
  *
  *     struct incr_file_error error;
- *     struct incr_array *array = incr_array_open(path, NULL, &error);
+ *     struct incr_array *array = incr_array_open(path, (struct incr_selection){0}, &error);
  *     const struct incr_array_shape *shape = incr_array_shape(array);
  *     const struct incr_rows rows = {
  *         .values = buffer, .type = INCR_ARRAY_DOUBLE,
@@ -15,6 +15,7 @@
 #define INCR_ARRAYS_ARRAY_H
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #include "apps/arrays/error.h"
@@ -47,10 +48,19 @@ struct incr_rows {
 
 struct incr_array;
 
+#define INCR_NO_HEADER SIZE_MAX
+
+/* What the user said about a file. Zeros leave it to the reader. */
+struct incr_selection {
+    const char *columns; /* a list such as "1,3-5,width" that counts from 1 */
+    /* The line of a table that names its columns, or INCR_NO_HEADER if no row with numbers does. */
+    size_t header_line;
+    const char *header_option; /* the one that sets it, for messages; "--header" if NULL */
+};
+
 /* Finds a file's format, by content, and its shape, which is never empty. `path` may be a pipe,
- * or "-" for standard input, and must outlive the array. `columns` is NULL for all, or a list such
- * as "1,3-5,width" that counts from 1. Returns NULL after filling in `error`. */
-struct incr_array *incr_array_open(const char *path, const char *columns,
+ * or "-" for standard input, and must outlive the array. Returns NULL after filling in `error`. */
+struct incr_array *incr_array_open(const char *path, struct incr_selection selection,
                                    struct incr_file_error *error);
 
 /* Counts only the chosen columns. */

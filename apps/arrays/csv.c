@@ -4,12 +4,16 @@
 #include <strings.h>
 
 #include "apps/arrays/columns.h"
+#include "apps/arrays/first_row.h"
 #include "apps/arrays/layout.h"
 #include "apps/arrays/number.h"
+
+static const char NOT_A_NUMBER[] = "is not a number";
 
 struct csv {
     struct incr_table *table;
     struct incr_layout layout;
+    bool has_found_numbered_header;
     size_t next_row; /* of data, from 0 */
 
     /* Found by the first pass. */
@@ -103,11 +107,11 @@ static int survey_rows(struct incr_array *array, struct incr_file_error *error)
     restart(csv);
     while ((status = next_data_row(csv, &row, error)) > 0) {
         if (row.count < layout->min_columns || row.width > layout->columns)
-            return incr_file_fail(error, array->input.path,
-                                  "row %zu (line %zu) has %zu cell%s where other rows have %zu%s",
-                                  csv->next_row, row.line, row.width, row.width == 1 ? "" : "s",
-                                  layout->min_columns,
-                                  csv->next_row == 1 ? "; if it is a title, start it with #" : "");
+            return incr_file_fail(
+                error, array->input.path,
+                "row %zu (line %zu) has %zu cell%s where other rows have %zu%s", csv->next_row,
+                row.line, row.width, row.width == 1 ? "" : "s", layout->min_columns,
+                csv->next_row == 1 ? "; if it is a title or header, start it with #" : "");
         note_cells(array, &row);
         const char *label = row.cells[0];
         size_t number = 0;
@@ -179,13 +183,16 @@ static int pick_data_columns(struct incr_array *array, bool *has_labels,
 /* Says whatever was left out, or was guessed, unless the user chose the columns. */
 static void summarise(struct incr_array *array, size_t skipped_lines, bool chosen, bool has_labels)
 {
-    const struct incr_layout *layout = &((const struct csv *)array->state)->layout;
+    const struct csv *csv = array->state;
+    const struct incr_layout *layout = &csv->layout;
     const bool has_gaps = !chosen && array->shape.columns + has_labels < layout->min_columns;
-    const char *doubt = "";
+    char doubt[100] = "";
     if (!chosen && !has_labels && layout->short_header_line && layout->columns > 2)
-        doubt = "; the line above the data is one cell too short to be its header";
-    else if (layout->may_have_numbered_header)
-        doubt = "; row 1 (0, 1...) is taken as data: if it is a header, start it with #";
+        strcpy(doubt, "; the line above the data is one cell too short to be its header");
+    else if (csv->has_found_numbered_header)
+        snprintf(doubt, sizeof doubt,
+                 "; line %zu is taken as the header (%s none reads it as data)",
+                 layout->header_line, array->header_option);
     char remarks[200];
     snprintf(remarks, sizeof remarks, ", skipped %zu line%s%s%s%s", skipped_lines,
              skipped_lines == 1 ? "" : "s", has_gaps ? " and the empty columns" : "",
@@ -194,11 +201,37 @@ static void summarise(struct incr_array *array, size_t skipped_lines, bool chose
     incr_array_summarise(array, remarks);
 }
 
+/* Any row with numbers in it is data at first. Without a header above it, it gets a closer look. */
+static int find_layout(struct incr_array *array, bool chosen, struct incr_file_error *error)
+{
+    struct csv *csv = array->state;
+    struct incr_layout *layout = &csv->layout;
+    const char *path = array->input.path, *option = array->header_option;
+    const size_t given_line = array->header_line == INCR_NO_HEADER ? 0 : array->header_line;
+    if (incr_find_layout(csv->table, path, given_line, layout, error) != 0)
+        return -1;
+    if (array->header_line || layout->header_line)
+        return 0;
+
+    const size_t line = layout->data_line;
+    enum incr_first_row verdict;
+    if (incr_judge_first_row(csv->table, path, line, &verdict, error) != 0)
+        return -1;
+    if (verdict == INCR_ROW_MAY_BE_HEADER || (verdict == INCR_ROW_IS_HEADER_OR_DAMAGED && chosen))
+        return incr_file_fail(error, path,
+                              "cannot tell whether line %zu is a header or data; give %s %zu if it "
+                              "names the columns, or else %s none",
+                              line, option, line, option);
+    csv->has_found_numbered_header = verdict == INCR_ROW_IS_HEADER;
+    return verdict == INCR_ROW_IS_HEADER ? incr_find_layout(csv->table, path, line, layout, error)
+                                         : 0;
+}
+
 static int open_csv(struct incr_array *array, const char *columns, struct incr_file_error *error)
 {
     struct csv *csv = array->state;
     csv->table = incr_table_open(&array->input, error);
-    if (!csv->table || incr_find_layout(csv->table, array->input.path, &csv->layout, error) != 0)
+    if (!csv->table || find_layout(array, columns != NULL, error) != 0)
         return -1;
     csv->filled = calloc(csv->layout.columns, sizeof *csv->filled);
     if (!csv->filled)
@@ -219,23 +252,13 @@ static int open_csv(struct incr_array *array, const char *columns, struct incr_f
     return 0;
 }
 
-/* Text in the very first row may be meant as text. */
-static const char *describe_text_cell(const struct csv *csv)
-{
-    if (csv->next_row > 1)
-        return "is not a number";
-    if (csv->layout.header_line)
-        return "is not a number; --columns can leave a column out";
-    return "is not a number; --columns can leave a column out, and # at its start a whole line";
-}
-
 /* Returns NULL, or what is wrong with the cell. */
 static const char *convert_cell(const struct csv *csv, const char *cell, double *value)
 {
     if (*cell == '\0')
         return "is empty";
     if (!incr_text_to_number(cell, value))
-        return describe_text_cell(csv);
+        return NOT_A_NUMBER;
     if (!isfinite(*value))
         return "is not a finite number";
     /* Semicolons come from places where the comma is the decimal mark, and 1.234 is a thousand. */
@@ -252,6 +275,23 @@ static const char *convert_cell(const struct csv *csv, const char *cell, double 
     return NULL;
 }
 
+/* Text in the very first row may be meant as text. */
+static int refuse_cell(const struct incr_array *array, const struct incr_table_row *row,
+                       size_t column, const char *fault, struct incr_file_error *error)
+{
+    const struct csv *csv = array->state;
+    const char *cell = incr_table_cell(row, column);
+    const bool may_be_meant = csv->next_row == 1 && (fault == NOT_A_NUMBER || (!*cell && !column));
+    char header[80] = "";
+    if (may_be_meant && !csv->layout.header_line)
+        snprintf(header, sizeof header, ", and %s %zu makes this line the header",
+                 array->header_option, row->line);
+    return incr_file_fail(error, array->input.path,
+                          "row %zu (line %zu), column %zu: \"%.40s\" %s%s%s", csv->next_row,
+                          row->line, column + 1, cell, fault,
+                          may_be_meant ? "; --columns can leave a column out" : "", header);
+}
+
 static int convert_row(const struct incr_array *array, const struct incr_table_row *row,
                        const struct incr_rows *rows, struct incr_file_error *error)
 {
@@ -264,9 +304,7 @@ static int convert_row(const struct incr_array *array, const struct incr_table_r
         if (!fault && !incr_rows_store(rows, csv->next_row - 1, i, value))
             fault = "is too large for single precision";
         if (fault)
-            return incr_file_fail(error, array->input.path,
-                                  "row %zu (line %zu), column %zu: \"%.40s\" %s", csv->next_row,
-                                  row->line, column + 1, cell, fault);
+            return refuse_cell(array, row, column, fault, error);
     }
     return 0;
 }

@@ -1,5 +1,7 @@
 #include "apps/arrays/input.h"
 
+#include "apps/arrays/foreign.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,27 +15,14 @@ static bool starts_with(const char *bytes, size_t count, const char *prefix)
     return count >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
 }
 
-static int fail_on_nul(const struct incr_input *input, struct incr_file_error *error)
-{
-    return incr_file_fail(error, input->path,
-                          "holds NUL bytes, so it is no plain text or .npy file; if it is UTF-16, "
-                          "save it as UTF-8 or convert it with 'iconv -f UTF-16 -t UTF-8'");
-}
-
 static int check_start(struct incr_input *input, const char *start, size_t bytes,
                        struct incr_file_error *error)
 {
     input->is_npy = starts_with(start, bytes, INCR_NPY_MAGIC);
     if (bytes == 0)
         return incr_file_fail(error, input->path, "is empty");
-    if (starts_with(start, bytes, "\x1F\x8B"))
-        return incr_file_fail(error, input->path, "is compressed; unpack it with gunzip");
-    if (starts_with(start, bytes, "PK\x03\x04"))
-        return incr_file_fail(error, input->path,
-                              "is a zip archive, such as .xlsx or .npz; save it as CSV or .npy");
-    if (!input->is_npy && memchr(start, '\0', bytes))
-        return fail_on_nul(input, error);
-    return 0;
+    const char *foreign = input->is_npy ? NULL : incr_describe_foreign(input->path, start, bytes);
+    return foreign ? incr_file_fail(error, input->path, "%s", foreign) : 0;
 }
 
 /* `block` holds the first `bytes` of the pipe, and is reused for the rest. */
@@ -110,7 +99,7 @@ int incr_input_next_line(struct incr_input *input, struct incr_file_error *error
         input->line[bytes++] = (char)c;
     }
     if (c == '\0')
-        return fail_on_nul(input, error);
+        return incr_file_fail(error, input->path, INCR_BINARY_FILE);
     if (c == '\r') {
         const int next = getc_unlocked(input->file);
         if (next != '\n')

@@ -11,7 +11,7 @@ enum {
 struct row_facts {
     size_t line, count, width;
     size_t filled, numbers, near_numbers; /* counts of cells; each number is also a near number */
-    bool starts_with_number, counts_from_0;
+    bool starts_with_number;
 };
 
 struct sample {
@@ -19,28 +19,21 @@ struct sample {
     size_t count;
 };
 
-static bool counts_from_0(const struct incr_table_row *row, size_t first_column)
-{
-    for (size_t i = first_column; i < row->width; i++) {
-        const char *cell = row->cells[i];
-        size_t number;
-        if (!incr_scan_count(&cell, &number) || *cell != '\0' || number != i - first_column)
-            return false;
-    }
-    return true;
-}
-
 /* pandas heads a frame that has no names with ",0,1,2". */
 static bool is_numbered_header(const struct incr_table_row *row)
 {
-    return row->cells[0][0] == '\0' && counts_from_0(row, 1);
+    for (size_t i = 1; i < row->width; i++) {
+        const char *cell = row->cells[i];
+        size_t number;
+        if (!incr_scan_count(&cell, &number) || *cell != '\0' || number != i - 1)
+            return false;
+    }
+    return row->cells[0][0] == '\0';
 }
 
-static struct row_facts examine_row(const struct incr_table_row *row, bool may_be_header)
+static struct row_facts examine_row(const struct incr_table_row *row, bool all_names)
 {
     struct row_facts facts = {.line = row->line, .count = row->count, .width = row->width};
-    facts.counts_from_0 = row->width > 1 && counts_from_0(row, 0);
-    const bool all_names = may_be_header && is_numbered_header(row);
     for (size_t i = 0; i < row->width; i++) {
         if (row->cells[i][0] == '\0')
             continue;
@@ -54,7 +47,7 @@ static struct row_facts examine_row(const struct incr_table_row *row, bool may_b
     return facts;
 }
 
-static int take_sample(struct incr_table *table, struct sample *sample,
+static int take_sample(struct incr_table *table, size_t names_line, struct sample *sample,
                        struct incr_file_error *error)
 {
     int status = 0;
@@ -63,7 +56,10 @@ static int take_sample(struct incr_table *table, struct sample *sample,
     sample->count = 0;
     while (sample->count < MAX_SAMPLE_ROWS && numeric_rows < NUMERIC_SAMPLE_ROWS &&
            (status = incr_table_next(table, &row, error)) > 0) {
-        const struct row_facts facts = examine_row(&row, numeric_rows == 0);
+        if (row.line < names_line)
+            continue;
+        const struct row_facts facts = examine_row(
+            &row, row.line == names_line || (numeric_rows == 0 && is_numbered_header(&row)));
         numeric_rows += facts.numbers > 0;
         sample->rows[sample->count++] = facts;
     }
@@ -154,20 +150,20 @@ static void find_header(const struct sample *sample, size_t first_data_row,
         layout->short_header_line = above->line;
 }
 
-int incr_find_layout(struct incr_table *table, const char *path, struct incr_layout *layout,
-                     struct incr_file_error *error)
+int incr_find_layout(struct incr_table *table, const char *path, size_t names_line,
+                     struct incr_layout *layout, struct incr_file_error *error)
 {
     struct sample sample;
-    if (take_sample(table, &sample, error) != 0)
+    if (take_sample(table, names_line, &sample, error) != 0)
         return -1;
     *layout = (struct incr_layout){0};
     find_columns(&sample, layout);
     const size_t first = find_first_data_row(&sample, layout);
     if (first == sample.count)
-        return incr_file_fail(error, path, "has no row of numbers%s",
+        return incr_file_fail(error, path, "has no row of numbers%s%s",
+                              names_line ? " below its header" : "",
                               sample.count == MAX_SAMPLE_ROWS ? " among its first 1000" : "");
     layout->data_line = sample.rows[first].line;
     find_header(&sample, first, layout);
-    layout->may_have_numbered_header = first == 0 && sample.rows[0].counts_from_0;
     return 0;
 }

@@ -11,13 +11,12 @@ struct incr_layout {
     size_t header_line; /* 0 without a header */
     /* The line above the data, if it is one cell short: R leaves row names without a heading. */
     size_t short_header_line;
-    /* The first row is 0, 1, 2...: data, or what pandas writes for columns that have no names. */
-    bool may_have_numbered_header;
 };
 
-/* Looks at the first rows and rewinds. Returns 0, or -1 if none of them holds a number. */
-int incr_find_layout(struct incr_table *table, const char *path, struct incr_layout *layout,
-                     struct incr_file_error *error);
+/* Looks at the first rows and rewinds. Unless `names_line` is 0, that line holds names whatever
+ * they look like, and those above it are skipped. Returns 0, or -1 if no row holds a number. */
+int incr_find_layout(struct incr_table *table, const char *path, size_t names_line,
+                     struct incr_layout *layout, struct incr_file_error *error);
 
 /* Whether a row above the data has a cell for each column, and so can hold their names. */
 bool incr_layout_fits(const struct incr_layout *layout, size_t width);

@@ -85,7 +85,7 @@ static int parse_banner(struct incr_array *array, struct incr_file_error *error)
     if (!market->coordinate && !is_word(format, "array"))
         return incr_file_fail(error, input->path, "is \"%.40s\", not coordinate or array", format);
     if (!market->pattern && !is_word(field, "real") && !is_word(field, "double") &&
-        !is_word(field, "integer"))
+        !is_word(field, "integer") && !is_word(field, "unsigned-integer"))
         return incr_file_fail(error, input->path, "is \"%.40s\", not real or integer", field);
     if (!market->mirror_sign && !is_word(symmetry, "general"))
         return incr_file_fail(error, input->path, "is \"%.40s\", not general or symmetric",

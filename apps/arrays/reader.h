@@ -11,7 +11,9 @@
 struct incr_array {
     struct incr_input input;
     const struct incr_reader *reader;
-    void *state; /* the reader's own: `state_bytes`, zeroed */
+    void *state;        /* the reader's own: `state_bytes`, zeroed */
+    size_t header_line; /* these two as in struct incr_selection */
+    const char *header_option;
 
     struct incr_array_shape shape;
     size_t file_columns;

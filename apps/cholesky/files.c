@@ -18,9 +18,9 @@ enum {
  * a computed product such as B D B', and far below any difference that is meant. */
 static const double DOUBLE_ASYMMETRY = 1e-12, SINGLE_ASYMMETRY = 1e-5;
 
-struct incr_array *open_matrix(const char *path, const char *columns)
+struct incr_array *open_matrix(const char *path, struct incr_selection selection)
 {
-    struct incr_array *array = incr_require_array(path, columns);
+    struct incr_array *array = incr_require_array(path, selection);
     const struct incr_array_shape *shape = incr_array_shape(array);
     if (shape->dimensions == 3)
         incr_fail("%s: has 3 dimensions, and a matrix has 2", path);
@@ -102,9 +102,11 @@ void read_matrix(struct incr_array *array, const char *path, struct matrix *matr
     free(roots);
 }
 
-struct right_sides read_right_sides(const char *path, size_t order, bool single_precision)
+struct right_sides read_right_sides(const char *path, size_t header_line, size_t order,
+                                    bool single_precision)
 {
-    struct incr_array *array = incr_require_array(path, NULL);
+    struct incr_array *array =
+        incr_require_array(path, (struct incr_selection){NULL, header_line, "--rhs-header"});
     const struct incr_array_shape shape = *incr_array_shape(array);
     if (shape.dimensions == 3 ||
         (shape.rows != order && (shape.rows > 1 || shape.columns != order)))

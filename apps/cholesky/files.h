@@ -8,13 +8,14 @@
 #include "apps/common/output.h"
 
 /* Refuses an array that is not square. */
-struct incr_array *open_matrix(const char *path, const char *columns);
+struct incr_array *open_matrix(const char *path, struct incr_selection selection);
 
 /* Refuses a matrix that is not symmetric. */
 void read_matrix(struct incr_array *array, const char *path, struct matrix *matrix);
 
 /* A single row is taken for one right side. The caller frees `values`. */
-struct right_sides read_right_sides(const char *path, size_t order, bool single_precision);
+struct right_sides read_right_sides(const char *path, size_t header_line, size_t order,
+                                    bool single_precision);
 
 /* L, with zeros above its diagonal. */
 void write_factor(const struct matrix *factor, const struct incr_output *output);

@@ -22,11 +22,13 @@ enum {
 
 enum option_key {
     OPTION_RHS = 0x200,
+    OPTION_RHS_HEADER,
     OPTION_COLUMNS
 };
 
 struct settings {
     const char *path, *rhs_path, *columns;
+    size_t rhs_header_line;
     size_t order; /* 0: not given */
 };
 
@@ -39,6 +41,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         return 0;
     case OPTION_RHS:
         settings->rhs_path = text;
+        return 0;
+    case OPTION_RHS_HEADER:
+        settings->rhs_header_line = incr_parse_header("--rhs-header", text);
         return 0;
     case OPTION_COLUMNS:
         settings->columns = text;
@@ -62,6 +67,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 static const struct argp_option own_options[] = {
     {"size", 'n', "N", 0, "Order of the generated matrix (default 4096)", 0},
     {"rhs", OPTION_RHS, "FILE", 0, "Solve A X = B for the columns of FILE", 0},
+    {"rhs-header", OPTION_RHS_HEADER, "LINE|none", 0, "As --header, for the file of --rhs", 0},
     {"columns", OPTION_COLUMNS, "LIST", 0,
      "The matrix's columns in FILE, by number or name, as in 2-101", 0},
     {0},
@@ -80,6 +86,7 @@ static const struct incr_command command = {
     .argp = &argp,
     .tile_help = "Side of a tile",
     .output_help = "Write the solution or, without --rhs, the factor L (.npy, .mtx or CSV)",
+    .reads_table = true,
 };
 
 /* OpenBLAS takes a processor newer than itself for one of 2004, and is then several times slower.
@@ -155,12 +162,14 @@ int main(int argc, char **argv)
 {
     struct settings settings = {0};
     const struct incr_options options = incr_parse_options(argc, argv, &command, &settings);
-    struct incr_array *array = settings.path ? open_matrix(settings.path, settings.columns) : NULL;
+    const struct incr_selection selection = {settings.columns, options.header_line, NULL};
+    struct incr_array *array = settings.path ? open_matrix(settings.path, selection) : NULL;
     const size_t generated_order = settings.order ? settings.order : DEFAULT_ORDER;
     const size_t order = array ? incr_array_shape(array)->rows : generated_order;
     struct right_sides sides = {0};
     if (settings.rhs_path)
-        sides = read_right_sides(settings.rhs_path, order, options.single_precision);
+        sides = read_right_sides(settings.rhs_path, settings.rhs_header_line, order,
+                                 options.single_precision);
     struct incr_output *output = incr_output_open(options.output);
     warn_of_slow_blas();
 

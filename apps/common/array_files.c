@@ -5,10 +5,10 @@
 #include <errno.h>
 #include <string.h>
 
-struct incr_array *incr_require_array(const char *path, const char *columns)
+struct incr_array *incr_require_array(const char *path, struct incr_selection selection)
 {
     struct incr_file_error error;
-    struct incr_array *array = incr_array_open(path, columns, &error);
+    struct incr_array *array = incr_array_open(path, selection, &error);
     if (!array)
         incr_fail("%s", error.message);
     incr_warn("%s: %s", path, incr_array_summary(array));

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 /* Opens the file, and says on stderr what it holds. */
-struct incr_array *incr_require_array(const char *path, const char *columns);
+struct incr_array *incr_require_array(const char *path, struct incr_selection selection);
 
 void incr_require_rows(struct incr_array *array, const struct incr_rows *rows);
 

@@ -2,9 +2,11 @@
 
 #include "apps/common/options.h"
 
+#include "apps/arrays/array.h"
 #include "apps/common/error.h"
 #include "apps/common/number.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdint.h>
 #include <string.h>
@@ -14,7 +16,8 @@ enum {
     OPTION_CHECK,
     OPTION_TILE,
     OPTION_SELF_SIZING,
-    OPTION_PRECISION
+    OPTION_PRECISION,
+    OPTION_HEADER
 };
 
 struct parser_input {
@@ -27,6 +30,15 @@ static bool parse_is_single(const char *text)
     if (strcmp(text, "single") != 0 && strcmp(text, "double") != 0)
         incr_fail_usage("--precision must be single or double, not '%s'", text);
     return strcmp(text, "single") == 0;
+}
+
+size_t incr_parse_header(const char *option, const char *text)
+{
+    if (strcmp(text, "none") == 0)
+        return INCR_NO_HEADER;
+    if (!isdigit((unsigned char)*text) || *text == '0')
+        incr_fail_usage("%s must be a line's number, from 1, or none, not '%s'", option, text);
+    return incr_parse_count(option, text, 1, INCR_NO_HEADER - 1);
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -51,6 +63,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case OPTION_PRECISION:
         input->options.single_precision = parse_is_single(text);
         return 0;
+    case OPTION_HEADER:
+        input->options.header_line = incr_parse_header("--header", text);
+        return 0;
     case 'o':
         input->options.output = text;
         return 0;
@@ -69,16 +84,24 @@ struct incr_options incr_parse_options(int argc, char **argv, const struct incr_
 {
     const struct argp_option self_sizing = {
         "self-sizing", OPTION_SELF_SIZING, NULL, 0, "Run as a self-sizing loop, with no tiles", 0};
-    const struct argp_option options[] = {
+    const struct argp_option header = {
+        "header", OPTION_HEADER, "LINE|none", 0, "The line of a table that names its columns", 0};
+    struct argp_option options[] = {
         {NULL, 0, NULL, 0, "Running and results:", 100},
         {"output", 'o', "FILE", 0, command->output_help, 0},
         {"json", OPTION_JSON, NULL, 0, "Print the result as JSON", 0},
         {"check", OPTION_CHECK, NULL, 0, "Verify the result with plain serial code", 0},
         {"tile", OPTION_TILE, "N", 0, command->tile_help, 0},
         {"precision", OPTION_PRECISION, "single|double", 0, "Arithmetic (default: double)", 0},
-        command->has_loop ? self_sizing : (struct argp_option){0},
+        {0}, /* room for the two above */
+        {0},
         {0},
     };
+    struct argp_option *next = options + sizeof options / sizeof *options - 3;
+    if (command->has_loop)
+        *next++ = self_sizing;
+    if (command->reads_table)
+        *next = header;
     const struct argp_child children[] = {{.argp = command->argp}, {0}};
     const struct argp argp = {.options = options, .parser = parse_option, .children = children};
     struct parser_input input = {.settings = settings};

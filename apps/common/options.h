@@ -12,6 +12,7 @@ struct incr_options {
     bool single_precision;
     bool self_sizing;
     size_t tile;        /* 0: the application chooses */
+    size_t header_line; /* as in struct incr_selection */
     const char *output; /* NULL: none */
 };
 
@@ -21,11 +22,15 @@ struct incr_command {
     const char *tile_help;   /* what --tile counts */
     const char *output_help; /* what -o writes */
     bool has_loop;           /* it takes --self-sizing */
+    bool reads_table;        /* it takes --header */
 };
 
 /* Parses the command line, or exits. The application's parser gets `settings` as state->input. */
 struct incr_options incr_parse_options(int argc, char **argv, const struct incr_command *command,
                                        void *settings);
+
+/* The value of an option like --header: a line's number, or "none". */
+size_t incr_parse_header(const char *option, const char *text);
 
 static inline size_t incr_real_bytes(const struct incr_options *options)
 {

@@ -103,6 +103,7 @@ static const struct incr_command COMMAND = {
     .tile_help = "Points in each task (default: from the input and the machine)",
     .output_help = "Write each point's label, from 0, as CSV or .npy",
     .has_loop = true,
+    .reads_table = true,
 };
 
 static void complete_for_file(struct incr_kmeans_settings *settings)

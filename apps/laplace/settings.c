@@ -129,6 +129,7 @@ static const struct incr_command command = {
     .argp = &argp,
     .tile_help = "Longest side of a tile",
     .output_help = "Write the grid (.npy, .mtx or CSV), or a heat map of it (.png)",
+    .reads_table = true,
 };
 
 struct settings parse_settings(int argc, char **argv)

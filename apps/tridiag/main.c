@@ -84,6 +84,7 @@ static const struct incr_command command = {
     .tile_help = "Systems in a tile",
     .output_help = "Write the solutions, of shape (systems, n), as .npy, .mtx or CSV",
     .has_loop = true,
+    .reads_table = true,
 };
 
 int main(int argc, char **argv)
@@ -96,8 +97,8 @@ int main(int argc, char **argv)
         .cyclic = settings.cyclic,
         .single_precision = options.single_precision,
     };
-    struct incr_array *array =
-        settings.path ? incr_require_array(settings.path, settings.columns) : NULL;
+    const struct incr_selection selection = {settings.columns, options.header_line, NULL};
+    struct incr_array *array = settings.path ? incr_require_array(settings.path, selection) : NULL;
     if (array)
         batch_measure_file(array, settings.path, &shape);
     struct incr_output *output = incr_output_open(options.output);

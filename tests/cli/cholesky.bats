@@ -112,3 +112,13 @@ logdet_on_cpus() {
     assert_json "$output" "(.logdet - $logdet | fabs) < 1e-10 and .opencl_workers == 1"
     assert_policy incremental
 }
+
+@test "the matrix and the right side each have an option for a header in doubt" {
+    printf '%s\n' 0,1 4,0 0,16 >matrix.csv
+    printf '%s\n' 0 8 16 >side.csv
+    run -1 incr-cholesky matrix.csv --header 1 --rhs side.csv
+    assert_contains "$output" "side.csv: cannot tell whether line 1 is a header or data; give --rhs-header 1"
+    run -0 --separate-stderr incr-cholesky matrix.csv --header 1 --rhs side.csv --rhs-header 1 --json
+    assert_json "$output" '.solution == [2, 1]'
+    assert_policy incremental
+}

@@ -143,3 +143,17 @@ fails_with() {
     fails_with 2 "--init" squares.csv -k 2 --init random
     fails_with 2 "--points" squares.csv -k 2 --points 5
 }
+
+@test "a header of numbers is found, or asked about and then given" {
+    printf '%s\n' town,1990,2005 Ash,1,10 Elm,2,20 Oak,3,30 >towns.csv
+    kmeans towns.csv -k 1 --columns 2- --centres centre.csv
+    [ "$(<centre.csv)" = 2,20 ]
+    rm centre.csv
+    printf '%s\n' 0 1.5 2.5 >series.csv
+    fails_with 1 "give --header 1 if it names the columns, or else --header none" series.csv -k 1
+    kmeans series.csv -k 1 --header 1
+    assert_json "$output" '.points == 2'
+    kmeans series.csv -k 1 --header none
+    assert_json "$output" '.points == 3'
+    fails_with 2 "--header must be a line's number" series.csv -k 1 --header yes
+}

@@ -32,11 +32,11 @@ static inline const char *file_of(const void *bytes, size_t size)
 
 /* The values as "1 2|3 4", or else the error message. Valid until the next call. Each row is read
  * by itself, and from the bottom up, so every test also tests ranges. */
-static inline const char *read_as_text(const char *path, const char *columns)
+static inline const char *read_selection(const char *path, struct incr_selection selection)
 {
     static struct incr_file_error error;
     static char text[4096];
-    struct incr_array *array = incr_array_open(path, columns, &error);
+    struct incr_array *array = incr_array_open(path, selection, &error);
     if (!array)
         return error.message;
     const struct incr_array_shape shape = *incr_array_shape(array);
@@ -54,6 +54,11 @@ static inline const char *read_as_text(const char *path, const char *columns)
     for (size_t i = 0; i < shape.rows * shape.columns; i++)
         end += sprintf(end, "%s%g", i == 0 ? "" : i % shape.columns ? " " : "|", values[i]);
     return status == 0 ? text : error.message;
+}
+
+static inline const char *read_as_text(const char *path, const char *columns)
+{
+    return read_selection(path, (struct incr_selection){.columns = columns});
 }
 
 static inline void assert_contains(const char *text, const char *part)

@@ -122,7 +122,8 @@ static void the_summary_counts_what_was_left_out(void **state)
     (void)state;
     static const char file[] = "# note\n,x,y\n0,1,2\n\n1,3,1e39\n";
     struct incr_file_error error;
-    struct incr_array *array = incr_array_open(file_of(file, strlen(file)), NULL, &error);
+    struct incr_array *array =
+        incr_array_open(file_of(file, strlen(file)), (struct incr_selection){0}, &error);
     assert_contains(incr_array_summary(array),
                     "read 2 rows x 2 columns, skipped 3 lines and column 1");
 
@@ -133,15 +134,109 @@ static void the_summary_counts_what_was_left_out(void **state)
     incr_array_close(array);
 }
 
-static void a_first_row_that_may_be_a_header_is_pointed_out(void **state)
+static void a_header_of_numbers_is_no_data(void **state)
 {
     (void)state;
-    static const char file[] = "0,1,2\n1.5,-2,3\n";
+    static const struct text_case cases[] = {
+        {"town,1990,2005\nAsh,1,10\nElm,2,20\n", "1 10|2 20", "2-"},
+        {"Towns\n\ntown;2005;1990\nAsh;1,5;10\nElm;2;20\n", "1.5 10|2 20", "2-"},
+        {"id,1990,2005\n7,1,10\n8,2,20\n", "7 1 10|8 2 20", NULL},
+        {",1990,2005\nAsh,1,10\nElm,2,20\n", "1 10|2 20", NULL},
+        {"0,1,2\n1.5,-2.0,3e-05\n", "1.5 -2 3e-05", NULL},
+        {"0,1\nAsh,4\nElm,5\n", "4|5", "2"},
+    };
+    assert_values(cases, COUNT(cases));
+
     struct incr_file_error error;
-    struct incr_array *array = incr_array_open(file_of(file, strlen(file)), NULL, &error);
-    assert_contains(incr_array_summary(array), "read 2 rows x 3 columns");
-    assert_contains(incr_array_summary(array), "if it is a header");
+    struct incr_array *array = incr_array_open(file_of(cases[2].file, strlen(cases[2].file)),
+                                               (struct incr_selection){0}, &error);
+    assert_contains(incr_array_summary(array), "line 1 is taken as the header (--header none");
     incr_array_close(array);
+}
+
+static void an_ordinary_first_row_is_data(void **state)
+{
+    (void)state;
+    static const struct text_case cases[] = {
+        {"Ash,1,10\nElm,2,20\nOak,3,30\n", "1 10|2 20|3 30", "2-"},
+        {"Ann,1940,1995\nBob,1931,1999\n", "1940 1995|1931 1999", "2-"},
+        {"1,2,3\n4,5,6\n7,8,9\n", "1 2 3|4 5 6|7 8 9", NULL},
+        {"0.0,1.0,2.0\n3.0,4.0,5.0\n", "0 1 2|3 4 5", NULL},
+        {"0,0\n0,1\n", "0 0|0 1", NULL},
+        {"0,1,2\n", "0 1 2", NULL},
+        {"x\n0\n1.5\n", "0|1.5", NULL},
+        {"1800\n700\n2900\n", "1800|700|2900", NULL},
+        {"NA,1,5\n2,3,4\n", "1 5|3 4", "2-"},
+    };
+    assert_values(cases, COUNT(cases));
+}
+
+static const char *read_with_header(const struct text_case *text_case, size_t header_line)
+{
+    return read_selection(file_of(text_case->file, strlen(text_case->file)),
+                          (struct incr_selection){text_case->columns, header_line, NULL});
+}
+
+static void a_first_row_in_doubt_is_refused_until_an_option_settles_it(void **state)
+{
+    (void)state;
+    /* `expected` is what lies below the first row. */
+    static const struct text_case cases[] = {
+        {"0\n1.5\n2.5\n", "1.5|2.5", NULL},
+        {"0,1\n0.5,0.25\n", "0.5 0.25", NULL},
+        {"0,1,2\n3,4,5\n", "3 4 5", NULL},
+        {"1990,2005\n1,10\n2,20\n", "1 10|2 20", NULL},
+        {"town,1990,2005\nAsh,900,70\nElm,2500,4000\n", "900 70|2500 4000", "2-"},
+        {"town,2020\nAsh,1\nElm,2\n", "1|2", "2"},
+        {"dose,5,20\na,0.1,7.5\nb,9.3,30.1\n", "0.1 7.5|9.3 30.1", "2-"},
+        {"day,1,2,3,4\na,3,1,2,2\nb,0,4,4,9\n", "3 1 2 2|0 4 4 9", "2-"},
+        {"400.5,410,430\n1,1,1\n2,2,2\n3,3,3\n4,4,4\n5,5,5\n", "1|2|3|4|5", "1"},
+        {"id,7,3\n1,5,6\n2,8,1\n", "5 6|8 1", "2-"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_contains(read_case(&cases[i]), "cannot tell whether line 1 is a header or data");
+        assert_string_equal(read_with_header(&cases[i], 1), cases[i].expected);
+        const char *with_first_row = read_with_header(&cases[i], INCR_NO_HEADER);
+        assert_string_equal(strchr(with_first_row, '|') + 1, cases[i].expected);
+    }
+}
+
+static void a_header_line_that_is_given_may_hold_anything(void **state)
+{
+    (void)state;
+    static const struct text_case cases[] = {
+        {"9,9,9\n2020-01,2020-02\n1,2\n", "1 2", NULL},
+        {"7\n5,3\nmm,kg\n1,2\n", "1 2", NULL},
+        {"\n\"1990\" \"2005\"\n\"Ash\" 1 10\n", "1 10", "2-"},
+        {"\n# 5 3\n0 1\n2 3\n", "0 1|2 3", NULL},
+        {"1\n2\n", "has no row of numbers below its header", NULL},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_contains(read_with_header(&cases[i], 2), cases[i].expected);
+}
+
+#define BYTES(text) (text), sizeof(text) - 1
+
+static void another_kind_of_file_is_called_what_it_is(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *start;
+        size_t bytes;
+        const char *name;
+    } cases[] = {
+        {BYTES("BZh91AY&SY\0"), "bzip2"},
+        {BYTES("\xFD\x37zXZ\0\0"), "with xz"},
+        {BYTES("\x28\xB5\x2F\xFD\0"), "zstd"},
+        {BYTES("MATLAB 5.0 MAT-file, Platform\0"), "MATLAB file"},
+        {BYTES("MATLAB 7.3 MAT-file, Platform\0"), "MATLAB file"},
+        {BYTES("\x89HDF\r\n\x1A\n\0"), "HDF5"},
+        {BYTES("1\0,\0002\0"), "is UTF-16"},
+        {BYTES("\0001\0,\0002"), "is UTF-16"},
+        {BYTES("\0\0\0\0\0\0\xF0\x3F"), "is no plain text; save it"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_contains(read_as_text(file_of(cases[i].start, cases[i].bytes), NULL), cases[i].name);
 }
 
 static void a_pipe_is_read(void **state)
@@ -196,7 +291,11 @@ int main(void)
         cmocka_unit_test(a_damaged_first_row_is_no_header),
         cmocka_unit_test(bad_files_are_refused_with_the_cause),
         cmocka_unit_test(the_summary_counts_what_was_left_out),
-        cmocka_unit_test(a_first_row_that_may_be_a_header_is_pointed_out),
+        cmocka_unit_test(a_header_of_numbers_is_no_data),
+        cmocka_unit_test(an_ordinary_first_row_is_data),
+        cmocka_unit_test(a_first_row_in_doubt_is_refused_until_an_option_settles_it),
+        cmocka_unit_test(a_header_line_that_is_given_may_hold_anything),
+        cmocka_unit_test(another_kind_of_file_is_called_what_it_is),
         cmocka_unit_test(a_pipe_is_read),
         cmocka_unit_test(an_endless_line_is_refused),
         cmocka_unit_test(a_table_keeps_its_text),

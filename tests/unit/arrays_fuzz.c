@@ -76,7 +76,8 @@ static size_t damage(char *file, size_t size)
 static bool read_or_refuse(const char *path, const char *columns)
 {
     struct incr_file_error error = {""};
-    struct incr_array *array = incr_array_open(path, columns, &error);
+    struct incr_array *array =
+        incr_array_open(path, (struct incr_selection){.columns = columns}, &error);
     bool is_read = array != NULL;
     if (array && incr_array_shape(array)->columns <= MAX_VALUES) {
         const struct incr_array_shape *shape = incr_array_shape(array);

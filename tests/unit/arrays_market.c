@@ -10,6 +10,7 @@ static void every_form_is_read(void **state)
          NULL},
         {BANNER "coordinate real general\n2 3 2\n2 3 1.5\n1 1 -1\n", "0 -1|1.5 0", "3,1"},
         {BANNER "coordinate integer symmetric\r\n2 2 2\r\n1 1 4\r\n2 1 3", "4 3|3 0", NULL},
+        {BANNER "array unsigned-integer general\n%\n1 2\n4294967295\n7\n", "4.29497e+09 7", NULL},
         {BANNER "coordinate real symmetric\n2 2 1\n1 2 3\n", "0 3|3 0", NULL},
         {BANNER "coordinate real skew-symmetric\n2 2 1\n2 1 3\n", "0 -3|3 0", NULL},
         {BANNER "coordinate pattern general\n2 2 1\n2 1\n", "0 0|1 0", NULL},

@@ -77,8 +77,9 @@ static void long_ranges_cross_chunks_and_planes(void **state)
     for (int fortran = 0; fortran < 2; fortran++) {
         struct incr_file_error error;
         const char *type = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "'>f4'" : "'<f4'";
-        struct incr_array *array = incr_array_open(
-            npy_of(1, type, fortran, "(2, 50000, 3)", data, sizeof data), NULL, &error);
+        struct incr_array *array =
+            incr_array_open(npy_of(1, type, fortran, "(2, 50000, 3)", data, sizeof data),
+                            (struct incr_selection){0}, &error);
         const struct incr_rows rows = {values + COLUMNS, INCR_ARRAY_FLOAT, 1, PLANES * ROWS - 1,
                                        COLUMNS};
         assert_int_equal(incr_array_read(array, &rows, &error), 0);
@@ -138,7 +139,7 @@ static void what_is_written_reads_back_exactly(void **state)
 
         double values[4];
         struct incr_file_error error;
-        struct incr_array *array = incr_array_open(path, NULL, &error);
+        struct incr_array *array = incr_array_open(path, (struct incr_selection){0}, &error);
         const struct incr_rows rows = {values, INCR_ARRAY_DOUBLE, 0, 2, 2};
         assert_int_equal(incr_array_read(array, &rows, &error), 0);
         assert_memory_equal(values, written, sizeof values);
