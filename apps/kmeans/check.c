@@ -18,6 +18,7 @@ struct serial_step {
     const double *centres;
     const double *next_centres;
     double epsilon;
+    bool is_last;
 
     double *centre_norms;
     double *lowest;  /* for one point: the least that rounding can make of each squared distance */
@@ -36,17 +37,20 @@ static double point_norm(const struct incr_points *points, size_t point)
     return sqrt(sum);
 }
 
-/* Fills `lowest`. A centre may be the nearest if its entry does not exceed the value returned. */
+/* Fills `lowest`. A centre may be the nearest if its entry does not exceed the value returned.
+ * The last step gives the result, and so must meet the tolerance however far out the point is. */
 static double bound_distances(const struct serial_step *step, size_t point)
 {
     const struct incr_points *points = step->clustering->points;
     const double norm = point_norm(points, point);
+    const double tolerance = incr_kmeans_tolerance(&step->clustering->shape);
     double limit = INFINITY;
     for (size_t c = 0; c < step->clustering->shape.clusters; c++) {
         const double distance =
             incr_distance_squared(points, point, step->centres + c * points->dimensions);
         const double scale = norm + step->centre_norms[c];
-        const double error = (double)(points->dimensions + 2) * step->epsilon * scale * scale;
+        const double rounding = (double)(points->dimensions + 2) * step->epsilon * scale * scale;
+        const double error = step->is_last ? fmin(rounding, tolerance / 2 * distance) : rounding;
         step->lowest[c] = distance - error;
         limit = fmin(limit, distance + error);
     }
@@ -82,8 +86,7 @@ static void assign_point(const struct serial_step *step, size_t point)
             join(step, point, c, nearest_count > 1);
 
     const int32_t label = step->clustering->labels[point];
-    const bool is_last_step = step->index + 1 == step->clustering->steps;
-    if (is_last_step && (label < 0 || (size_t)label >= clusters || step->lowest[label] > limit))
+    if (step->is_last && (label < 0 || (size_t)label >= clusters || step->lowest[label] > limit))
         incr_fail("check failed: point %zu has label %d, which is not its nearest centre",
                   step->clustering->points->first + point + 1, label);
 }
@@ -121,6 +124,7 @@ static void check_step(const struct incr_clustering *clustering, size_t index)
         .centres = clustering->history + index * length,
         .next_centres = is_last ? clustering->centres : clustering->history + (index + 1) * length,
         .epsilon = clustering->shape.real_bytes == sizeof(float) ? FLT_EPSILON : DBL_EPSILON,
+        .is_last = is_last,
         .centre_norms = incr_allocate(clusters, sizeof(double)),
         .lowest = incr_allocate(clusters, sizeof(double)),
         .joined = incr_allocate(clusters, sizeof(int64_t)),

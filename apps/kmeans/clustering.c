@@ -25,6 +25,27 @@ static void record_centres(struct incr_clustering *clustering)
            length * sizeof(double));
 }
 
+/* Choosing the score compares all pairs of centres, so it is done ever more seldom, and for any
+ * step that may be the last. */
+static void write_model(struct incr_clustering *clustering)
+{
+    const struct incr_kmeans_shape *shape = &clustering->shape;
+    const size_t steps = clustering->steps;
+    if ((steps & (steps - 1)) == 0 || steps == clustering->max_iterations ||
+        clustering->last_moves == 0)
+        clustering->is_direct = incr_kmeans_needs_direct(shape, clustering->centres);
+    incr_kmeans_pack_model(shape, clustering->centres, clustering->model);
+    if (clustering->is_direct)
+        incr_kmeans_make_direct(shape, clustering->model);
+}
+
+static bool has_converged(const struct incr_clustering *clustering)
+{
+    return clustering->last_moves == 0 &&
+           (clustering->is_direct ||
+            !incr_kmeans_needs_direct(&clustering->shape, clustering->centres));
+}
+
 struct incr_clustering incr_clustering_start(const struct incr_points *points, size_t clusters,
                                              double *centres, size_t max_iterations,
                                              bool keep_history)
@@ -44,7 +65,7 @@ struct incr_clustering incr_clustering_start(const struct incr_points *points, s
     for (size_t i = 0; i < points->count; i++)
         clustering.labels[i] = INCR_KMEANS_NO_LABEL;
     memset(clustering.totals, 0, incr_kmeans_totals_length(&shape) * sizeof(int64_t));
-    incr_kmeans_pack_model(&shape, centres, clustering.model);
+    write_model(&clustering);
     if (keep_history)
         record_centres(&clustering);
     return clustering;
@@ -64,13 +85,13 @@ void incr_clustering_fold_step(struct incr_clustering *clustering)
     clustering->last_moves = incr_kmeans_moves(shape, totals) - clustering->moves;
     clustering->moves += clustering->last_moves;
     clustering->steps++;
-    if (clustering->last_moves == 0 || clustering->steps > clustering->max_iterations) {
+    if (has_converged(clustering) || clustering->steps > clustering->max_iterations) {
         clustering->has_ended = true;
         incr_kmeans_end_model(shape, clustering->model);
         return;
     }
     incr_kmeans_move_centres(shape, totals, clustering->centres);
-    incr_kmeans_pack_model(shape, clustering->centres, clustering->model);
+    write_model(clustering);
     if (clustering->history)
         record_centres(clustering);
 }

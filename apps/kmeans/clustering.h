@@ -20,6 +20,7 @@ struct incr_clustering {
     size_t steps;        /* those that have been folded in */
     int64_t moves;       /* labels changed in all of them */
     int64_t last_moves;
+    bool is_direct; /* the model asks for the slower, more exact score */
     bool has_ended; /* then every label is that of the nearest centre */
 
     /* For --check: the centres that each step started from. Otherwise NULL. */

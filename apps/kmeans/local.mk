@@ -1,6 +1,7 @@
 if BUILD_APPS
 bin_PROGRAMS += incr-kmeans
 incr_kmeans_SOURCES = \
+	apps/kmeans/audit.c apps/kmeans/audit.h \
 	apps/kmeans/check.c apps/kmeans/check.h \
 	apps/kmeans/clustering.c apps/kmeans/clustering.h \
 	apps/kmeans/main.c \

@@ -4,6 +4,7 @@
 #include "apps/common/memory.h"
 #include "apps/common/ranks.h"
 #include "apps/common/result.h"
+#include "apps/kmeans/audit.h"
 #include "apps/kmeans/check.h"
 #include "apps/kmeans/results.h"
 #include "apps/kmeans/seeding.h"
@@ -44,9 +45,9 @@ static void require_sensible_sizes(const struct incr_points *points, size_t clus
 }
 
 /* Starts StarPU, which pinned memory needs, once the input is known to be worth it. */
-static struct incr_points start_and_load(const struct incr_kmeans_settings *settings)
+static struct incr_points start_and_load(const struct incr_kmeans_settings *settings,
+                                         struct incr_array *array)
 {
-    struct incr_array *array = settings->path ? open_file(settings) : NULL;
     struct incr_points points = incr_points_of_rank(
         array ? incr_array_shape(array)->rows : settings->generated_points, incr_rank());
     points.dimensions = array ? incr_array_shape(array)->columns : settings->generated_dimensions;
@@ -54,12 +55,10 @@ static struct incr_points start_and_load(const struct incr_kmeans_settings *sett
     require_sensible_sizes(&points, settings->clusters);
     incr_ranks_proceed();
     incr_runtime_start();
-    if (!array) {
+    if (array)
+        incr_points_read(&points, array);
+    else
         incr_points_generate(&points);
-        return points;
-    }
-    incr_points_read(&points, array);
-    incr_array_close(array);
     return points;
 }
 
@@ -103,7 +102,8 @@ int main(int argc, char **argv)
     struct incr_output *labels_output = incr_output_open(is_writer ? settings.common.output : NULL);
     struct incr_output *centres_output = incr_output_open(is_writer ? settings.centres_path : NULL);
 
-    struct incr_points points = start_and_load(&settings);
+    struct incr_array *array = settings.path ? open_file(&settings) : NULL;
+    struct incr_points points = start_and_load(&settings, array);
     require_memory_for_centres(&points, settings.clusters);
     struct incr_clustering clustering =
         incr_clustering_start(&points, settings.clusters, seed(&points, &settings),
@@ -112,6 +112,9 @@ int main(int argc, char **argv)
     const struct incr_run run = run_steps(&clustering, settings.common.self_sizing, &tile_points);
     incr_runtime_stop();
 
+    if (array && settings.common.single_precision)
+        incr_clustering_audit(&clustering, array, settings.common.check);
+    incr_array_close(array);
     if (settings.common.check)
         incr_clustering_check(&clustering);
     if (settings.common.output)

@@ -9,10 +9,10 @@
 #include "apps/common/ranks.h"
 #include "apps/common/runtime.h"
 #include "apps/common/sort.h"
+#include "codelets/kernels/kmeans/kmeans.h"
 
 #include <float.h>
 #include <math.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
@@ -24,9 +24,11 @@ enum {
 
 /* Blobs overlap heavily, so that Lloyd's algorithm has many iterations of work. */
 static const double BLOB_WIDTH = 3;
-/* Beyond this ratio between the farthest and a typical coordinate, the totals' fixed point would
- * keep too few digits of the typical one. */
-static const double MAX_SPREAD_RATIO = 1e15;
+/* The ratio between the farthest and a typical coordinate. Beyond this, a float cannot hold the
+ * square of the typical one. A double can, as long as the totals' fixed point keeps 20 bits of it.
+ */
+static const double MAX_SINGLE_SPREAD_RATIO = 1e15;
+static const int TYPICAL_BITS = 20;
 
 static size_t first_of_rank(size_t total, int rank)
 {
@@ -67,96 +69,116 @@ double incr_distance_squared(const struct incr_points *points, size_t point, con
     return sum;
 }
 
-/* Sets the origin, which is made of the data's own values so that whole numbers stay exact.
- * Returns the widest interquartile range of a column. */
-static double find_origin(struct incr_points *points)
+static void read_points(const struct incr_points *points, struct incr_array *array, size_t first,
+                        size_t count, double *coordinates)
 {
-    const size_t total = incr_all_points(points);
+    incr_require_rows(array, &(struct incr_rows){coordinates, INCR_ARRAY_DOUBLE,
+                                                 points->first + first, count, points->dimensions});
+}
+
+/* Sets the origin, which is made of the data's own values so that whole numbers stay exact. It is
+ * known before any point is rounded to a float, or a column of Unix times would lose its minutes.
+ * Returns the widest interquartile range of a column. */
+static double find_origin(struct incr_points *points, struct incr_array *array)
+{
+    const size_t total = incr_all_points(points), dimensions = points->dimensions;
     const size_t count = total < SAMPLE_POINTS ? total : SAMPLE_POINTS;
-    double sample[SAMPLE_POINTS];
-    double spread = 0;
-    points->origin = incr_allocate(points->dimensions, sizeof *points->origin);
-    for (size_t j = 0; j < points->dimensions; j++) {
-        for (size_t i = 0; i < count; i++) {
-            const size_t point = i * total / count - points->first;
-            sample[i] = point < points->count ? incr_coordinate(points, point, j) : 0;
-        }
-        incr_ranks_merge(sample, count, INCR_MERGE_SUM);
-        incr_sort_doubles(sample, count);
-        points->origin[j] = sample[count / 2];
-        spread = fmax(spread, sample[(count - 1) * 3 / 4] - sample[(count - 1) / 4]);
+    double *sample = incr_allocate(count, dimensions * sizeof *sample);
+    for (size_t i = 0; i < count; i++) {
+        const size_t point = i * total / count - points->first;
+        if (point < points->count)
+            read_points(points, array, point, 1, sample + i * dimensions);
     }
+    incr_ranks_merge(sample, count * dimensions, INCR_MERGE_SUM);
+
+    double column[SAMPLE_POINTS] = {0}, spread = 0;
+    points->origin = incr_allocate(dimensions, sizeof *points->origin);
+    for (size_t j = 0; j < dimensions; j++) {
+        for (size_t i = 0; i < count; i++)
+            column[i] = sample[i * dimensions + j];
+        incr_sort_doubles(column, count);
+        points->origin[j] = column[count / 2];
+        spread = fmax(spread, column[(count - 1) * 3 / 4] - column[(count - 1) / 4]);
+    }
+    free(sample);
     return spread;
 }
 
-struct reach_search {
-    const struct incr_points *points;
-    _Atomic double reach; /* the farthest that a coordinate lies from the origin */
-};
-
-static void find_reach(size_t begin, size_t end, void *context)
+void incr_points_visit_file(const struct incr_points *points, struct incr_array *array,
+                            const char *label, incr_point_visitor *visit, void *context)
 {
-    struct reach_search *search = context;
-    const struct incr_points points = *search->points;
-    double reach = 0;
-    for (size_t i = begin; i < end; i++) {
-        for (size_t j = 0; j < points.dimensions; j++) {
-            const double offset = fabs(incr_coordinate(&points, i, j) - points.origin[j]);
-            if (__builtin_expect(offset > reach, 0))
-                reach = offset;
+    const size_t dimensions = points->dimensions, most = VALUES_PER_READ / dimensions + 1;
+    double *rows = incr_allocate(most, dimensions * sizeof *rows);
+    for (size_t first = 0; first < points->count; first += most) {
+        incr_progress((double)first / (double)points->count, "%s", label);
+        const size_t count = points->count - first < most ? points->count - first : most;
+        read_points(points, array, first, count, rows);
+        for (size_t i = 0; i < count; i++) {
+            for (size_t j = 0; j < dimensions; j++)
+                rows[i * dimensions + j] -= points->origin[j];
+            visit(first + i, rows + i * dimensions, context);
         }
     }
-    double known = search->reach;
-    while (known < reach && !atomic_compare_exchange_weak(&search->reach, &known, reach))
-        continue;
+    free(rows);
 }
 
-static void shift_and_scale(size_t begin, size_t end, void *context)
+struct loading {
+    const struct incr_points *points;
+    double reach; /* the farthest that a coordinate lies from the origin */
+};
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the type is that of any visitor */
+static void store_point(size_t point, double *coordinates, void *context)
+{
+    struct loading *loading = context;
+    const struct incr_points points = *loading->points;
+    double reach = loading->reach;
+    for (size_t j = 0; j < points.dimensions; j++) {
+        if (__builtin_expect(fabs(coordinates[j]) > reach, 0))
+            reach = fabs(coordinates[j]);
+        set_coordinate(&points, point, j, coordinates[j]);
+    }
+    loading->reach = reach;
+}
+
+static void require_sensible_reach(const struct incr_points *points, double reach, double spread)
+{
+    const size_t total = incr_all_points(points);
+    const bool is_single = points->real_bytes == sizeof(float);
+    if (!isfinite(reach * reach * 4 * (double)total * (double)points->dimensions))
+        incr_fail("the points lie %g apart, and squared distances would overflow: rescale them",
+                  reach);
+    const int fixed_bits = 2 * (int)incr_kmeans_shape(total, 1, 1, points->real_bytes).limb_bits;
+    const double max_ratio = fmax(ldexp(1, fixed_bits - TYPICAL_BITS), MAX_SINGLE_SPREAD_RATIO);
+    if (spread > 0 && reach > (is_single ? MAX_SINGLE_SPREAD_RATIO : max_ratio) * spread)
+        incr_fail("most points lie within %g of one another, but one lies %g away: %sremove it, if "
+                  "it marks a missing value",
+                  spread, reach, reach > max_ratio * spread ? "" : "use --precision double, or ");
+    if (is_single && reach > FLT_MAX)
+        incr_fail("the points lie %g apart, which is too large for single precision: use "
+                  "--precision double",
+                  reach);
+}
+
+static void scale_range(size_t begin, size_t end, void *context)
 {
     const struct incr_points points = *(const struct incr_points *)context;
     const double scale = ldexp(1, -points.exponent);
     for (size_t i = begin; i < end; i++)
         for (size_t j = 0; j < points.dimensions; j++)
-            set_coordinate(&points, i, j,
-                           (incr_coordinate(&points, i, j) - points.origin[j]) * scale);
-}
-
-static void normalise(struct incr_points *points)
-{
-    const double spread = find_origin(points);
-    struct reach_search search = {points, 0};
-    incr_parallel_for(points->count, find_reach, &search);
-    double reach = search.reach;
-    incr_ranks_merge(&reach, 1, INCR_MERGE_MAX);
-    if (!isfinite(reach * reach * 4 * (double)incr_all_points(points) * (double)points->dimensions))
-        incr_fail("the points lie %g apart, and squared distances would overflow: rescale them",
-                  reach);
-    if (spread > 0 && reach > MAX_SPREAD_RATIO * spread)
-        incr_fail("most points lie within %g of one another, but one lies %g away: remove it, if "
-                  "it marks a missing value",
-                  spread, reach);
-    frexp(fmax(reach, DBL_MIN), &points->exponent);
-    incr_parallel_for(points->count, shift_and_scale, points);
+            set_coordinate(&points, i, j, incr_coordinate(&points, i, j) * scale);
 }
 
 void incr_points_read(struct incr_points *points, struct incr_array *array)
 {
-    const size_t row_bytes = points->dimensions * points->real_bytes;
-    const size_t rows_per_read = VALUES_PER_READ / points->dimensions + 1;
-    points->values = incr_require_pinned(points->count, row_bytes);
-    for (size_t first = 0; first < points->count; first += rows_per_read) {
-        incr_progress((double)first / (double)points->count, "reading");
-        const size_t left = points->count - first;
-        const struct incr_rows rows = {
-            .values = (char *)points->values + first * row_bytes,
-            .type = incr_real_type(points->real_bytes == sizeof(float)),
-            .first = points->first + first,
-            .count = left < rows_per_read ? left : rows_per_read,
-            .stride = points->dimensions,
-        };
-        incr_require_rows(array, &rows);
-    }
-    normalise(points);
+    points->values = incr_require_pinned(points->count, points->dimensions * points->real_bytes);
+    const double spread = find_origin(points, array);
+    struct loading loading = {points, 0};
+    incr_points_visit_file(points, array, "reading", store_point, &loading);
+    incr_ranks_merge(&loading.reach, 1, INCR_MERGE_MAX);
+    require_sensible_reach(points, loading.reach, spread);
+    frexp(fmax(loading.reach, DBL_MIN), &points->exponent);
+    incr_parallel_for(points->count, scale_range, points);
 }
 
 /* Each point is a random blob's corner plus uniform noise. They come out normalised. */

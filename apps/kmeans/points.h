@@ -37,6 +37,12 @@ static inline size_t incr_all_points(const struct incr_points *points)
 void incr_points_read(struct incr_points *points, struct incr_array *array);
 void incr_points_generate(struct incr_points *points);
 
+/* Reads this rank's points from the file in double precision, and passes each, less the origin but
+ * not scaled, to `visit`. `label` is for the progress line. */
+typedef void incr_point_visitor(size_t point, double *coordinates, void *context);
+void incr_points_visit_file(const struct incr_points *points, struct incr_array *array,
+                            const char *label, incr_point_visitor *visit, void *context);
+
 void incr_points_free(struct incr_points *points);
 
 static inline double incr_coordinate(const struct incr_points *points, size_t point, size_t j)

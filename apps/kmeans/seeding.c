@@ -15,9 +15,12 @@ enum {
     JURY_POINTS = 1024,
 };
 
-/* A point's weight is its squared distance to the nearest centre so far. A draw finds its block by
- * bisection, and its point by a scan. All ranks draw alike, but points are numbered within a rank:
- * a number beyond its last is another rank's. */
+/* Keeps the tiniest distances from underflowing in a float. The largest, 2^26, still fit. */
+static const double WEIGHT_SCALE = 0x1p100;
+
+/* A point's weight is its scaled squared distance to the nearest centre so far. A draw finds its
+ * block by bisection, and its point by a scan. All ranks draw alike, but points are numbered within
+ * a rank: a number beyond its last is another rank's. */
 struct seeding {
     const struct incr_points *points;
     const double *newest_centre;
@@ -54,14 +57,18 @@ static size_t block_end(const struct seeding *seeding, size_t own_block)
     return end < seeding->points->count ? end : seeding->points->count;
 }
 
+static double weight_of(const struct seeding *seeding, size_t point, const double *centre)
+{
+    return WEIGHT_SCALE * incr_distance_squared(seeding->points, point, centre);
+}
+
 static void weigh_blocks(size_t begin, size_t end, void *context)
 {
     struct seeding *seeding = context;
     for (size_t block = begin; block < end; block++) {
         double sum = 0;
         for (size_t i = block * INCR_BLOCK_POINTS; i < block_end(seeding, block); i++) {
-            const float weight =
-                (float)incr_distance_squared(seeding->points, i, seeding->newest_centre);
+            const float weight = (float)weight_of(seeding, i, seeding->newest_centre);
             seeding->weights[i] = weight < seeding->weights[i] ? weight : seeding->weights[i];
             sum += seeding->weights[i];
         }
@@ -111,7 +118,7 @@ static double estimate_gain(const struct seeding *seeding, const size_t jury[JUR
         if (jury[i] >= seeding->points->count)
             continue;
         const double weight = seeding->weights[jury[i]];
-        const double new_weight = incr_distance_squared(seeding->points, jury[i], centre);
+        const double new_weight = weight_of(seeding, jury[i], centre);
         if (new_weight < weight)
             gains[i] = 1 - new_weight / weight;
     }

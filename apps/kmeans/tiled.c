@@ -167,15 +167,23 @@ static bool wait_for_steps(struct tiled_run *run, size_t steps)
     return !now.has_ended;
 }
 
+/* After their last step is submitted, each tile's labels can travel home while others compute. */
+static void release_labels(const struct tiled_run *run)
+{
+    for (size_t t = 0; t < run->tiling.tiles; t++)
+        starpu_data_wont_use(run->labels[t]);
+}
+
 static void run_steps(struct tiled_run *run)
 {
     const size_t max_steps = run->clustering->max_iterations + 1;
     const size_t affordable = MAX_TASKS_AHEAD / run->tiling.tiles + 1;
     const size_t ahead = affordable < MAX_STEPS_AHEAD ? affordable : MAX_STEPS_AHEAD;
     size_t submitted = 0;
-    for (size_t done = 0; wait_for_steps(run, done); done++)
+    for (size_t done = 0; submitted < max_steps && wait_for_steps(run, done); done++)
         for (; submitted < done + ahead && submitted < max_steps; submitted++)
             submit_step(run);
+    release_labels(run);
     wait_for_steps(run, submitted);
 }
 

@@ -57,6 +57,73 @@ fails_with() {
     assert_json "$output" '.inertia == 16 and .sizes == [4, 4]'
 }
 
+# write_clusters FILE COUNT WIDTH CENTRE...: COUNT points on a line, evenly spread around each centre.
+write_clusters() {
+    awk -v count="$2" -v width="$3" -v centres="${*:4}" 'BEGIN {
+        for (i = 0; i < count; i++)
+            for (c = 1; c <= split(centres, centre); c++)
+                printf "%.17e\n", centre[c] + width * ((i * 0.6180339887) % 1 - 0.5)
+    }' >"$1"
+}
+
+# assert_true_result FILE: by the file's own values, labels.csv has the nearest of centres.csv, and
+# the inertia in $output is right.
+assert_true_result() {
+    local truth
+    truth=$(paste "$1" labels.csv | awk 'NR == FNR { centre[NR - 1] = $1; next } {
+            own = ($1 - centre[$2]) ^ 2
+            inertia += own
+            for (c in centre) wrong += ($1 - centre[c]) ^ 2 < own
+        } END { printf "{wrong: %d, inertia: %.9e}", wrong, inertia }' centres.csv -)
+    assert_json "$output" "$truth as \$true | \$true.wrong == 0 and
+        (.inertia / \$true.inertia - 1 | fabs < 1e-3)"
+}
+
+@test "close centres far from the median are told apart, on CPUs and a device" {
+    local options=(-k 4 --init first --tile 150 -o labels.csv --centres centres.csv)
+    write_clusters single.csv 100 0.3 0 1 10000 10001
+    write_clusters double.csv 100 0.3 0 1 1e10 10000000001
+    for workers in cpu_only opencl_only; do
+        $workers
+        for precision in single double; do
+            kmeans $precision.csv --precision $precision "${options[@]}"
+            assert_json "$output" '.sizes == [100, 100, 100, 100] and .converged'
+            assert_true_result $precision.csv
+        done
+    done
+}
+
+@test "single precision keeps the seconds of Unix times" {
+    write_clusters times.csv 100 50 1700000000 1700000100 1700086400
+    kmeans times.csv -k 3 --init first --precision single -o labels.csv --centres centres.csv
+    assert_true_result times.csv
+}
+
+@test "where floats are too coarse, double precision is asked for, and is right" {
+    write_clusters blurred.csv 100 3 0 100 1e7
+    write_clusters merged.csv 100 0.1 0 1 2 1e9 1000000001
+    for check in --json --check; do
+        fails_with 1 "the inertia would be given as" blurred.csv -k 3 --init first --precision single $check
+        fails_with 1 "need double precision" merged.csv -k 5 --init first --precision single $check
+    done
+    kmeans merged.csv -k 5 --init first -o labels.csv --centres centres.csv
+    assert_true_result merged.csv
+}
+
+@test "clusters of repeated points have no inertia in single precision either" {
+    printf '%s\n' 0.1 0.7 0.1 12.3 0.7 >repeats.csv
+    kmeans repeats.csv -k 3 --precision single
+    assert_json "$output" '.inertia == 0 and (.sizes | sort) == [1, 2, 2]'
+}
+
+@test "double precision clusters groups that are 10^17 times as far apart as they are wide" {
+    write_clusters narrow.csv 100 1e-12 0 0 0 4e-12 1e5
+    fails_with 1 "use --precision double" narrow.csv -k 3 --precision single
+    kmeans narrow.csv -k 3 -o labels.csv --centres centres.csv
+    assert_json "$output" '(.sizes | sort) == [100, 100, 300]'
+    assert_true_result narrow.csv
+}
+
 @test "the result depends on neither the tiles nor where they run" {
     # Each shape takes another blocking on the device, and leaves every block partly filled.
     for shape in "-k 70 --dimensions 19 --precision single" "-k 3 --dimensions 2" \

@@ -79,21 +79,54 @@ static void spoil_and_check(const struct incr_clustering *clustering)
     assert_false(passes(clustering, NULL));
 }
 
+/* Squeezes the points into a corner, where dot products no longer tell their centres apart. */
+static void crowd(const struct incr_points *points)
+{
+    const bool is_single = points->real_bytes == sizeof(float);
+    for (size_t i = 0; i < points->count * points->dimensions; i++)
+        incr_real_set(points->values, is_single, i,
+                      0.5 +
+                          (is_single ? 1e-4 : 1e-8) * incr_real_get(points->values, is_single, i));
+}
+
+/* Without `may_be_direct`, the model is put back to dot products before each step. */
+static struct incr_clustering cluster(enum incr_simd simd, const struct incr_points *points,
+                                      size_t clusters, bool may_be_direct)
+{
+    struct incr_clustering clustering = incr_clustering_start(
+        points, clusters, incr_seed_first(points, clusters), ITERATIONS, true);
+    struct incr_kmeans_shape shape = clustering.shape;
+    shape.points = POINTS;
+    const struct incr_kmeans_tile tile = {points->values, clustering.labels, clustering.model,
+                                          clustering.totals};
+    while (!clustering.has_ended) {
+        if (!may_be_direct)
+            incr_kmeans_pack_model(&shape, clustering.centres, clustering.model);
+        incr_kmeans_step_cpu(simd, &shape, &tile);
+        incr_clustering_fold_step(&clustering);
+    }
+    return clustering;
+}
+
+static void try_crowded_kmeans(enum incr_simd simd, size_t real_bytes)
+{
+    struct incr_points points = {.count = POINTS, .dimensions = 3, .real_bytes = real_bytes};
+    incr_points_generate(&points);
+    crowd(&points);
+    for (int may_be_direct = 0; may_be_direct <= 1; may_be_direct++) {
+        struct incr_clustering clustering = cluster(simd, &points, 17, may_be_direct);
+        assert_int_equal(passes(&clustering, NULL), may_be_direct);
+        incr_clustering_free(&clustering);
+    }
+    incr_points_free(&points);
+}
+
 static void try_kmeans(enum incr_simd simd, size_t real_bytes, size_t dimensions, size_t clusters)
 {
     struct incr_points points = {
         .count = POINTS, .dimensions = dimensions, .real_bytes = real_bytes};
     incr_points_generate(&points);
-    struct incr_clustering clustering = incr_clustering_start(
-        &points, clusters, incr_seed_first(&points, clusters), ITERATIONS, true);
-    struct incr_kmeans_shape shape = clustering.shape;
-    shape.points = POINTS;
-    const struct incr_kmeans_tile tile = {points.values, clustering.labels, clustering.model,
-                                          clustering.totals};
-    while (!clustering.has_ended) {
-        incr_kmeans_step_cpu(simd, &shape, &tile);
-        incr_clustering_fold_step(&clustering);
-    }
+    struct incr_clustering clustering = cluster(simd, &points, clusters, true);
     assert_true(passes(&clustering, NULL));
     spoil_and_check(&clustering);
     incr_clustering_free(&clustering);
@@ -108,6 +141,7 @@ static void kmeans_matches_the_serial_version(void **state)
             try_kmeans(simd, real_bytes, 1, 1);
             try_kmeans(simd, real_bytes, 3, 17);
             try_kmeans(simd, real_bytes, 33, 67);
+            try_crowded_kmeans(simd, real_bytes);
         }
     }
 }

@@ -7,10 +7,12 @@ struct VARIANT(best) {
     MASK first_centre; /* of the vector that it came in */
 };
 
-/* Scores a strip of points against the next vectors of centres, and keeps the better ones. */
-SIMD_FUNCTION void VARIANT(score_strip)(const REAL *const points[STRIP_POINTS], const REAL *panels,
-                                        size_t dimensions, size_t first_centre,
-                                        struct VARIANT(best) * best, struct lookahead *ahead)
+/* Scores a strip of points against the next vectors of centres, and keeps the better ones. It is
+ * inlined so that `is_direct` is a constant in its loop. */
+SIMD_FUNCTION __attribute__((always_inline)) void
+VARIANT(score_strip)(const REAL *const points[STRIP_POINTS], const REAL *panels, size_t dimensions,
+                     size_t first_centre, bool is_direct, struct VARIANT(best) * best,
+                     struct lookahead *ahead)
 {
     const REAL *columns[STRIP_VECTORS];
     VECTOR scores[STRIP_POINTS][STRIP_VECTORS];
@@ -28,9 +30,11 @@ SIMD_FUNCTION void VARIANT(score_strip)(const REAL *const points[STRIP_POINTS], 
 #pragma GCC unroll 6
         for (size_t p = 0; p < STRIP_POINTS; p++) {
 #pragma GCC unroll 2
-            for (size_t v = 0; v < STRIP_VECTORS; v++)
-                scores[p][v] = MULTIPLY_ADD(SPLAT(points[p][j]),
-                                            LOAD(columns[v] + (j + 1) * PANEL_WIDTH), scores[p][v]);
+            for (size_t v = 0; v < STRIP_VECTORS; v++) {
+                const VECTOR x = SPLAT(points[p][j]), c = LOAD(columns[v] + (j + 1) * PANEL_WIDTH);
+                scores[p][v] = is_direct ? MULTIPLY_ADD(x + c, x + c, scores[p][v])
+                                         : MULTIPLY_ADD(x, c, scores[p][v]);
+            }
         }
     }
 #pragma GCC unroll 6
@@ -113,9 +117,15 @@ SIMD_FUNCTION void VARIANT(step_block)(const struct incr_kmeans_shape *shape,
     const size_t passes = (shape->clusters - 1) / (STRIP_VECTORS * LANES) + 1;
     struct lookahead ahead = {(uintptr_t)(points[0] + count * dimensions),
                               (STRIP_POINTS * sizeof(REAL) - 1) / passes + 1};
-    for (size_t c = 0; c < shape->clusters; c += STRIP_VECTORS * LANES)
-        for (size_t p = 0; p < count; p += STRIP_POINTS)
-            VARIANT(score_strip)(points + p, panels, dimensions, c, best + p, &ahead);
+    const bool is_direct = ((const REAL *)tile->model)[1] != 0;
+    for (size_t c = 0; c < shape->clusters; c += STRIP_VECTORS * LANES) {
+        for (size_t p = 0; p < count; p += STRIP_POINTS) {
+            if (is_direct)
+                VARIANT(score_strip)(points + p, panels, dimensions, c, true, best + p, &ahead);
+            else
+                VARIANT(score_strip)(points + p, panels, dimensions, c, false, best + p, &ahead);
+        }
+    }
     for (size_t p = 0; p < count; p++)
         VARIANT(relabel)(shape, tile, first + p, VARIANT(nearest)(&best[p]));
 }

@@ -67,7 +67,7 @@ void add_to_total(__global long *total, long value)
 }
 #endif
 
-/* Row 0 is half the centre's squared norm, and row j + 1 is minus its coordinate j. */
+/* Row 0 is where the centre's score starts, and row j + 1 is minus its coordinate j. */
 real model_at(__global const real *model, uint dimensions, uint centre, uint row)
 {
     const size_t panel = centre / PANEL_WIDTH;
@@ -99,7 +99,7 @@ INLINE void load_slices(__local struct slices *slices, __global const real *poin
 }
 
 /* The order of the operations is the CPU kernel's, so that the scores are the same. */
-INLINE void multiply_slices(__local const struct slices *slices,
+INLINE void multiply_slices(__local const struct slices *slices, bool is_direct,
                             real scores[ITEM_POINTS][ITEM_CENTRES])
 {
     const uint centre_lane = get_local_id(0) % CENTRE_LANES;
@@ -115,7 +115,8 @@ INLINE void multiply_slices(__local const struct slices *slices,
             const real x = slices->points[j][NTH(p, point_lane, POINT_LANES)];
 #pragma unroll
             for (uint c = 0; c < ITEM_CENTRES; c++)
-                scores[p][c] = fma(x, centres[c], scores[p][c]);
+                scores[p][c] = is_direct ? fma(x + centres[c], x + centres[c], scores[p][c])
+                                         : fma(x, centres[c], scores[p][c]);
         }
     }
 }
@@ -148,6 +149,7 @@ INLINE int find_nearest(__local union scratch *scratch, __global const real *poi
                         __global const real *model, struct shape shape)
 {
     const uint item = get_local_id(0);
+    const bool is_direct = model[1] != 0;
     real best_score = INFINITY;
     int best = 0;
     for (uint first = 0; first < shape.clusters; first += GROUP_CENTRES) {
@@ -163,7 +165,10 @@ INLINE int find_nearest(__local union scratch *scratch, __global const real *poi
         for (uint j = 0; j < shape.dimensions; j += DEPTH) {
             load_slices(&scratch->slices, points, count, model, shape.dimensions, first, j);
             barrier(CLK_LOCAL_MEM_FENCE);
-            multiply_slices(&scratch->slices, scores);
+            if (is_direct) /* a constant in each of the inlined loops */
+                multiply_slices(&scratch->slices, true, scores);
+            else
+                multiply_slices(&scratch->slices, false, scores);
             barrier(CLK_LOCAL_MEM_FENCE);
         }
         offer_candidates(&scratch->candidates, scores);

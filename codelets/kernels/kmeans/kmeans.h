@@ -41,7 +41,11 @@ struct incr_kmeans_shape incr_kmeans_shape(size_t total_points, size_t dimension
  * A point's score for centre c is |c|^2 / 2 - x.c, and the lowest wins. Centres are grouped in
  * panels one cache line wide. A panel has a row of |c|^2 / 2, then a row of -c for each dimension.
  * The first real of the line before the panels is 1 once the run has ended: steps that were
- * submitted ahead then do nothing. */
+ * submitted ahead then do nothing.
+ *
+ * That score rounds by an epsilon of |c|^2, which hides the difference between close centres that
+ * are far from the origin. If the line's second real is 1, the score is |x - c|^2 instead, at twice
+ * the cost, and the first row of a panel is 0. */
 enum {
     INCR_KMEANS_PANEL_BYTES = 64
 };
@@ -50,7 +54,17 @@ size_t incr_kmeans_model_reals(const struct incr_kmeans_shape *shape);
 /* `centres` has one row for each cluster, and holds values that a real can represent. */
 void incr_kmeans_pack_model(const struct incr_kmeans_shape *shape, const double *centres,
                             void *model);
+/* Changes a packed model to the second score. */
+void incr_kmeans_make_direct(const struct incr_kmeans_shape *shape, void *model);
 void incr_kmeans_end_model(const struct incr_kmeans_shape *shape, void *model);
+
+/* By what part of itself a point's squared distance to its centre may exceed the least one. */
+double incr_kmeans_tolerance(const struct incr_kmeans_shape *shape);
+/* Whether two centres differ, but by less than `least_gap` times the norm of one. */
+bool incr_kmeans_has_close_centres(const struct incr_kmeans_shape *shape, const double *centres,
+                                   double least_gap);
+/* Whether the first score would miss the tolerance. It compares every pair of centres. */
+bool incr_kmeans_needs_direct(const struct incr_kmeans_shape *shape, const double *centres);
 
 /* ---- The totals ----
  *

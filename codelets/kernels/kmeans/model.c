@@ -1,6 +1,7 @@
 /* From totals to centres, and from centres to the kernels' model. */
 #include "codelets/kernels/kmeans/kmeans.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -11,6 +12,13 @@ enum {
     /* Atomic additions to fewer addresses than this queue up behind one another. */
     WANTED_TOTALS_LENGTH = 4096,
 };
+
+/* About half of each precision's digits. */
+static const double SINGLE_TOLERANCE = 1e-3, DOUBLE_TOLERANCE = 1e-7;
+/* A point between two centres is at least half their gap from each, which makes a factor of 4 in
+ * squares. Rounding seldom exceeds epsilon * |c|^2 * sqrt(dimensions), and this allows twice that.
+ */
+static const double ROUNDING_MARGIN = 8;
 
 static size_t replica_length(const struct incr_kmeans_shape *shape)
 {
@@ -56,6 +64,12 @@ static void store(const struct incr_kmeans_shape *shape, void *model, size_t ind
         ((double *)model)[index] = value;
 }
 
+static size_t top_of_column(const struct incr_kmeans_shape *shape, size_t centre)
+{
+    const size_t width = panel_width(shape);
+    return width + centre / width * width * (shape->dimensions + 1) + centre % width;
+}
+
 void incr_kmeans_pack_model(const struct incr_kmeans_shape *shape, const double *centres,
                             void *model)
 {
@@ -65,7 +79,7 @@ void incr_kmeans_pack_model(const struct incr_kmeans_shape *shape, const double 
         store(shape, model, i, 0);
     for (size_t c = 0; c < padded_clusters(shape); c++) {
         const bool is_padding = c >= shape->clusters;
-        const size_t top = width + c / width * width * (dimensions + 1) + c % width;
+        const size_t top = top_of_column(shape, c);
         double norm_squared = 0;
         for (size_t j = 0; j < dimensions; j++) {
             const double coordinate = is_padding ? 0 : centres[c * dimensions + j];
@@ -74,6 +88,46 @@ void incr_kmeans_pack_model(const struct incr_kmeans_shape *shape, const double 
         }
         store(shape, model, top, is_padding ? INFINITY : norm_squared / 2);
     }
+}
+
+void incr_kmeans_make_direct(const struct incr_kmeans_shape *shape, void *model)
+{
+    store(shape, model, 1, 1);
+    for (size_t c = 0; c < shape->clusters; c++)
+        store(shape, model, top_of_column(shape, c), 0);
+}
+
+double incr_kmeans_tolerance(const struct incr_kmeans_shape *shape)
+{
+    return shape->real_bytes == sizeof(float) ? SINGLE_TOLERANCE : DOUBLE_TOLERANCE;
+}
+
+bool incr_kmeans_has_close_centres(const struct incr_kmeans_shape *shape, const double *centres,
+                                   double least_gap)
+{
+    const size_t dimensions = shape->dimensions;
+    const double *end = centres + shape->clusters * dimensions;
+    for (const double *a = centres; a < end; a += dimensions) {
+        double limit = 0;
+        for (size_t j = 0; j < dimensions; j++)
+            limit += least_gap * least_gap * a[j] * a[j];
+        for (const double *b = centres; b < a; b += dimensions) {
+            double gap = 0;
+            for (size_t j = 0; j < dimensions && gap < limit; j++)
+                gap += (a[j] - b[j]) * (a[j] - b[j]);
+            if (gap > 0 && gap < limit)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool incr_kmeans_needs_direct(const struct incr_kmeans_shape *shape, const double *centres)
+{
+    const double epsilon = shape->real_bytes == sizeof(float) ? FLT_EPSILON : DBL_EPSILON;
+    const double rounding = ROUNDING_MARGIN * epsilon * sqrt(shape->dimensions);
+    return incr_kmeans_has_close_centres(shape, centres,
+                                         sqrt(rounding / incr_kmeans_tolerance(shape)));
 }
 
 void incr_kmeans_end_model(const struct incr_kmeans_shape *shape, void *model)
