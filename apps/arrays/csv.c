@@ -201,7 +201,8 @@ static void summarise(struct incr_array *array, size_t skipped_lines, bool chose
     incr_array_summarise(array, remarks);
 }
 
-/* Any row with numbers in it is data at first. Without a header above it, it gets a closer look. */
+/* Any row with numbers in it is data at first. Unless the user has spoken, it gets a closer look.
+ */
 static int find_layout(struct incr_array *array, bool chosen, struct incr_file_error *error)
 {
     struct csv *csv = array->state;
@@ -210,12 +211,12 @@ static int find_layout(struct incr_array *array, bool chosen, struct incr_file_e
     const size_t given_line = array->header_line == INCR_NO_HEADER ? 0 : array->header_line;
     if (incr_find_layout(csv->table, path, given_line, layout, error) != 0)
         return -1;
-    if (array->header_line || layout->header_line)
+    if (array->header_line)
         return 0;
 
     const size_t line = layout->data_line;
     enum incr_first_row verdict;
-    if (incr_judge_first_row(csv->table, path, line, &verdict, error) != 0)
+    if (incr_judge_first_row(csv->table, path, line, layout->header_line, &verdict, error) != 0)
         return -1;
     if (verdict == INCR_ROW_MAY_BE_HEADER || (verdict == INCR_ROW_IS_HEADER_OR_DAMAGED && chosen))
         return incr_file_fail(error, path,

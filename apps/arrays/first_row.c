@@ -103,18 +103,24 @@ static enum incr_first_row judge_count(const struct evidence *row)
                                                             : INCR_ROW_MAY_BE_HEADER;
 }
 
+/* Such a row may also stand alone, or below a row of names for groups of columns. */
+static bool is_labelled_years(const struct evidence *row)
+{
+    return row->has_label && row->numbers > 1 && row->is_monotonic && row->is_years &&
+           !row->years_below && row->stands_apart;
+}
+
 static enum incr_first_row judge(const struct evidence *row)
 {
     const enum incr_first_row otherwise =
         row->has_misfit ? INCR_ROW_IS_HEADER_OR_DAMAGED : INCR_ROW_IS_DATA;
+    if (is_labelled_years(row))
+        return row->rows_below > 1 ? INCR_ROW_IS_HEADER : INCR_ROW_MAY_BE_HEADER;
     if (row->rows_below == 0 || row->numbers == 0 || !row->is_monotonic)
         return otherwise;
     if (row->counts_from_0 && !row->has_label)
         return judge_count(row);
-    if (row->is_years && !row->years_below && row->numbers > 1)
-        return row->has_label && row->stands_apart && row->rows_below > 1 ? INCR_ROW_IS_HEADER
-                                                                          : INCR_ROW_MAY_BE_HEADER;
-    if (row->is_years && !row->years_below && row->stands_apart)
+    if (row->is_years && !row->years_below && (row->numbers > 1 || row->stands_apart))
         return INCR_ROW_MAY_BE_HEADER;
     const bool is_series = row->numbers + row->has_label >= TELLING_NUMBERS;
     const bool is_unlike =
@@ -124,7 +130,8 @@ static enum incr_first_row judge(const struct evidence *row)
 }
 
 int incr_judge_first_row(struct incr_table *table, const char *path, size_t line,
-                         enum incr_first_row *verdict, struct incr_file_error *error)
+                         bool is_below_header, enum incr_first_row *verdict,
+                         struct incr_file_error *error)
 {
     struct incr_table_row row;
     int status = 0;
@@ -147,7 +154,10 @@ int incr_judge_first_row(struct incr_table *table, const char *path, size_t line
         for (size_t i = 0; i < count && i < row.width; i++)
             note_cell(&columns[i].below, row.cells[i]);
     const struct evidence evidence = weigh(columns, count, rows_below);
-    *verdict = judge(&evidence);
+    if (!is_below_header)
+        *verdict = judge(&evidence);
+    else if (rows_below > 0 && is_labelled_years(&evidence))
+        *verdict = INCR_ROW_MAY_BE_HEADER;
     free(columns);
     incr_table_rewind(table);
     return status < 0 ? -1 : 0;

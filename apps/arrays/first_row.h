@@ -15,6 +15,7 @@ enum incr_first_row {
 
 /* Compares the row at `line` with those below it, and rewinds. Returns 0 or -1. */
 int incr_judge_first_row(struct incr_table *table, const char *path, size_t line,
-                         enum incr_first_row *verdict, struct incr_file_error *error);
+                         bool is_below_header, enum incr_first_row *verdict,
+                         struct incr_file_error *error);
 
 #endif

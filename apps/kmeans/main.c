@@ -104,6 +104,10 @@ int main(int argc, char **argv)
 
     struct incr_array *array = settings.path ? open_file(&settings) : NULL;
     struct incr_points points = start_and_load(&settings, array);
+    if (!settings.common.single_precision) {
+        incr_array_close(array);
+        array = NULL;
+    }
     require_memory_for_centres(&points, settings.clusters);
     struct incr_clustering clustering =
         incr_clustering_start(&points, settings.clusters, seed(&points, &settings),
@@ -112,7 +116,7 @@ int main(int argc, char **argv)
     const struct incr_run run = run_steps(&clustering, settings.common.self_sizing, &tile_points);
     incr_runtime_stop();
 
-    if (array && settings.common.single_precision)
+    if (array)
         incr_clustering_audit(&clustering, array, settings.common.check);
     incr_array_close(array);
     if (settings.common.check)

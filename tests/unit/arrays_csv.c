@@ -69,6 +69,8 @@ static void columns_are_picked_by_number_or_name(void **state)
         {people, "columns are 1 to 4", "0"},
         {people, "columns are 1 to 4", "3-5"},
         {people, "empty item", "2,"},
+        {"where,when,when\ntown,1990,2005\nAsh,1,10\nElm,2,20\n", "whether line 2 is a header",
+         "2-"},
         {"x,x\n1,2\n", "more than one column named", "x"},
     };
     assert_refusals(refused, COUNT(refused));
