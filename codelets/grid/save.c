@@ -121,6 +121,31 @@ struct names {
     char target[PATH_MAX], draft[PATH_MAX + sizeof ".part"];
 };
 
+static char *last_part(char *path)
+{
+    char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* A link stays, and its target is replaced or made. stat() has shown that the links have an end. */
+static void choose_names(struct file *file, const char *path, struct names *names)
+{
+    char link[PATH_MAX];
+    snprintf(names->target, sizeof names->target, "%s", path);
+    for (ssize_t bytes;
+         !file->status && (bytes = readlink(names->target, link, sizeof link)) > 0;) {
+        char *place = link[0] == '/' ? names->target : last_part(names->target);
+        const size_t room = sizeof names->target - (size_t)(place - names->target);
+        if ((size_t)snprintf(place, room, "%.*s", (int)bytes, link) >= room)
+            FAIL(file, ENAMETOOLONG, "its link leads to too long a path");
+    }
+    /* A name with no room for the ending is halved, so that the draft's cannot equal it. */
+    const char *name = last_part(names->target);
+    const size_t kept = strlen(name) + strlen(".part") > NAME_MAX ? NAME_MAX / 2 : strlen(name);
+    snprintf(names->draft, sizeof names->draft, "%.*s.part", (int)(name + kept - names->target),
+             names->target);
+}
+
 /* Whether no other process is writing the open draft, or has renamed it since it was opened. Some
  * clusters' file systems have no locks. */
 static bool owns_draft(int descriptor, const char *draft)
@@ -138,9 +163,7 @@ static void open_draft(struct file *file, const char *path, struct names *names)
     check_call(file, replaces || errno == ENOENT);
     if (replaces && !S_ISREG(old.st_mode))
         FAIL(file, EINVAL, "it is not a regular file");
-    if (!realpath(path, names->target)) /* a link stays, and its target is replaced */
-        snprintf(names->target, sizeof names->target, "%s", path);
-    snprintf(names->draft, sizeof names->draft, "%s.part", names->target);
+    choose_names(file, path, names);
     if (file->status)
         return;
     const int descriptor = open(names->draft, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC,

@@ -81,8 +81,7 @@ void incr_workers_add_timed(struct incr_workers *timed, const struct incr_worker
 }
 
 /* Each worker is taken to be like the timed ones of its kind, or else as the estimates guess. With
- * none timed, accelerators outweigh any number of cores: a tile on a slow core holds up each step.
- */
+ * none timed, accelerators outweigh any number of cores, since a slow core holds up every step. */
 static struct incr_speed guess(const struct incr_workers *workers, const struct incr_workers *timed,
                                bool is_hopeful)
 {

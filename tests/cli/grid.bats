@@ -93,6 +93,14 @@ setup() {
     assert_policy incremental
 }
 
+@test "so is a step that a device refuses to launch" {
+    opencl_only
+    run -0 --separate-stderr grid-cases refuse grid.sav
+    assert_json "$output" '.cases == 1'
+    assert_contains "$stderr" "saved: a device refused step 1: "
+    assert_policy incremental
+}
+
 @test "every rank hears of a step that one of them cannot submit" {
     need_mpi
     cpu_only 1
@@ -158,18 +166,20 @@ altered() {
     done
 }
 
-@test "a save follows a link, and refuses what it would destroy" {
+@test "a save follows links, takes the longest name, and refuses what it would destroy" {
     mkdir scratch
-    echo old | tee scratch/grid.sav >busy
-    ln -s scratch/grid.sav link
+    echo old >busy
+    ln -s scratch/link link
+    ln -s "$(printf %0255d 0)" scratch/link
     mkfifo pipe
-    run -0 --separate-stderr flock busy.part grid-cases save link load scratch/grid.sav \
+    run -0 --separate-stderr flock busy.part grid-cases save link save link load link \
         save pipe save busy save absent/grid.sav
-    assert_contains "$output" '"cases": 2'
+    assert_contains "$output" '"cases": 3'
     assert_contains "$stderr" "pipe: it is not a regular file"
     assert_contains "$stderr" "busy: another process is saving there"
     assert_contains "$stderr" "absent/grid.sav: No such file"
     [ -L link ]
+    [ -f "scratch/$(printf %0255d 0)" ]
     [ -p pipe ]
     [ "$(cat busy)" = old ]
 }

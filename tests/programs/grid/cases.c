@@ -3,7 +3,7 @@
  *
  * Usage: grid-cases [SHAPE...]          those shapes or all, with tiles forced to move
  *        grid-cases save|load FILE      the two halves of a run
- *        grid-cases fail FILE           a step that cannot be submitted
+ *        grid-cases fail|refuse FILE    a step that cannot be submitted, or launched by OpenCL
  *        grid-cases balance|leapfrog|extremes|mistakes */
 #include "apps/common/error.h"
 #include "tests/programs/grid/twin.h"
@@ -11,6 +11,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -126,7 +127,20 @@ __attribute__((visibility("default"))) int starpu_task_submit(struct starpu_task
     return ((__typeof__(starpu_task_submit) *)dlsym(RTLD_NEXT, "starpu_task_submit"))(task);
 }
 
-static void run_failure(const char *path)
+static atomic_bool refuses_launch;
+
+#ifdef STARPU_USE_OPENCL
+/* Likewise, for the first thing that a launch does. */
+__attribute__((visibility("default"))) cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index,
+                                                             size_t arg_size, const void *arg_value)
+{
+    __typeof__(clSetKernelArg) *own = dlsym(RTLD_NEXT, "clSetKernelArg");
+    return atomic_exchange(&refuses_launch, false) ? CL_OUT_OF_RESOURCES
+                                                   : own(kernel, arg_index, arg_size, arg_value);
+}
+#endif
+
+static void run_failure(const char *path, bool is_at_launch)
 {
     struct incr_grid_spec shape = saved_shape;
     shape.tile[1] = 3;
@@ -135,14 +149,17 @@ static void run_failure(const char *path)
     twin_step(&twin, 1);
     twin_expect(&twin, "saving's status", incr_grid_save(twin.grid, path, NULL, 0), 0);
     const bool is_last = incr_grid_rank() == incr_grid_rank_count() - 1;
-    tasks_until_refusal = is_last;
+    const int error = is_at_launch ? -EIO : -ENODEV;
+    tasks_until_refusal = is_last && !is_at_launch;
+    refuses_launch = is_last && is_at_launch;
     twin_expect(&twin, "a refused sum's being NaN", isnan(incr_grid_reduce(twin.grid, 0)) != 0, 1);
-    tasks_until_refusal = is_last ? 8 : 0;
-    twin_expect(&twin, "a refused step", incr_grid_step(twin.grid, SIZE_MAX / 4), -ENODEV);
-    twin_expect(&twin, "a step after it", incr_grid_step(twin.grid, 1), -ENODEV);
+    tasks_until_refusal = is_last && !is_at_launch ? 8 : 0;
+    refuses_launch = is_last && is_at_launch;
+    twin_expect(&twin, "a refused step", incr_grid_step(twin.grid, SIZE_MAX / 4), error);
+    twin_expect(&twin, "a step after it", incr_grid_step(twin.grid, 1), error);
     twin_expect(&twin, "a lost sum's being NaN", isnan(incr_grid_reduce(twin.grid, 0)) != 0, 1);
-    twin_expect(&twin, "waiting for it", incr_grid_wait(twin.grid), -ENODEV);
-    twin_expect(&twin, "saving it", incr_grid_save(twin.grid, path, NULL, 0), -ENODEV);
+    twin_expect(&twin, "waiting for it", incr_grid_wait(twin.grid), error);
+    twin_expect(&twin, "saving it", incr_grid_save(twin.grid, path, NULL, 0), error);
     twin_expect(&twin, "loading's status", incr_grid_load(twin.grid, path, NULL, 0), 0);
     twin_step(&twin, 2);
     end(&twin);
@@ -294,8 +311,8 @@ int main(int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "save") == 0 || strcmp(argv[i], "load") == 0)
             run_half(argv[i][0] == 's', argv[i + 1]), i++;
-        else if (strcmp(argv[i], "fail") == 0)
-            run_failure(argv[++i]);
+        else if (strcmp(argv[i], "fail") == 0 || strcmp(argv[i], "refuse") == 0)
+            run_failure(argv[i + 1], argv[i][0] == 'r'), i++;
         else
             run_word(argv[i]);
     }
