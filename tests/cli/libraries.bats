@@ -48,3 +48,14 @@ starpu_get_sched_lib_policy@@STARPU_INCREMENTAL_0"
         ./user
     done
 }
+
+@test "the kit's header keeps OpenCL 1.2 where StarPU's force 1.0, as its master does" {
+    grep -q 'OpenCL yes' "$INCR_BUILD/config.summary" || skip "this StarPU has no OpenCL"
+    printf '%s\n' '#define CL_TARGET_OPENCL_VERSION 100' '#include_next <starpu.h>' >starpu.h
+    # shellcheck disable=SC2046 # a list of flags
+    cc -Werror -fsyntax-only -I. -I"$INCR_SOURCE/codelets/include" $(starpu_flags --cflags-only-I) \
+        -x c - <<END
+#include <starpu_incremental.h>
+_Static_assert(CL_TARGET_OPENCL_VERSION == 120 && sizeof &clEnqueueFillBuffer, "");
+END
+}
