@@ -18,9 +18,40 @@ _Noreturn void fail(int step, const char *what);
 extern _Atomic int current_step;
 
 /* From starpu_init to starpu_shutdown, so that each program meets a policy that knows nothing. */
-void run_on_starpu(struct outcome *result, const struct program *given);
+void run_on_starpu(struct outcome *outcome, const struct program *program);
 
-/* The OpenCL side. Without a device, these do nothing. */
+/* The rest is shared by the files that do so. */
+extern struct run {
+    const struct program *program;
+    struct outcome *outcome;
+    int disk; /* its memory node, or -1 */
+} running;
+extern const enum starpu_data_access_mode access_modes[EFFECTS];
+
+int index_of(const struct step *step);
+enum starpu_worker_archtype workers_for(enum place place);
+int worker_for(const struct step *step);
+int node_for(const struct step *step);
+void nap(unsigned us);
+
+/* tasks.c */
+void prepare_tasks(void);
+starpu_tag_t tag_of(int step);
+bool on_device(void);
+struct view view_of(void *vector, enum effect effect);
+void submit_task(const struct step *step);
+void wait_beside_kernel(const struct step *step);
+void submit_last_tasks(void);
+
+/* arrays.c */
+void register_array(int array);
+void unregister_array(int array);
+starpu_data_handle_t handle_of(struct operand operand);
+void exchange(int array, enum starpu_data_access_mode mode);
+void acquire(const struct step *step);
+void change_data(enum action action, int array);
+
+/* device.c */
 void devices_start(void);
 void devices_stop(void);
 /* From a device's task. A negative step is a part of a reduction. */
