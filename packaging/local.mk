@@ -9,7 +9,21 @@ CLEANFILES += $(uninstalled_pc_files)
 $(uninstalled_pc_files): %-uninstalled.pc: %.pc
 	$(AM_V_GEN)$(SED) -e 's|^libdir=.*|libdir=$(abs_builddir)/.libs|' \
 		-e 's|^includedir=.*|includedir=$(abspath $(srcdir))/codelets/include|' \
-		-e 's|^runpath=.*|runpath=-Wl,-rpath,$${libdir}|' $< >$@
+		-e 's|^runpath=.*|runpath=-Xlinker -rpath=$${libdir}$(OTHERS_RUNPATH)|' $< >$@
+
+# See keep_policy.c. The "library" is a linker script that names the object.
+keeper = keep-starpu-incremental
+keeperdir = $(libdir)
+keeper_DATA = .libs/$(keeper).o packaging/lib$(keeper).a
+noinst_DATA += .libs/lib$(keeper).a
+EXTRA_DIST += packaging/keep_policy.c
+CLEANFILES += $(keeper_DATA)
+.libs/$(keeper).o: packaging/keep_policy.c
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(CFLAGS) -fno-lto -fPIC -c -o $@ $<
+.libs/lib$(keeper).a: Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && echo 'INPUT("$(abs_builddir)/.libs/$(keeper).o")' >$@
+packaging/lib$(keeper).a: Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && echo 'INPUT("$(libdir)/$(keeper).o")' >$@
 
 modulefiledir = $(datadir)/modulefiles
 modulefile_DATA = packaging/starpu-incremental

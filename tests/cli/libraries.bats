@@ -33,6 +33,18 @@ starpu_get_sched_lib_policy@@STARPU_INCREMENTAL_0"
     done
 }
 
+@test "cc and nvcc both take pkg-config's flags, which link the policy in" {
+    local flags
+    read -ra flags < <(PKG_CONFIG_PATH=$INCR_BUILD pkg-config --cflags --libs starpu-incremental)
+    cc -Wl,--as-needed,--gc-sections -o by-cc "$INCR_SOURCE/tests/programs/toy.c" "${flags[@]}"
+    STARPU_SCHED=incremental run -0 ./by-cc
+    assert_policy incremental
+    need_program nvcc
+    nvcc -o by-nvcc "$INCR_SOURCE/tests/programs/toy.c" "${flags[@]}"
+    STARPU_SCHED=incremental run -0 ./by-nvcc
+    assert_policy incremental
+}
+
 @test "each header stands alone in C and C++, and gives its functions C linkage" {
     local header module flags function
     need_program c++
