@@ -39,8 +39,10 @@ INCR_PART([BUILD_APPS], [applications], [
     INCR_NEED_PART([HAVE_CSV])])
 INCR_PART([BUILD_CHOLESKY], [incr-cholesky], [
     INCR_NEED_PART([BUILD_APPS])
-    INCR_NEED_MODULES([BLAS], [openblas lapacke clblast],
+    AM_COND_IF([WITH_OPENCL], [clblast=clblast], [clblast=])
+    INCR_NEED_MODULES([BLAS], [openblas lapacke $clblast],
         [libopenblas-dev, liblapacke-dev and libclblast-dev])])
+INCR_CUSOLVER
 INCR_PART([HAVE_MPI], [several machines (MPI)], [
     INCR_NEED_PART([BUILD_KIT])
     INCR_NEED([test -f "$starpu_pc_dir/starpumpi-$STARPU_SERIES.pc"], [this StarPU has no MPI])

@@ -14,3 +14,14 @@ SUFFIXES = .cu
 cuda_dependencies = $(wildcard $(addsuffix *o.d,*/ */*/ */*/*/ */*/*/*/))
 -include $(cuda_dependencies)
 CLEANFILES += $(cuda_dependencies)
+
+# scripts/lint checks the CUDA code wherever there is nvcc, even if StarPU has no CUDA.
+cuda_lints = $(addsuffix .lint,codelets/kit/cuda.c codelets/grid/cuda.c \
+	codelets/kernels/cholesky/cuda.c tests/bench/potrf_cusolver.c tests/programs/kit_cuda.c \
+	tests/programs/mock_cuda.c)
+if HAVE_NVCC
+$(cuda_lints): LINT_CPPFLAGS += -DSTARPU_USE_CUDA=1 -isystem $(dir $(realpath $(NVCC)))../include
+else
+$(cuda_lints):
+	@echo '$(@:.lint=) is not linted: there is no nvcc'
+endif

@@ -9,6 +9,7 @@ AC_ARG_VAR([NVCCFLAGS], [CUDA compiler flags (default: -O2)])
 _INCR_FIND_CUDA
 AC_PATH_PROG([NVCC], [nvcc], [], [${cuda_dir:+$cuda_dir/bin:}$PATH:/usr/local/cuda/bin])
 
+AM_CONDITIONAL([HAVE_NVCC], [test -n "$NVCC"])
 AM_CONDITIONAL([WITH_OPENCL], [test $starpu_has_opencl = yes])
 AM_CONDITIONAL([WITH_CUDA], [test $starpu_has_cuda = yes])
 INCR_SUMMARY_LINE([StarPU's devices], [OpenCL $starpu_has_opencl, CUDA $starpu_has_cuda])
@@ -36,4 +37,15 @@ INCR_NEED([test $starpu_has_opencl = yes || test $starpu_has_cuda = yes],
     [this StarPU has neither OpenCL nor CUDA])
 AM_COND_IF([WITH_OPENCL], [INCR_NEED_MODULES([OPENCL], [OpenCL], [ocl-icd-opencl-dev])])
 AM_COND_IF([WITH_CUDA], [INCR_NEED([test -n "$NVCC"], [this StarPU has CUDA, so it needs nvcc])])
+])
+
+# INCR_CUSOLVER: HAVE_CUSOLVER and INCR_HAVE_CUSOLVER. StarPU's CUDA already brings cuBLAS.
+AC_DEFUN([INCR_CUSOLVER], [
+has_cusolver=no
+AM_COND_IF([WITH_CUDA], [
+    AC_CHECK_LIB([cusolver], [cusolverDnCreate], [has_cusolver=yes], [], [$CUDA_LIBS])
+    AS_IF([test $has_cusolver = yes],
+        [AC_DEFINE([INCR_HAVE_CUSOLVER], [1], [cuBLAS and cuSOLVER are available.])],
+        [INCR_SUMMARY_LINE([CUDA in incr-cholesky], [no: needs cuSOLVER])])])
+AM_CONDITIONAL([HAVE_CUSOLVER], [test $has_cusolver = yes])
 ])

@@ -36,7 +36,7 @@ struct graph {
 
 size_t default_tile(size_t order)
 {
-    const bool has_gpu = starpu_opencl_worker_get_count() > 0;
+    const bool has_gpu = starpu_opencl_worker_get_count() + starpu_cuda_worker_get_count() > 0;
     /* The graph is about t^2 / 9 tasks wide for t tiles a side: this gives each core three. */
     const double cpu_tiles_per_side = 5 * sqrt(starpu_cpu_worker_get_count());
     const double gpu_side = incr_large_device_units()

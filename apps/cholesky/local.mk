@@ -10,12 +10,26 @@ incr_cholesky_SOURCES = \
 	apps/cholesky/matrix.c apps/cholesky/matrix.h \
 	apps/cholesky/solve.c apps/cholesky/solve.h \
 	codelets/kernels/cholesky/cholesky.c codelets/kernels/cholesky/cholesky.h \
-	codelets/kernels/cholesky/clblast_gemm.c codelets/kernels/cholesky/clblast_gemm.h \
 	codelets/kernels/cholesky/cpu.c codelets/kernels/cholesky/cpu.h \
-	codelets/kernels/cholesky/tile.h \
+	codelets/kernels/cholesky/tile.h
+if WITH_OPENCL
+incr_cholesky_SOURCES += \
+	codelets/kernels/cholesky/clblast_gemm.c codelets/kernels/cholesky/clblast_gemm.h \
 	codelets/kernels/cholesky/triangular.c codelets/kernels/cholesky/triangular.h
+endif
 incr_cholesky_CPPFLAGS = $(APP_CPPFLAGS) $(BLAS_CFLAGS)
 incr_cholesky_LDADD = $(APP_LIBS) $(BLAS_LIBS)
+
+if HAVE_CUSOLVER
+incr_cholesky_SOURCES += codelets/kernels/cholesky/bad_pivot.cu \
+	codelets/kernels/cholesky/cuda.c codelets/kernels/cholesky/cuda.h
+incr_cholesky_LDADD += $(CUDA_LIBS) -lcublas -lcusolver
+
+check_PROGRAMS += tests/bench/potrf-cusolver
+tests_bench_potrf_cusolver_SOURCES = tests/bench/potrf_cusolver.c
+tests_bench_potrf_cusolver_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
+tests_bench_potrf_cusolver_LDADD = libincr-program.la $(CUDA_LIBS) -lcusolver
+endif
 
 unit_tests += tests/unit/cholesky_check
 tests_unit_cholesky_check_SOURCES = tests/unit/cholesky_check.c \

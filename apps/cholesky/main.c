@@ -1,4 +1,4 @@
-/* incr-cholesky: factorises a symmetric positive definite matrix on CPUs and OpenCL devices. */
+/* incr-cholesky: factorises a symmetric positive definite matrix on CPUs and GPUs. */
 #include "apps/cholesky/check.h"
 #include "apps/cholesky/factorise.h"
 #include "apps/cholesky/files.h"
@@ -7,6 +7,7 @@
 #include "apps/common/number.h"
 #include "apps/common/result.h"
 #include "apps/common/tiling.h"
+#include "config.h"
 
 #include <cblas.h>
 #include <math.h>
@@ -77,7 +78,7 @@ static const struct argp argp = {
     .options = own_options,
     .parser = parse_option,
     .args_doc = "[FILE]",
-    .doc = "Factorise a symmetric positive definite matrix as L L', on CPUs and OpenCL devices."
+    .doc = "Factorise a symmetric positive definite matrix as L L', on CPUs and GPUs."
            "\vFILE is Matrix Market, .npy or CSV; - is standard input. Without it, a dense matrix "
            "is generated.",
 };
@@ -173,6 +174,9 @@ int main(int argc, char **argv)
     struct incr_output *output = incr_output_open(options.output);
     warn_of_slow_blas();
 
+#ifdef INCR_HAVE_CUSOLVER
+    incr_runtime_allow_cuda();
+#endif
     incr_runtime_start();
     struct matrix matrix = allocate_matrix(order, &options);
     if (array)

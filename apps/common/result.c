@@ -66,11 +66,12 @@ void incr_result_print(json_t *fields, const struct incr_options *options,
 {
     if (options->self_sizing)
         describe_loop(fields, run);
-    json_t *shared = json_pack("{s:s, s:s, s:i, s:i, s:f, s:s*}",                            //
+    json_t *shared = json_pack("{s:s, s:s, s:i, s:i, s:i, s:f, s:s*}",                       //
                                "precision", options->single_precision ? "single" : "double", //
                                "policy", run->policy,                                        //
                                "cpu_workers", (int)run->cpu_workers,                         //
                                "opencl_workers", (int)run->opencl_workers,                   //
+                               "cuda_workers", (int)run->cuda_workers,                       //
                                "seconds", round(run->seconds * 1e6) / 1e6,                   //
                                "check", options->check ? "passed" : NULL);
     if (json_object_update(fields, shared) != 0)

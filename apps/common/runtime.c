@@ -25,6 +25,7 @@ extern struct starpu_sched_policy *starpu_get_sched_lib_policy(const char *name)
 
 static int (*start_starpu)(struct starpu_conf *conf) = starpu_init;
 static void (*stop_starpu)(void) = starpu_shutdown;
+static bool allows_cuda;
 static bool is_paused;
 static double start_s;
 
@@ -35,8 +36,15 @@ static void set_default_environment(void)
     if (dladdr((void *)starpu_get_sched_lib_policy, &library))
         setenv("STARPU_SCHED_LIB", library.dli_fname, 0);
     setenv("STARPU_SCHED", "incremental", 0);
+    if (!allows_cuda)
+        setenv("STARPU_NCUDA", "0", 0);
     /* StarPU's cleaner would copy tiles home from a device that is about to write them again. */
     setenv("STARPU_MINIMUM_CLEAN_BUFFERS", "0", 0);
+}
+
+void incr_runtime_allow_cuda(void)
+{
+    allows_cuda = true;
 }
 
 void incr_runtime_use(int (*start)(struct starpu_conf *conf), void (*stop)(void))
@@ -55,6 +63,19 @@ static void require_starpu_folder(void)
     free(fault.cause);
 }
 
+static void warn_without_device(void)
+{
+    if (starpu_opencl_worker_get_count() + starpu_cuda_worker_get_count() > 0 ||
+        starpu_get_env_number("STARPU_NOPENCL") == 0)
+        return;
+#ifdef STARPU_USE_OPENCL
+    incr_warn("StarPU found no OpenCL device, so this runs on the CPUs; 'incr devices' says why");
+#else
+    incr_warn("%s, so this runs on the CPUs",
+              allows_cuda ? "StarPU found no CUDA device" : "this StarPU has no OpenCL");
+#endif
+}
+
 void incr_runtime_start(void)
 {
     require_starpu_folder();
@@ -65,9 +86,7 @@ void incr_runtime_start(void)
         incr_fail("StarPU has no worker: check STARPU_NCPU and STARPU_NOPENCL");
     if (status != 0)
         incr_fail("cannot start StarPU: %s", strerror(-status));
-    if (starpu_opencl_worker_get_count() == 0 && starpu_get_env_number("STARPU_NOPENCL") != 0)
-        incr_warn(
-            "StarPU found no OpenCL device, so this runs on the CPUs; 'incr devices' says why");
+    warn_without_device();
     starpu_pause();
     is_paused = true;
 }
@@ -97,6 +116,7 @@ struct incr_run incr_run_end(void)
         .seconds = incr_now_s() - start_s,
         .cpu_workers = starpu_cpu_worker_get_count(),
         .opencl_workers = starpu_opencl_worker_get_count(),
+        .cuda_workers = starpu_cuda_worker_get_count(),
     };
     const char *policy = starpu_sched_ctx_get_sched_policy(0)->policy_name;
     snprintf(run.policy, sizeof run.policy, "%s", policy ? policy : "unnamed");
@@ -133,15 +153,14 @@ static void keep_off_small_devices(struct starpu_task *task)
     double bytes = 0;
     for (unsigned i = 0; i < STARPU_TASK_GET_NBUFFERS(task); i++)
         bytes += (double)starpu_data_get_size(STARPU_TASK_GET_HANDLE(task, i));
-    if (bytes <= device_bytes || !(task->cl->where & STARPU_OPENCL))
+    if (bytes <= device_bytes || !(task->cl->where & (STARPU_OPENCL | STARPU_CUDA)))
         return;
     if (starpu_cpu_worker_get_count() == 0)
-        incr_fail("a task needs %.1f MiB, but an OpenCL device has %.1f and there is no CPU worker",
+        incr_fail("a task needs %.1f MiB, but a device has %.1f and there is no CPU worker",
                   bytes / MIB, device_bytes / MIB);
     if (!has_warned)
-        incr_warn(
-            "a task needs %.1f MiB, but an OpenCL device has %.1f: such tasks run on the CPUs",
-            bytes / MIB, device_bytes / MIB);
+        incr_warn("a task needs %.1f MiB, but a device has %.1f: such tasks run on the CPUs",
+                  bytes / MIB, device_bytes / MIB);
     has_warned = true;
     task->where = STARPU_CPU;
 }

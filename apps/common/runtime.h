@@ -23,6 +23,7 @@ struct incr_run {
     char policy[INCR_POLICY_NAME_BYTES]; /* the one that really ran, as StarPU names it */
     unsigned cpu_workers;
     unsigned opencl_workers;
+    unsigned cuda_workers;
 
     /* Of a self-sizing loop; otherwise 0. */
     size_t pieces;
@@ -35,7 +36,11 @@ struct incr_run {
 void incr_runtime_start(void);
 void incr_runtime_stop(void);
 
-/* Makes those two call other functions than starpu_init() and starpu_shutdown(). */
+/* For a program that has CUDA code, before it starts. In any other, CUDA would claim the GPU and
+ * leave it idle, so there STARPU_NCUDA is 0 by default. */
+void incr_runtime_allow_cuda(void);
+
+/* Makes the first two call other functions than starpu_init() and starpu_shutdown(). */
 void incr_runtime_use(int (*start)(struct starpu_conf *conf), void (*stop)(void));
 
 /* Wakes the workers and starts the clock. */

@@ -18,23 +18,38 @@ static const double LARGE_DEVICE_UNITS = 100;
 double incr_least_device_bytes(void)
 {
     double bytes = INFINITY;
-    for (unsigned node = 0; node < starpu_memory_nodes_get_count(); node++)
-        if (starpu_node_get_kind(node) == STARPU_OPENCL_RAM && starpu_memory_get_total(node) > 0)
+    for (unsigned node = 0; node < starpu_memory_nodes_get_count(); node++) {
+        const enum starpu_node_kind kind = starpu_node_get_kind(node);
+        if ((kind == STARPU_OPENCL_RAM || kind == STARPU_CUDA_RAM) &&
+            starpu_memory_get_total(node) > 0)
             bytes = fmin(bytes, (double)starpu_memory_get_total(node));
+    }
     return bytes;
+}
+
+/* Of a worker's device; 0 for a core. */
+static unsigned count_units(int worker)
+{
+    unsigned units = 0;
+#ifdef STARPU_USE_CUDA
+    if (starpu_worker_get_type(worker) == STARPU_CUDA_WORKER)
+        units = (unsigned)starpu_cuda_get_device_properties((unsigned)worker)->multiProcessorCount;
+#endif
+#ifdef STARPU_USE_OPENCL
+    if (starpu_worker_get_type(worker) == STARPU_OPENCL_WORKER) {
+        cl_device_id device;
+        starpu_opencl_get_device(starpu_worker_get_devid(worker), &device);
+        clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
+    }
+#endif
+    return units;
 }
 
 double incr_large_device_units(void)
 {
     double most = 0;
-    for (int i = 0; i < (int)starpu_opencl_worker_get_count(); i++) {
-        cl_device_id device;
-        cl_uint units = 0;
-        starpu_opencl_get_device(
-            starpu_worker_get_devid(starpu_worker_get_by_type(STARPU_OPENCL_WORKER, i)), &device);
-        clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
-        most = fmax(most, units);
-    }
+    for (int worker = 0; worker < (int)starpu_worker_get_count(); worker++)
+        most = fmax(most, count_units(worker));
     return most >= LARGE_DEVICE_UNITS ? most : 0;
 }
 

@@ -14,10 +14,10 @@ struct incr_tiling {
  * program if there are too many tiles to keep track of. */
 struct incr_tiling incr_tiling(size_t items, size_t item_bytes, size_t wanted_items);
 
-/* The memory of the smallest OpenCL device; infinite without one. */
+/* The memory of the smallest device; infinite without one. */
 double incr_least_device_bytes(void);
 
-/* The compute units of the largest OpenCL device, if it is so large that keeping it full matters
+/* The compute units of the largest device, if it is so large that keeping it full matters
  * more than having tiles for the cores; otherwise 0. */
 double incr_large_device_units(void);
 

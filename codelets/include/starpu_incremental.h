@@ -76,7 +76,8 @@ struct incr_codelet_spec {
 
     /* Launches a task's work on a CUDA device, where STARPU_VECTOR_GET_PTR() and its like point. */
     void (*cuda)(void *buffers[], void *arg, incr_cuda_stream stream);
-    /* Runs on each CUDA worker in incr_codelet_create(), for libraries that load at the first call.
+    /* Runs once for each CUDA device in incr_codelet_create(), with that device current, for
+     * libraries that load at the first call. If CUDA reports an error, the codelet goes without it.
      */
     void (*cuda_warm_up)(incr_cuda_stream stream);
 };

@@ -37,6 +37,18 @@ tests_unit_kit_pieces_SOURCES = tests/unit/kit_pieces.c
 tests_unit_kit_pieces_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
 tests_unit_kit_pieces_LDADD = libstarpu-incremental-kit.la $(STARPU_LIBS) $(OPENCL_LIBS) $(CMOCKA_LIBS)
 
+if WITH_CUDA
+check_PROGRAMS += tests/programs/kit-cuda
+tests_programs_kit_cuda_SOURCES = tests/programs/kit_cuda.c
+tests_programs_kit_cuda_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
+tests_programs_kit_cuda_LDADD = libstarpu-incremental-kit.la $(STARPU_LIBS) $(CUDA_LIBS)
+
+noinst_LTLIBRARIES += tests/programs/mock-cuda.la
+tests_programs_mock_cuda_la_SOURCES = tests/programs/mock_cuda.c
+tests_programs_mock_cuda_la_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
+tests_programs_mock_cuda_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
+endif
+
 check_PROGRAMS += tests/programs/kit-scale
 tests_programs_kit_scale_SOURCES = tests/programs/kit_scale.c
 tests_programs_kit_scale_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)

@@ -56,6 +56,17 @@ opencl_only() {
     hybrid 0
 }
 
+# cuda_device [CPU_WORKERS]: one CUDA device, a mock unless the machine has a GPU. Skips the test if
+# StarPU has no CUDA.
+# shellcheck disable=SC2120
+cuda_device() {
+    grep -q 'CUDA yes' "$INCR_BUILD/config.summary" || skip "this StarPU has no CUDA"
+    use_cpus "${1:-1}"
+    export STARPU_HOSTNAME=cuda STARPU_NCUDA=1
+    [ -e /dev/nvidiactl ] || export LD_PRELOAD=$INCR_BUILD/tests/programs/.libs/mock-cuda.so
+    calibrate_once >/dev/null
+}
+
 # need_program NAME: skips the test when configure left the program out, or it is not installed.
 need_program() {
     command -v "$1" >/dev/null || skip "$1 is not available"

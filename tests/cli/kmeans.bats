@@ -188,7 +188,7 @@ assert_true_result() {
     kmeans "${large[@]}"
     [ "$(grep -c "such tasks run on the CPUs" <<<"$stderr")" = 1 ]
     opencl_only
-    fails_with 1 "an OpenCL device has 1.0 and there is no CPU worker" "${large[@]}"
+    fails_with 1 "a device has 1.0 and there is no CPU worker" "${large[@]}"
 }
 
 @test "bad input gets one line that names the cause, and no output" {

@@ -8,6 +8,7 @@
 #include <hwloc.h>
 #include <starpu_config.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Makers of GPUs, by PCI number. */
@@ -185,6 +186,11 @@ void incr_inventory_print(const json_t *inventory)
         printf("problem  %s\n         fix: %s\n",
                incr_text_in(json_array_get(problems, i), "cause").letters,
                incr_text_in(json_array_get(problems, i), "fix").letters);
+#if defined STARPU_USE_CUDA && defined STARPU_USE_OPENCL
+    const char *cuda_count = getenv("STARPU_NCUDA");
+    if (!cuda_count || strcmp(cuda_count, "0") != 0)
+        puts("CUDA claims the NVIDIA GPUs: a program with only OpenCL needs STARPU_NCUDA=0.");
+#endif
 #if defined STARPU_USE_CUDA || defined STARPU_USE_HIP
     puts("This StarPU also drives GPUs through CUDA or HIP: starpu_machine_display lists those.");
 #endif

@@ -1,7 +1,10 @@
 #include "codelets/kernels/cholesky/cholesky.h"
 
+#include "config.h"
+
 #include "codelets/kernels/cholesky/clblast_gemm.h"
 #include "codelets/kernels/cholesky/cpu.h"
+#include "codelets/kernels/cholesky/cuda.h"
 #include "codelets/kernels/cholesky/triangular.h"
 
 int incr_cholesky_codelets_create(const struct incr_cholesky_tiling *tiling,
@@ -23,10 +26,15 @@ int incr_cholesky_codelets_create(const struct incr_cholesky_tiling *tiling,
                        .cpu = incr_gemm_cpu},
     };
     incr_cholesky_cpu_prepare();
+#ifdef STARPU_USE_OPENCL
     incr_potrf_add_opencl(&specs[INCR_POTRF], single);
     incr_trsm_add_opencl(&specs[INCR_TRSM], single);
     incr_syrk_add_opencl(&specs[INCR_SYRK], single);
     incr_gemm_add_opencl(&specs[INCR_GEMM], tiling);
+#endif
+#ifdef INCR_HAVE_CUSOLVER
+    incr_cholesky_add_cuda(specs, tiling);
+#endif
 
     /* Compiling is slow, so a codelet that no task will use is not made. */
     static const size_t least_tile_count[INCR_CHOLESKY_KERNELS] = {
@@ -38,8 +46,10 @@ int incr_cholesky_codelets_create(const struct incr_cholesky_tiling *tiling,
         if (status == 0 && tiling->tile_count >= least_tile_count[i])
             status = incr_codelet_create(&specs[i], &codelets[i]);
     }
+#ifdef STARPU_USE_OPENCL
     if (codelets[INCR_GEMM])
         incr_gemm_leave_out_failed_devices(codelets[INCR_GEMM]);
+#endif
     return status;
 }
 
@@ -47,5 +57,10 @@ void incr_cholesky_codelets_destroy(struct starpu_codelet *codelets[INCR_CHOLESK
 {
     for (size_t i = 0; i < INCR_CHOLESKY_KERNELS; i++)
         incr_codelet_destroy(codelets[i]);
+#ifdef STARPU_USE_OPENCL
     incr_gemm_release_opencl();
+#endif
+#ifdef INCR_HAVE_CUSOLVER
+    incr_cholesky_release_cuda();
+#endif
 }

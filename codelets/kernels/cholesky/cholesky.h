@@ -15,7 +15,7 @@ enum incr_cholesky_kernel {
     INCR_CHOLESKY_KERNELS
 };
 
-/* The tiles that the codelets will meet, so that CLBlast can compile for them beforehand. */
+/* The tiles that the codelets will meet, so that libraries can prepare for them beforehand. */
 struct incr_cholesky_tiling {
     size_t tile;       /* a tile's side */
     size_t last_tile;  /* the side of the last diagonal tile */

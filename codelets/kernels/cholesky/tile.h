@@ -5,8 +5,10 @@
 #include <starpu_incremental.h>
 
 struct incr_tile {
-    void *values;  /* on a CPU */
+    void *values; /* on a CPU or a CUDA device */
+#ifdef STARPU_USE_OPENCL
     cl_mem memory; /* on an OpenCL device, with `offset` */
+#endif
     size_t offset; /* in values, like `stride` */
     int rows, columns, stride;
     bool single_precision;
@@ -17,7 +19,9 @@ static inline struct incr_tile incr_tile_of(const void *buffer)
     const struct starpu_matrix_interface *matrix = buffer;
     return (struct incr_tile){
         .values = (void *)matrix->ptr,
+#ifdef STARPU_USE_OPENCL
         .memory = (cl_mem)matrix->dev_handle,
+#endif
         .offset = matrix->offset / matrix->elemsize,
         .rows = (int)matrix->nx,
         .columns = (int)matrix->ny,

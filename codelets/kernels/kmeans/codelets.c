@@ -144,6 +144,7 @@ static void clear_on_cpu(void *buffers[], void *arg)
     memset((void *)STARPU_VECTOR_GET_PTR(buffers[0]), 0, vector_bytes(buffers[0]));
 }
 
+#ifdef STARPU_USE_OPENCL
 static void clear_on_opencl(void *buffers[], void *arg)
 {
     static const cl_long zero = 0;
@@ -156,13 +157,16 @@ static void clear_on_opencl(void *buffers[], void *arg)
     if (error)
         STARPU_OPENCL_REPORT_ERROR(error);
 }
+#endif
 
 /* A plain codelet, since StarPU calls these functions outside any task of their own. */
 struct starpu_codelet incr_kmeans_clear_codelet = {
     .name = "kmeans_clear",
     .cpu_funcs = {clear_on_cpu},
+#ifdef STARPU_USE_OPENCL
     .opencl_funcs = {clear_on_opencl},
     .opencl_flags = {STARPU_OPENCL_ASYNC},
+#endif
     .nbuffers = 1,
     .modes = {STARPU_W},
 };
