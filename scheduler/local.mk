@@ -1,4 +1,4 @@
-# estimate/ and place/ are plain C, which the tests and `incr predict` link without StarPU.
+# estimate/, graph/, plan/ and place/ are plain C, which the tests and `incr predict` link without StarPU.
 noinst_LTLIBRARIES += libincr-estimate.la libincr-place.la
 
 libincr_estimate_la_SOURCES = \
@@ -14,25 +14,28 @@ libincr_estimate_la_SOURCES = \
 libincr_estimate_la_LIBADD = -lm
 
 libincr_place_la_SOURCES = \
-	scheduler/place/accept.c scheduler/place/accept.h \
+	scheduler/graph/graph.c scheduler/graph/graph.h \
+	scheduler/graph/group.c scheduler/graph/group.h \
+	scheduler/graph/pool.c scheduler/graph/pool.h \
+	scheduler/graph/task.h \
+	scheduler/plan/constants.h \
+	scheduler/plan/due.c scheduler/plan/due.h \
+	scheduler/plan/plan.c scheduler/plan/plan.h \
+	scheduler/plan/price.c scheduler/plan/price.h \
 	scheduler/place/choose.c scheduler/place/choose.h \
 	scheduler/place/constants.h \
-	scheduler/place/dispatch.c \
-	scheduler/place/gate.c scheduler/place/gate.h \
-	scheduler/place/graph.c scheduler/place/graph.h \
-	scheduler/place/group.c scheduler/place/group.h \
-	scheduler/place/move.c scheduler/place/move.h \
+	scheduler/place/feed.c scheduler/place/feed.h \
+	scheduler/place/idle.c scheduler/place/idle.h \
+	scheduler/place/judge.c scheduler/place/judge.h \
+	scheduler/place/load.c scheduler/place/load.h \
 	scheduler/place/observe.c scheduler/place/observe.h \
 	scheduler/place/offer.c scheduler/place/offer.h \
 	scheduler/place/planner.c scheduler/place/planner.h \
-	scheduler/place/pool.c scheduler/place/pool.h \
-	scheduler/place/probe.c scheduler/place/probe.h \
 	scheduler/place/queue.c scheduler/place/queue.h \
-	scheduler/place/rank.c scheduler/place/rank.h \
-	scheduler/place/seat.c scheduler/place/seat.h \
+	scheduler/place/ready.c scheduler/place/ready.h \
+	scheduler/place/score.c scheduler/place/score.h \
 	scheduler/place/state.h \
-	scheduler/place/survey.c scheduler/place/survey.h \
-	scheduler/place/task.h
+	scheduler/place/view.c scheduler/place/view.h
 libincr_place_la_LIBADD = libincr-estimate.la
 
 lib_LTLIBRARIES += libstarpu-incremental.la

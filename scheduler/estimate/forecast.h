@@ -5,17 +5,17 @@
 #include "scheduler/estimate/knowledge.h"
 
 /* The class's forecasts by device, brought up to date. */
-const struct incr_forecast *incr_forecasts_of(const struct incr_knowledge *knowledge,
+const struct incr_forecast *incr_forecasts_of(struct incr_knowledge *knowledge,
                                               struct incr_class *class);
 
 /* Takes in a new sample of the class on `device`. */
-void incr_forecast_update(const struct incr_knowledge *knowledge, struct incr_class *class,
-                          int device);
+void incr_forecast_update(struct incr_knowledge *knowledge, struct incr_class *class, int device);
 
 /* A task on a core that never finished one of its class has already run this long. */
 void incr_forecast_raise(struct incr_class *class, int device, double us_per_work);
 
-/* The best rate that the device, or one of its kind, has held for the class; 0 if none has. */
+/* The best plausible rate: the best that the device, or one of its model, has held for the class,
+ * and in any case somewhat better than its forecast. */
 double incr_forecast_hope(const struct incr_knowledge *knowledge, const struct incr_class *class,
                           int device);
 

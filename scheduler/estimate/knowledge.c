@@ -23,7 +23,7 @@ struct incr_knowledge *incr_knowledge_create(void)
 {
     struct incr_knowledge *knowledge = calloc(1, sizeof *knowledge);
     if (knowledge)
-        knowledge->epoch = 1;
+        knowledge->epoch.number = 1;
     return knowledge;
 }
 
@@ -66,8 +66,9 @@ static struct incr_codelet *add_codelet(struct incr_knowledge *knowledge,
     char numbered[32];
     snprintf(numbered, sizeof numbered, "unnamed %d", index + 1);
     const char *label = index == INCR_MAX_CODELETS - 1 ? "all further codelets" : signature->name;
-    const size_t bytes =
-        sizeof(struct incr_codelet) + knowledge->machine.device_count * sizeof(struct incr_usage);
+    const size_t devices = knowledge->machine.device_count;
+    const size_t bytes = sizeof(struct incr_codelet) +
+                         devices * (sizeof(struct incr_usage) + sizeof(struct incr_size_model));
     struct incr_codelet *codelet = calloc(1, bytes);
     char *name = strndup(label ? label : numbered, NAME_BYTES);
     if (!codelet || !name) {
@@ -78,6 +79,7 @@ static struct incr_codelet *add_codelet(struct incr_knowledge *knowledge,
     codelet->key = signature->codelet_key;
     codelet->name = name;
     codelet->index = index;
+    codelet->sizes = (struct incr_size_model *)&codelet->usage[devices];
     codelet->implementations = signature->implementations;
     knowledge->codelet_slots[slot_of(knowledge, codelet->key)] = index + 1;
     knowledge->codelets[knowledge->codelet_count++] = codelet;
@@ -101,8 +103,11 @@ static struct incr_class *add_class(struct incr_knowledge *knowledge, struct inc
     class->bin = bin;
     class->shape = signature->shape;
     class->work = signature->work;
+    class->bytes = signature->bytes;
     class->cells = (struct incr_cell *)&class->forecasts[devices];
     codelet->classes = class;
+    if (!codelet->first)
+        codelet->first = class;
     knowledge->classes[knowledge->class_count++] = class;
     knowledge->bytes += bytes;
     return class;

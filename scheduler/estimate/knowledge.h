@@ -4,6 +4,7 @@
 #define INCR_ESTIMATE_KNOWLEDGE_H
 
 #include "scheduler/estimate/average.h"
+#include "scheduler/estimate/fit.h"
 #include "scheduler/estimate/journal.h"
 #include "scheduler/estimate/machine.h"
 
@@ -27,6 +28,7 @@ enum incr_refusal {
     INCR_REFUSAL_SLOW,      /* another device would finish it sooner */
     INCR_REFUSAL_TRANSFERS, /* moving the data costs more than the device gains */
     INCR_REFUSAL_UNTRIED,   /* a probe could cost more than it could gain */
+    INCR_REFUSAL_RESERVED,  /* the last free cores wait for tasks that need them more */
 };
 
 /* What one device did for one codelet. Only the report reads it. */
@@ -40,13 +42,29 @@ struct incr_usage {
     bool eligible;
 };
 
+/* Counts the samples that others borrow from. Those others are redone when `number` rises, which it
+ * does ever more rarely, so that their cost does not grow with the square of the classes. */
+struct incr_epoch {
+    uint64_t number, news, due;
+};
+
+/* A codelet's time on one device as a function of work, for the sizes not yet measured there. */
+struct incr_size_model {
+    struct incr_fit fit;
+    uint64_t epoch;   /* the codelet's when it was fitted, plus one */
+    uint64_t octaves; /* a mask of those measured; 0 if none is */
+};
+
 struct incr_codelet {
     uint64_t key;
     char *name;
     int index;
     int implementations;
-    struct incr_class *classes; /* a list */
-    struct incr_usage usage[];  /* by device */
+    struct incr_epoch epoch;
+    struct incr_class *classes;     /* a list, the newest first */
+    const struct incr_class *first; /* its last entry */
+    struct incr_size_model *sizes;  /* by device, in the unit of `first` */
+    struct incr_usage usage[];      /* by device */
 };
 
 /* The samples of one class on one device with one implementation. */
@@ -82,10 +100,17 @@ struct incr_class {
     int bin;
     uint32_t shape;
     double work;                      /* of its first task */
-    uint64_t epoch;                   /* that of the knowledge behind `forecasts` */
-    uint64_t version;                 /* rises whenever `forecasts` change */
+    double bytes;                     /* of that task's operands */
+    uint64_t epoch;                   /* behind `forecasts`: the knowledge's plus the codelet's */
     struct incr_cell *cells;          /* see incr_cell_of() */
     struct incr_forecast forecasts[]; /* by device; see incr_forecasts_of() */
+};
+
+/* What the latest classes say about a core that has not run a codelet. 0 means unknown. */
+struct incr_experience {
+    uint64_t epoch;
+    double us_per_flop; /* the best that a core has done */
+    double speedup;     /* an accelerator's over a core, in geometric mean */
 };
 
 struct incr_knowledge {
@@ -96,7 +121,8 @@ struct incr_knowledge {
     int codelet_count, class_count;
     uint16_t codelet_slots[2 * INCR_MAX_CODELETS]; /* a hash table of indices plus one */
     size_t bytes;                                  /* allocated for codelets and classes */
-    uint64_t epoch;     /* rises when a figure that others borrow has moved */
+    struct incr_epoch epoch;
+    struct incr_experience experience;
     uint64_t surprises; /* rises when a figure has jumped */
     uint64_t untimed;   /* tasks that ended without a sample */
     double latest_us;   /* when the last sample ended */
@@ -111,6 +137,7 @@ struct incr_signature {
     int implementations;
     enum incr_unit unit;
     double work;         /* at least 1 */
+    double bytes;        /* of the operands */
     uint32_t shape;      /* a hash of the operands' dimensions, or the program's own footprint */
     bool declared_shape; /* the latter, which tells tasks apart whatever their work */
 };

@@ -16,11 +16,18 @@ enum {
 
 #define INCR_BIT(index) (UINT32_C(1) << (index))
 
+/* Runs the next statement with `index` set to each bit of `mask`. */
+#define INCR_EACH_BIT(index, mask)                                                                 \
+    for (uint32_t index##_left = (mask), index;                                                    \
+         index##_left && ((index) = __builtin_ctz(index##_left), true);                            \
+         index##_left &= index##_left - 1)
+
 /* An accelerator, or all the cores of one kind on one memory node. */
 struct incr_device {
-    int kind; /* any number: devices of one kind serve as each other's prior */
+    int kind;  /* the runtime's type of worker */
+    int model; /* devices of one model serve as each other's prior; at first, the kind */
     int node;
-    int workers;
+    int workers, first_worker;
     bool accelerator;             /* it overlaps a task's transfers with the task before */
     struct incr_average overhead; /* the driver's time between two tasks, in microseconds */
     int warm_ups, steady_starts;  /* classes whose second task was much faster, or was not */
@@ -48,17 +55,22 @@ enum {
  * for itself, so the figure stands unless all the recent ratios contradict it. */
 struct incr_correction {
     float ratios[INCR_TRANSFER_MEMORY];
-    float factor; /* the one among them that is nearest to 1, or 1 if they lie on both sides */
+    /* The one among them that is nearest to 1, or 1 if they lie on both sides; at first 0. */
+    float factor;
     uint32_t samples;
 };
 
 struct incr_node {
-    bool remote; /* an accelerator's own memory */
+    bool remote;           /* an accelerator's own memory */
+    int device;            /* that accelerator */
+    double capacity_bytes; /* 0 if it is unknown */
     struct incr_correction correction;
 };
 
 struct incr_machine {
     int device_count, node_count, worker_count;
+    uint32_t accelerators; /* a mask of devices */
+    uint32_t remote_nodes; /* and one of their own memories */
     struct incr_device devices[INCR_MAX_DEVICES];
     struct incr_node nodes[INCR_MAX_NODES];
     struct incr_link links[INCR_MAX_NODES][INCR_MAX_NODES]; /* [from][to] */
@@ -69,8 +81,15 @@ struct incr_machine {
 int incr_machine_add_device(struct incr_machine *machine, int kind, int node, bool accelerator);
 int incr_machine_add_worker(struct incr_machine *machine, int device);
 
-/* The time to copy `bytes`, corrected by the transfers observed so far. */
-double incr_transfer_us(const struct incr_machine *machine, int from, int to, double bytes);
+/* The time to copy `bytes`, corrected by the transfers observed so far. Copies out of a device
+ * mostly happen where nothing times them, so they share the correction of the copies in. */
+static inline double incr_transfer_us(const struct incr_machine *machine, int from, int to,
+                                      double bytes)
+{
+    const struct incr_link *link = &machine->links[from][to];
+    const float factor = machine->nodes[machine->nodes[to].remote ? to : from].correction.factor;
+    return link->latency_us + bytes * link->us_per_byte * (factor ? factor : 1);
+}
 
 /* A fetch to `node` took `ratio` times what incr_transfer_us() said. */
 void incr_transfer_observe(struct incr_machine *machine, int node, double ratio);

@@ -8,6 +8,11 @@
 /* A coarse clock gives tasks of no length, and one that steps back gives less. */
 static const double SHORTEST_TASK_US = 0.05;
 
+/* An epoch ends once the news has grown by one part in this many. */
+enum {
+    NEWS_PER_EPOCH = 16
+};
+
 static void account(struct incr_knowledge *knowledge, const struct incr_sample *sample, int device,
                     struct incr_cell *cell)
 {
@@ -59,6 +64,14 @@ static enum incr_verdict add_rate(struct incr_average *average, double rate, boo
     return incr_average_add(average, rate);
 }
 
+static void announce(struct incr_epoch *epoch)
+{
+    if (++epoch->news < epoch->due)
+        return;
+    epoch->number++;
+    epoch->due = epoch->news + epoch->news / NEWS_PER_EPOCH;
+}
+
 double incr_sample_learn(struct incr_knowledge *knowledge, const struct incr_sample *sample)
 {
     struct incr_worker *worker = &knowledge->machine.workers[sample->worker];
@@ -80,7 +93,11 @@ double incr_sample_learn(struct incr_knowledge *knowledge, const struct incr_sam
     const uint32_t samples = cell->rate.samples;
     const bool jumped = verdict == INCR_SAMPLE_EARLY || verdict == INCR_SAMPLE_CHANGE;
     knowledge->surprises += jumped || samples == 2;
-    knowledge->epoch += jumped || (samples & (samples - 1)) == 0;
+    if (jumped || (samples & (samples - 1)) == 0) {
+        announce(&knowledge->epoch);
+        announce(&sample->class->codelet->epoch);
+        sample->class->epoch = 0;
+    }
     return jumped ? 0 : ratio * sample->weight / worker->pace;
 }
 

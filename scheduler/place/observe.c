@@ -19,9 +19,9 @@ static const double WEIGHT_SHRINK = 0.9;
 
 float incr_weight_of(const struct incr_planner *planner, const struct incr_task *task)
 {
-    if (task->anchor < 0)
+    const struct incr_datum *datum = incr_anchor_of(&planner->graph, task);
+    if (!datum)
         return 1;
-    const struct incr_datum *datum = incr_datum_of(planner, task->uses[task->anchor]);
     const bool usual = datum->weight < WEIGHT_THRESHOLD && datum->weight > 1 / WEIGHT_THRESHOLD;
     return usual || datum->weight_class != task->group->class->index ? 1 : datum->weight;
 }
@@ -29,9 +29,9 @@ float incr_weight_of(const struct incr_planner *planner, const struct incr_task 
 static void learn_weight(const struct incr_planner *planner, const struct incr_task *task,
                          double weight)
 {
-    if (task->anchor < 0 || !weight)
+    struct incr_datum *datum = incr_anchor_of(&planner->graph, task);
+    if (!datum || !weight)
         return;
-    struct incr_datum *datum = incr_datum_of(planner, task->uses[task->anchor]);
     if (datum->weight_class != task->group->class->index) {
         datum->weight_class = task->group->class->index;
         datum->weight_samples = 0;
@@ -43,29 +43,35 @@ static void learn_weight(const struct incr_planner *planner, const struct incr_t
     datum->weight += (weight - datum->weight) / datum->weight_samples;
 }
 
-/* Learns from the time before the task began. Returns how long the worker waited for its data.
- *
- * A fetch can begin once the task is placed and the task before it has its own data. If the
- * worker then stood waiting, the fetch ended at this task's start; otherwise it ended by then. */
+/* A shorter fetch is mostly latency, and says nothing of the link's bandwidth. */
+static const double TELLING_FETCH_US = 100;
+
+void incr_observe_fetch(struct incr_planner *planner, int node, const struct incr_task *task,
+                        double time_us)
+{
+    if (task->fetch_us > TELLING_FETCH_US)
+        incr_transfer_observe(planner->machine, node, time_us / task->fetch_us);
+}
+
+/* Learns from the time before the task began. Returns how long the worker waited for its data. */
 static double observe_wait(struct incr_planner *planner, const struct incr_task *task)
 {
     const struct incr_placed *placed = &task->placed;
-    const struct incr_seat *seat = &planner->seats[placed->worker];
+    const double free_us = planner->workers[placed->worker].ended_us;
     struct incr_machine *machine = planner->machine;
     struct incr_device *device = &machine->devices[machine->workers[placed->worker].device];
-    const double waited_us = fmax(0, placed->start_us - fmax(placed->at_us, seat->ended_us));
-    if (!placed->fetch_us) {
-        if (device->accelerator && waited_us > 0 && placed->at_us <= seat->ended_us)
+    const double waited_us = fmax(0, placed->start_us - fmax(placed->at_us, free_us));
+    if (!placed->wait_us) {
+        if (device->accelerator && waited_us > 0 && placed->at_us <= free_us)
             incr_average_add(&device->overhead, waited_us);
         return 0;
     }
-    const double arrival_us = placed->start_us - placed->at_us;
-    const bool stalled = waited_us > 2 * device->overhead.mean + 0.1 * placed->fetch_us;
-    double ratio = fmin(1, arrival_us / placed->fetch_us);
-    if (stalled && arrival_us > placed->arrival_us)
-        ratio = arrival_us / placed->arrival_us;
-    if (placed->fetch_us > TELLING_FETCH_US)
-        incr_transfer_observe(machine, device->node, ratio);
+    const double began_us =
+        fmax(placed->at_us - placed->ahead_us, planner->workers[placed->worker].started_us);
+    const bool hidden =
+        placed->at_us < free_us && waited_us < task->fetch_us / 10; /* it may have ended sooner */
+    incr_observe_fetch(planner, device->node, task,
+                       fmin(placed->start_us - began_us, hidden ? task->fetch_us : INFINITY));
     return waited_us;
 }
 
@@ -73,8 +79,10 @@ void incr_observe(struct incr_planner *planner, const struct incr_task *task)
 {
     const struct incr_placed *placed = &task->placed;
     const int device = planner->machine->workers[placed->worker].device;
-    const double rate_before = task->group->class->forecasts[device].us_per_work;
-    const struct incr_sample sample = {.class = task->group->class,
+    struct incr_class *class = task->group->class;
+    const double rate_before = class->forecasts[device].us_per_work;
+    const bool retry = placed->reason == INCR_REASON_RETRY;
+    const struct incr_sample sample = {.class = class,
                                        .worker = placed->worker,
                                        .implementation = placed->implementation,
                                        .work = task->work,
@@ -82,22 +90,19 @@ void incr_observe(struct incr_planner *planner, const struct incr_task *task)
                                        .time_us = placed->end_us - placed->start_us,
                                        .end_us = placed->end_us,
                                        .waited_us = observe_wait(planner, task),
-                                       .fetch_us = placed->fetch_us,
-                                       .probe = placed->probe,
-                                       .retry = placed->retry};
+                                       .fetch_us = task->fetch_us,
+                                       .probe = retry || placed->untried,
+                                       .retry = retry};
     learn_weight(planner, task, incr_sample_learn(planner->knowledge, &sample));
 
-    float *slowdown = &task->group->standings[device].slowdown;
-    if (placed->best_us) {
-        const double seen = sample.time_us / placed->best_us;
-        *slowdown = fmax(seen, *slowdown + (seen - *slowdown) / SLOWDOWN_MEMORY);
-    }
-
-    uint8_t *failures = &task->group->standings[device].failed_retries;
-    if (SLOW_RATIO * task->group->class->forecasts[device].us_per_work < rate_before)
-        *failures = 0;
-    else if (placed->retry && *failures < UINT8_MAX)
-        ++*failures;
-    planner->seats[placed->worker].started_us = placed->start_us;
-    planner->seats[placed->worker].ended_us = placed->end_us;
+    struct incr_history *history = &task->group->history[device];
+    if (placed->best_us)
+        history->slowdown +=
+            (sample.time_us / placed->best_us - history->slowdown) / (retry ? 1 : 2);
+    if (HELPER_RATIO * class->forecasts[device].us_per_work < rate_before)
+        history->failed_retries = 0;
+    else if (retry && history->failed_retries < UINT8_MAX)
+        history->failed_retries++;
+    planner->workers[placed->worker].started_us = placed->start_us;
+    planner->workers[placed->worker].ended_us = placed->end_us;
 }

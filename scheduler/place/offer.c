@@ -1,66 +1,79 @@
 #include "scheduler/place/offer.h"
 
+#include "scheduler/estimate/forecast.h"
 #include "scheduler/place/constants.h"
-#include "scheduler/place/graph.h"
-#include "scheduler/place/group.h"
 
-#include <math.h>
+static double price_of(const struct incr_planner *planner, int from, int to)
+{
+    return planner->plan.prices.links[from][to].price;
+}
+
+/* A copy on an accelerator serves all the tasks that will use it, and as many rounds again as the
+ * program has come back to the data so far. */
+static void add_input(const struct incr_planner *planner, struct incr_offer *offer,
+                      const struct incr_datum *datum, int node)
+{
+    const struct incr_machine *machine = planner->machine;
+    const int from = incr_source_of(machine, datum, node);
+    const double in_us = incr_transfer_us(machine, from, node, datum->bytes);
+    const double share_us =
+        machine->nodes[node].remote ? in_us / (datum->pending + datum->rounds) : in_us;
+    offer->fetch_us += in_us;
+    offer->share_us += share_us;
+    offer->toll_us += share_us * price_of(planner, from, node);
+}
+
+/* A core's result goes back to the accelerator that was working on it. An accelerator's goes home
+ * in the end: beside other tasks if the program sends it, and otherwise while everything waits. */
+static void add_output(const struct incr_planner *planner, struct incr_offer *offer,
+                       const struct incr_datum *datum, int node)
+{
+    const struct incr_machine *machine = planner->machine;
+    if (!machine->nodes[node].remote) {
+        if (machine->nodes[datum->owner].remote && datum->pending + datum->rounds > 1) {
+            const double back_us = incr_transfer_us(machine, node, datum->owner, datum->bytes);
+            offer->return_us += back_us;
+            offer->toll_us += back_us * price_of(planner, node, datum->owner);
+        }
+        return;
+    }
+    if (datum->home < 0 || datum->home == node)
+        return;
+    const double out_us = incr_transfer_us(machine, node, datum->home, datum->bytes) /
+                          (datum->writers + datum->rounds);
+    if (planner->plan.results_leave) {
+        offer->toll_us += out_us * price_of(planner, node, datum->home);
+        offer->return_us += offer->task->due_us ? 0 : out_us; /* a due time includes it */
+    } else {
+        offer->home_us += out_us;
+    }
+}
 
 struct incr_offer incr_offer_of(const struct incr_planner *planner, struct incr_task *task,
-                                int worker, uint32_t ahead)
+                                int device)
 {
-    const struct incr_worker *self = &planner->machine->workers[worker];
-    const double effort = incr_effort(task);
-    return (struct incr_offer){
-        .task = task,
-        .worker = worker,
-        .device = self->device,
-        .ahead = ahead,
-        .time_us = incr_group_time_us(planner, task->group, self->device, effort) * self->pace,
-        .best_us = task->group->best_us_per_work * effort,
-        .move = incr_move_cost(planner, task, self->device),
-    };
+    const int node = planner->machine->devices[device].node;
+    const double rate =
+        incr_forecasts_of(planner->knowledge, task->group->class)[device].us_per_work;
+    struct incr_offer offer = {
+        .task = task, .device = device, .time_us = rate * incr_effort(task), .rival = -1};
+    for (int i = 0; planner->machine->node_count > 1 && i < task->use_count; i++) {
+        const struct incr_datum *datum = incr_datum_of(&planner->graph, task->uses[i]);
+        if (incr_is_missing(datum, task->uses[i], node))
+            add_input(planner, &offer, datum, node);
+        if (task->uses[i].writes)
+            add_output(planner, &offer, datum, node);
+    }
+    return offer;
 }
 
-/* From now until the task would end, at worst, on a worker with that backlog. */
-static double end_us(const struct incr_planner *planner, const struct incr_survey *survey,
-                     const struct incr_offer *offer)
+bool incr_is_helper(const struct incr_group *group, int device)
 {
-    const double link_us = incr_bus_backlog_us(planner, survey->now_us);
-    const double arrival_us = offer->move.fetch_us ? link_us + offer->move.fetch_us : 0;
-    /* A blind guess about a task that nothing waits for is the price of learning. */
-    const struct incr_forecast *forecast = incr_offer_forecast(offer);
-    const bool free_probe = forecast->basis == INCR_BASIS_GUESS && offer->task->chain &&
-                            offer->task->group->class->unit != INCR_UNIT_FLOPS;
-    double time_us = offer->time_us * (free_probe ? PROBE_OPTIMISM : forecast->doubt);
-    /* A slow device's own samples lag behind uneven work. The best device's are fresh. */
-    const struct incr_group *group = offer->task->group;
-    if (group->uneven && offer->time_us > SLOW_RATIO * offer->best_us)
-        time_us = fmax(time_us, group->standings[offer->device].slowdown * offer->best_us);
-    return fmax(planner->seats[offer->worker].backlog_us, arrival_us) + time_us;
-}
-
-/* A private chain is taken to stay where it is. */
-double incr_offer_done_us(const struct incr_planner *planner, const struct incr_survey *survey,
-                          const struct incr_offer *offer)
-{
-    const struct incr_task *task = offer->task;
-    const double rest_us =
-        task->chain && task->after_us
-            ? task->after_us * offer->time_us / offer->best_us + offer->move.out_us
-            : offer->move.home_us;
-    return end_us(planner, survey, offer) + rest_us;
-}
-
-double incr_offer_delay_us(const struct incr_planner *planner, const struct incr_survey *survey,
-                           const struct incr_offer *offer)
-{
-    const struct incr_task *task = offer->task;
-    const double behind_us =
-        task->after_us ? offer->move.fetch_us + task->after_us * (task->chain ? 1 : survey->stretch)
-                       : 0;
-    const double coming_us =
-        task->chain ? survey->coming_us * (1 - incr_graph_reuse(&planner->graph, task)) : 0;
-    return end_us(planner, survey, offer) + offer->move.home_us +
-           fmax(behind_us, survey->unseen_after_us) - survey->horizon_us - coming_us;
+    const struct incr_forecast *forecasts = group->class->forecasts;
+    for (int side = 0; side < 2; side++)
+        if (group->fastest[side] >= 0 &&
+            HELPER_RATIO * forecasts[group->fastest[side]].us_per_work <
+                forecasts[device].us_per_work)
+            return true;
+    return false;
 }

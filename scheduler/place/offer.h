@@ -1,34 +1,45 @@
-/* One ready task, as one worker would run it. */
+/* What it would take to run one task on one device. */
 #ifndef INCR_PLACE_OFFER_H
 #define INCR_PLACE_OFFER_H
 
-#include "scheduler/place/move.h"
-#include "scheduler/place/survey.h"
+#include "scheduler/place/state.h"
 
+/* Without a task, it stands for no offer. */
 struct incr_offer {
     struct incr_task *task;
-    int worker, device;
-    uint32_t ahead; /* tasks before it in its queue */
-    double time_us; /* on this worker, transfers aside */
-    double best_us; /* on the fastest device */
-    struct incr_move move;
-    bool retry; /* it would be declined, but the device deserves another try */
+    int device;
+    double time_us;
+    double fetch_us;  /* for the inputs that are not there */
+    double share_us;  /* this task's part of that */
+    double return_us; /* for its result to reach whoever waits for it */
+    double toll_us;   /* those transfers at the links' prices, in microseconds of the whole run */
+    double home_us;   /* its part of a trip home that the program will have to wait for */
+    double score;
+
+    /* Set by incr_judge(). */
+    enum incr_reason reason;
+    enum incr_refusal refusal;
+    int rival; /* the best other device, or -1 */
+    double rival_us, slack_us;
 };
 
 struct incr_offer incr_offer_of(const struct incr_planner *planner, struct incr_task *task,
-                                int worker, uint32_t ahead);
+                                int device);
 
-static inline const struct incr_forecast *incr_offer_forecast(const struct incr_offer *offer)
+/* Whether another device would run the group's tasks much faster, so that this one only helps. */
+bool incr_is_helper(const struct incr_group *group, int device);
+
+/* The memory that `datum`, which must be somewhere, would be copied to `node` from. */
+static inline int incr_source_of(const struct incr_machine *machine, const struct incr_datum *datum,
+                                 int node)
 {
-    return &offer->task->group->class->forecasts[offer->device];
+    const uint32_t settled = datum->nodes & ~datum->arriving,
+                   nodes = settled ? settled : datum->nodes;
+    int source = __builtin_ctz(nodes);
+    INCR_EACH_BIT (from, nodes & (nodes - 1))
+        if (machine->links[from][node].us_per_byte < machine->links[source][node].us_per_byte)
+            source = from;
+    return source;
 }
-
-/* From now until the task, and all that placing it here entails, would be done, at worst. */
-double incr_offer_done_us(const struct incr_planner *planner, const struct incr_survey *survey,
-                          const struct incr_offer *offer);
-
-/* How far past the horizon the run would end if the worker took the task. */
-double incr_offer_delay_us(const struct incr_planner *planner, const struct incr_survey *survey,
-                           const struct incr_offer *offer);
 
 #endif

@@ -9,53 +9,19 @@
 #ifndef INCR_PLACE_PLANNER_H
 #define INCR_PLACE_PLANNER_H
 
-#include "scheduler/estimate/knowledge.h"
-
-/* A task's further operands count towards its work, but not in the graph or the transfers. */
-enum {
-    INCR_MAX_ACCESSES = 8
-};
+#include "scheduler/graph/graph.h"
 
 struct incr_planner;
-struct incr_task;
 
-/* `data` and `user` are the caller's own pointers. The planner never looks behind them. */
+/* `data` and `user` are the caller's own pointers. The planner never looks behind them, and passes
+ * only those of a ready task. */
 struct incr_runtime {
-    /* The memory nodes that hold `data`, or soon will. Asked only for a task that is ready. */
-    uint32_t (*locate)(void *data);
+    /* Those of the memory `nodes` that hold `data`, or soon will. */
+    uint32_t (*locate)(void *data, uint32_t nodes);
     void (*prefetch)(void *user, int worker, double urgency_us);
+    /* Whether no transfer is under way any more for that prefetch, to the worker's `node`. */
+    bool (*has_arrived)(void *user, int node);
     bool idle_workers_poll; /* rather than sleep until they are woken */
-};
-
-struct incr_access {
-    void *data;
-    /* The caller keeps this with the data: 0 at first, then whatever submit leaves here. */
-    uint32_t tag;
-    int home; /* its memory node, or -1 */
-    double bytes;
-    bool reads, writes;
-};
-
-/* Where a task may run. Compared as bytes, so start from all zero. */
-struct incr_eligibility {
-    uint32_t devices;
-    uint32_t partial;                          /* devices of which only some workers qualify */
-    uint8_t implementations[INCR_MAX_DEVICES]; /* a mask for each device */
-    uint64_t workers[INCR_MAX_WORKERS / 64];   /* those that do; all zero unless `partial` */
-};
-
-struct incr_request {
-    void *user;
-    void *note; /* any pointer, for incr_task_note() */
-    struct incr_signature signature;
-    int access_count;
-    struct incr_access accesses[INCR_MAX_ACCESSES];
-};
-
-struct incr_assignment {
-    struct incr_task *task;
-    void *user;
-    int implementation;
 };
 
 /* Returns NULL without memory. The planner starts with no workers. */
@@ -65,30 +31,30 @@ void incr_planner_destroy(struct incr_planner *planner);
 
 void incr_planner_set_member(struct incr_planner *planner, int worker, bool member, double now_us);
 
+/* The program sends results home while tasks run, so that it will not wait for them at the end. */
+void incr_planner_results_leave(struct incr_planner *planner);
+
 /* Returns NULL without memory: the caller then has to run the task some other way. */
 struct incr_task *incr_planner_submit(struct incr_planner *planner, struct incr_request *request,
                                       const struct incr_eligibility *eligibility);
 
-/* A number that incr_planner_find() turns back into the task, as long as it is not yet ready. */
-uintptr_t incr_task_ticket(const struct incr_task *task);
-/* Safe on any number. Returns NULL unless it is the ticket of `user`'s task. */
-struct incr_task *incr_planner_find(const struct incr_planner *planner, uintptr_t ticket,
+/* Safe on any number. Returns NULL unless it is the `number` of `user`'s task, which is not ready.
+ */
+struct incr_task *incr_planner_find(const struct incr_planner *planner, uintptr_t number,
                                     const void *user);
-void *incr_task_note(const struct incr_task *task);
 
-/* The task's dependencies are met. Returns false, and forgets the task, if no worker of the
- * planner can run it or there is no memory. */
+/* The task's dependencies are met, by the end of a task on worker `releaser`, or else that is -1.
+ * Returns false, and forgets the task, if the planner has no worker or no room for it. */
 bool incr_planner_ready(struct incr_planner *planner, struct incr_task *task, int priority,
-                        const struct incr_eligibility *eligibility, double now_us);
+                        const struct incr_eligibility *eligibility, int releaser, double now_us);
 
 /* Lock-free. False if incr_planner_take() would surely give `worker` nothing. `clock_us` is read
  * only when the answer depends on it. */
 bool incr_planner_has_news(const struct incr_planner *planner, int worker,
                            double (*clock_us)(void));
 
-/* Gives `worker` its next task, or up to `room` of them if they are brief. Returns how many. */
-int incr_planner_take(struct incr_planner *planner, int worker, double now_us,
-                      struct incr_assignment *assignments, int room);
+/* The worker's next task, with `placed` filled in; or NULL. */
+struct incr_task *incr_planner_take(struct incr_planner *planner, int worker, double now_us);
 
 /* The task runs on `worker` by the program's own choice. */
 void incr_planner_claim(struct incr_planner *planner, struct incr_task *task, int worker,

@@ -4,11 +4,9 @@ bool incr_task_precedes(const struct incr_task *a, const struct incr_task *b)
 {
     if (a->priority != b->priority)
         return a->priority > b->priority;
-    if (a->starved != b->starved)
-        return a->starved;
-    if (!a->starved && a->after_us != b->after_us)
-        return a->after_us > b->after_us;
-    if (!a->starved && a->weight != b->weight)
+    if (a->due_us != b->due_us)
+        return a->due_us > b->due_us;
+    if (a->weight != b->weight)
         return a->weight > b->weight;
     return (int32_t)(a->sequence - b->sequence) < 0;
 }

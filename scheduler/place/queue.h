@@ -1,11 +1,11 @@
-/* Ready tasks, most urgent first: by priority, then the path behind them, then cost, then age.
+/* Ready tasks, most urgent first: by priority, then due time, then cost, then age.
  *
  * A treap, because placement reads both ends and removes from anywhere. Tasks that arrive in order
  * and leave in order, the usual case, cost constant time. */
 #ifndef INCR_PLACE_QUEUE_H
 #define INCR_PLACE_QUEUE_H
 
-#include "scheduler/place/task.h"
+#include "scheduler/graph/task.h"
 
 enum incr_end {
     INCR_FRONT,

@@ -47,6 +47,8 @@ static const char *reason_left_out(const struct incr_usage *usage, double share,
         return "transfers cost more than it gains";
     case INCR_REFUSAL_UNTRIED:
         return "a probe could cost more than it gains";
+    case INCR_REFUSAL_RESERVED:
+        return "its cores were kept for tasks that need them more";
     default:
         return usage->tasks ? NULL : "too few tasks were ready at once";
     }

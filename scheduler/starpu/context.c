@@ -149,7 +149,8 @@ struct incr_planner *incr_context_planner(struct incr_context *context)
         context->worker_count = starpu_sched_ctx_get_nworkers(context->id);
         for (unsigned w = 0; w < starpu_worker_get_count(); w++)
             incr_planner_set_member(context->planner, w,
-                                    starpu_sched_ctx_contains_worker(w, context->id),
+                                    starpu_sched_ctx_contains_worker(w, context->id) &&
+                                        !context->hands[w].lent,
                                     starpu_timing_now());
     }
     return context->planner;

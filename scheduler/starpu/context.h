@@ -22,6 +22,7 @@ struct incr_context {
     struct incr_planner *_Atomic planner;
     struct incr_hand *hands; /* by worker, each used by its worker alone; made with the above */
     _Atomic unsigned worker_count; /* as the planner last heard; written under the lock */
+    _Atomic bool results_leave;    /* the planner has been told so */
     struct incr_spill spill;
     /* Ready tasks with no data, newest first, linked by `next`. Pushing here takes no lock. */
     _Alignas(64) struct starpu_task *_Atomic inbox;

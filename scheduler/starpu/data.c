@@ -2,13 +2,12 @@
 
 #include "scheduler/starpu/context.h"
 
-static uint32_t locate(void *handle)
+static uint32_t locate(void *handle, uint32_t nodes)
 {
-    uint32_t nodes = 0;
-    const unsigned count = starpu_memory_nodes_get_count();
-    for (unsigned node = 0; node < count && node < INCR_MAX_NODES; node++)
-        nodes |= starpu_data_is_on_node(handle, node) ? INCR_BIT(node) : 0;
-    return nodes;
+    uint32_t found = 0;
+    INCR_EACH_BIT (node, nodes)
+        found |= starpu_data_is_on_node(handle, node) ? INCR_BIT(node) : 0;
+    return found;
 }
 
 static void prefetch(void *user, int worker, double urgency_us)
@@ -19,4 +18,21 @@ static void prefetch(void *user, int worker, double urgency_us)
         starpu_prefetch_task_input_for_prio(task, worker, priority < 1e9 ? (int)priority : 1e9);
 }
 
-const struct incr_runtime incr_starpu_runtime = {locate, prefetch, !INCR_WORKERS_SLEEP};
+/* A codelet may name another node for an operand, so all are asked about those. */
+static bool has_arrived(void *user, int node)
+{
+    struct starpu_task *task = user;
+    const bool anywhere = task->cl->specific_nodes;
+    const int last = anywhere ? (int)starpu_memory_nodes_get_count() - 1 : node;
+    for (unsigned i = 0; i < STARPU_TASK_GET_NBUFFERS(task); i++)
+        for (int n = anywhere ? 0 : node; n <= last; n++) {
+            int requested = 0;
+            starpu_data_query_status(STARPU_TASK_GET_HANDLE(task, i), n, NULL, NULL, &requested);
+            if (requested)
+                return false;
+        }
+    return true;
+}
+
+const struct incr_runtime incr_starpu_runtime = {locate, prefetch, has_arrived,
+                                                 !INCR_WORKERS_SLEEP};

@@ -144,6 +144,7 @@ void incr_describe_task(struct starpu_task *task, struct incr_request *request)
                                 .unit = INCR_UNIT_BYTES,
                                 .work = describe_accesses(task, request),
                                 .declared_shape = model && model->footprint};
+    signature->bytes = signature->work;
     if (task->flops > 0 && task->flops < 1e30) {
         signature->unit = INCR_UNIT_FLOPS;
         signature->work = task->flops;

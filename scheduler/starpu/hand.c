@@ -1,32 +1,42 @@
 #include "scheduler/starpu/hand.h"
 
-static struct incr_assignment *slot(struct incr_hand *hand, unsigned cursor)
+static struct incr_task **slot(struct incr_hand *hand, unsigned cursor)
 {
     return &hand->ring[cursor % INCR_HAND_SIZE];
 }
 
-void incr_hand_add(struct incr_hand *hand, struct incr_assignment assignment)
+void incr_hand_report(struct incr_hand *hand, struct incr_planner *planner)
 {
-    *slot(hand, hand->taken++) = assignment;
+    hand->ended += hand->given - hand->ended == INCR_HAND_SIZE;
+    for (; hand->reported != hand->ended; hand->reported++)
+        incr_planner_finish(planner, *slot(hand, hand->reported));
 }
 
-const struct incr_assignment *incr_hand_give(struct incr_hand *hand)
+void incr_hand_add(struct incr_hand *hand, struct incr_task *task)
 {
-    return hand->given == hand->taken ? NULL : slot(hand, hand->given++);
+    *slot(hand, hand->given++) = task;
 }
 
-/* Moves the entry at `cursor` back to the first place among those that have not ended. */
-static void bring_forward(struct incr_hand *hand, unsigned cursor)
+/* Moves the newest entry to the first place among those that have not ended. */
+static void bring_forward(struct incr_hand *hand)
 {
-    const struct incr_assignment moved = *slot(hand, cursor);
-    for (; cursor != hand->ended; cursor--)
+    struct incr_task *moved = *slot(hand, hand->given - 1);
+    for (unsigned cursor = hand->given - 1; cursor != hand->ended; cursor--)
         *slot(hand, cursor) = *slot(hand, cursor - 1);
-    *slot(hand, cursor) = moved;
+    *slot(hand, hand->ended) = moved;
+}
+
+void incr_hand_insert(struct incr_hand *hand, struct incr_task *task)
+{
+    if (hand->synchronous)
+        incr_hand_end(hand, hand->synchronous);
+    incr_hand_add(hand, task);
+    bring_forward(hand);
 }
 
 void incr_hand_withdraw(struct incr_hand *hand)
 {
-    bring_forward(hand, hand->given - 1);
+    bring_forward(hand);
     hand->ended++;
 }
 
@@ -34,38 +44,23 @@ struct incr_task *incr_hand_start(struct incr_hand *hand, const void *user)
 {
     /* Newest first: an older task at the same address has ended and been freed. */
     for (unsigned cursor = hand->given; cursor != hand->ended; cursor--)
-        if (slot(hand, cursor - 1)->user == user) {
+        if ((*slot(hand, cursor - 1))->user == user) {
             hand->ended = cursor - 1;
-            return slot(hand, cursor - 1)->task;
+            return *slot(hand, cursor - 1);
         }
     return NULL;
 }
 
-void incr_hand_insert(struct incr_hand *hand, struct incr_assignment assignment)
-{
-    if (hand->synchronous)
-        incr_hand_end(hand, hand->synchronous);
-    incr_hand_add(hand, assignment);
-    bring_forward(hand, hand->taken - 1);
-    hand->given++;
-}
-
 struct incr_task *incr_hand_end(struct incr_hand *hand, const void *user)
 {
-    if (hand->ended == hand->given || slot(hand, hand->ended)->user != user)
+    if (hand->ended == hand->given || (*slot(hand, hand->ended))->user != user)
         return NULL;
     hand->synchronous = NULL;
-    return slot(hand, hand->ended++)->task;
+    return *slot(hand, hand->ended++);
 }
 
 void incr_hand_abandon(struct incr_hand *hand)
 {
     hand->ended = hand->given;
     hand->synchronous = NULL;
-}
-
-void incr_hand_report(struct incr_hand *hand, struct incr_planner *planner)
-{
-    for (; hand->reported != hand->ended; hand->reported++)
-        incr_planner_finish(planner, slot(hand, hand->reported)->task);
 }

@@ -1,6 +1,7 @@
 #include "scheduler/starpu/hardware.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <math.h>
 #include <starpu.h>
 #include <stdio.h>
@@ -26,6 +27,19 @@ static int cpu_kind_of(int worker)
     return kind > 0 ? kind : 0;
 }
 
+/* StarPU names a worker "CUDA 0.0 (MAKER'S NAME 79.2 GiB ADDRESS)", or the like. Accelerators are
+ * of one model if they have the same type, and the same text from the bracket to the size. */
+static int model_of(int worker)
+{
+    char name[256] = "";
+    starpu_worker_get_name(worker, name, sizeof name);
+    const char *end = strstr(name, " GiB");
+    unsigned hash = starpu_worker_get_type(worker);
+    for (const char *letter = strchr(name, '('); letter && *letter && letter != end; letter++)
+        hash = 31 * hash + (unsigned char)*letter;
+    return hash % INT_MAX;
+}
+
 /* Workers share a device if they are of one type, on one memory node, and have the same unit: the
  * kind of core, or the accelerator's number. */
 static int device_for(struct incr_machine *machine, int *units, int worker)
@@ -46,7 +60,12 @@ static int device_for(struct incr_machine *machine, int *units, int worker)
     if (same_type >= 0 && machine->device_count >= INCR_MAX_DEVICES - 4)
         return same_type;
     units[machine->device_count] = unit;
-    return incr_machine_add_device(machine, type, node, accelerator);
+    const int device = incr_machine_add_device(machine, type, node, accelerator);
+    if (accelerator) {
+        machine->devices[device].model = model_of(worker);
+        machine->nodes[node].capacity_bytes = fmax(0, starpu_memory_get_total(node));
+    }
+    return device;
 }
 
 static struct incr_link link_between(int from, int to)

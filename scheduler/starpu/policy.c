@@ -8,10 +8,16 @@
 
 #include <limits.h>
 #include <sched.h>
+#include <string.h>
 
 /* An idle poll takes about a microsecond, and so does a yield that finds no other thread. */
 enum {
     YIELD_POLLS = 64
+};
+
+/* Tasks that one hold of the lock takes from the inbox. */
+enum {
+    INBOX_SLICE = 256
 };
 
 /* Its address in a task's `sched_data` marks one of StarPU's own. */
@@ -27,9 +33,8 @@ static void init_sched(unsigned id)
 }
 
 /* Any context but the main one may be deleted in mid-run, and StarPU does not first wait for the
- * workers that were removed from it. Those must leave without another poll, so there a worker keeps
- * nothing back in its hand. */
-static bool keeps_batches(unsigned id)
+ * workers that were removed from it. Those must leave without another poll. */
+static bool polls_again(unsigned id)
 {
     return id == 0;
 }
@@ -39,16 +44,32 @@ static void add_workers(unsigned id, int *workers, unsigned count)
     struct incr_context *context = incr_context(id);
     context->worker_count = UINT_MAX; /* even if as many have left, look again */
     for (unsigned i = 0; i < count; i++) {
-        if (!keeps_batches(id))
+        if (!polls_again(id))
             starpu_sched_ctx_worker_shares_tasks_lists(workers[i], id);
         if (INCR_WORKERS_SLEEP && context->planner && workers[i] != starpu_worker_get_id())
             starpu_wake_worker_locked(workers[i]);
     }
 }
 
+/* starpu_data_wont_use() reaches a policy only as an asynchronous acquisition that has to wait. Any
+ * other such acquisition also takes its data away while tasks run. */
+static void see_empty_task(const struct starpu_task *task)
+{
+    struct incr_context *context = incr_context(task->sched_ctx);
+    if (context->results_leave || !task->name ||
+        strcmp(task->name, "_starpu_data_acquire_cb_pre") != 0)
+        return;
+    incr_lock();
+    if ((context->results_leave = context->planner))
+        incr_planner_results_leave(context->planner);
+    incr_unlock(NULL);
+}
+
 /* Only tasks with data shape the graph, so the others are recorded when they are ready. */
 static void submit_hook(struct starpu_task *task)
 {
+    if (!task->cl)
+        see_empty_task(task);
     if (!task->cl || task->where == STARPU_NOWHERE)
         return;
     if (incr_task_is_internal(task)) {
@@ -71,7 +92,7 @@ static void submit_hook(struct starpu_task *task)
     const struct incr_task *record =
         planner ? incr_describe_submit(planner, &incr_knowledge()->machine, &request) : NULL;
     if (record)
-        task->sched_data = (void *)incr_task_ticket(record);
+        task->sched_data = (void *)(uintptr_t)record->number;
     incr_unlock(NULL);
 }
 
@@ -80,7 +101,7 @@ static struct incr_task *record_of(struct incr_planner *planner, struct starpu_t
 {
     struct incr_task *record = incr_planner_find(planner, (uintptr_t)task->sched_data, task);
     if (record) {
-        task->sched_data = incr_task_note(record); /* whatever the program had put there */
+        task->sched_data = record->note; /* whatever the program had put there */
         return record;
     }
     struct incr_request request;
@@ -103,7 +124,7 @@ static bool enqueue(struct incr_context *context, struct starpu_task *task,
     if (!eligibility)
         incr_eligibility_by_type(task, &incr_knowledge()->machine, &by_type);
     return incr_planner_ready(planner, record, task->priority, eligibility ? eligibility : &by_type,
-                              now_us);
+                              starpu_worker_get_id(), now_us);
 }
 
 static void spill(struct incr_context *context, struct starpu_task *task)
@@ -147,49 +168,65 @@ static int push_task(struct starpu_task *task)
     return 0;
 }
 
-/* Under the lock. */
-static void empty_inbox(struct incr_context *context, double now_us)
+static struct starpu_task *reversed(struct starpu_task *list)
+{
+    struct starpu_task *result = NULL;
+    for (struct starpu_task *next; list; list = next) {
+        next = list->next;
+        list->next = result;
+        result = list;
+    }
+    return result;
+}
+
+/* Under the lock, which it lets go of now and then if the inbox is long. */
+static void empty_inbox(struct incr_context *context)
 {
     if (!atomic_load_explicit(&context->inbox, memory_order_relaxed))
         return;
-    struct starpu_task *oldest = NULL;
-    for (struct starpu_task *task = atomic_exchange(&context->inbox, NULL), *next; task;
-         task = next) {
-        next = task->next;
-        task->next = oldest;
-        oldest = task;
-    }
-    for (struct starpu_task *task = oldest, *next; task; task = next) {
-        next = task->next;
+    struct starpu_task *task = atomic_exchange(&context->inbox, NULL), *last = task;
+    for (int i = 0; last && i < INBOX_SLICE; i++)
+        last = last->next;
+    if (last)
+        incr_unlock(NULL);
+    task = reversed(task);
+    if (last)
+        incr_lock();
+    const double now_us = starpu_timing_now();
+    for (unsigned count = 1; task; count++) {
+        struct starpu_task *next = task->next;
         task->next = NULL;
         if (!enqueue(context, task, NULL, now_us))
             incr_spill_push(&context->spill, task);
+        task = next;
+        if (count % INBOX_SLICE == 0) {
+            incr_unlock(NULL);
+            incr_lock();
+        }
     }
 }
 
-/* Reports the worker's ended tasks and takes more. An idle worker takes the lock only when there
+/* Reports the worker's ended tasks and takes another. An idle worker takes the lock only when there
  * is news for it, and even then it would rather poll again than queue. */
-static void refill(struct incr_context *context, struct incr_hand *hand, int worker)
+static struct incr_task *take(struct incr_context *context, struct incr_hand *hand, int worker)
 {
     const bool urgent = hand->reported != hand->ended || incr_context_resized(context);
     if (!urgent && !atomic_load_explicit(&context->inbox, memory_order_relaxed) &&
         !incr_planner_has_news(context->planner, worker, starpu_timing_now))
-        return;
+        return NULL;
     if (urgent || INCR_WORKERS_SLEEP)
         incr_lock();
     else if (!incr_try_lock())
-        return;
+        return NULL;
 
     struct incr_planner *planner = incr_context_planner(context);
-    const double now_us = starpu_timing_now();
-    struct incr_assignment taken[INCR_HAND_BATCH];
     incr_hand_report(hand, planner);
-    empty_inbox(context, now_us);
-    const int room = keeps_batches(context->id) ? INCR_HAND_BATCH : 1;
-    const int count = incr_planner_take(planner, worker, now_us, taken, room);
+    empty_inbox(context);
+    struct incr_task *record = incr_planner_take(planner, worker, starpu_timing_now());
+    if (record)
+        incr_hand_add(hand, record);
     incr_unlock(context);
-    for (int i = 0; i < count; i++)
-        incr_hand_add(hand, taken[i]);
+    return record;
 }
 
 /* StarPU has a spinning worker on every core, so a thread of the program that wakes, as after a
@@ -212,29 +249,39 @@ static struct starpu_task *next_task(unsigned id)
         return task;
 
     struct incr_hand *hand = &context->hands[worker];
+    if (atomic_load_explicit(&hand->lent, memory_order_relaxed)) {
+        hand->lent = false;
+        context->worker_count = UINT_MAX;
+    }
     /* A core asks only when it is free, so what it was given has ended, reported or not. */
-    if (starpu_worker_get_type(worker) == STARPU_CPU_WORKER ||
-        hand->given - hand->ended >= INCR_HAND_BATCH / 2)
+    if (starpu_worker_get_type(worker) == STARPU_CPU_WORKER)
         incr_hand_abandon(hand);
     else if (hand->synchronous)
         incr_hand_end(hand, hand->synchronous);
-    for (;;) {
-        if (hand->given == hand->taken)
-            refill(context, hand, worker);
-        const struct incr_assignment *next = incr_hand_give(hand);
-        if (!next) {
-            offer_core(hand);
-            return NULL;
-        }
+    for (const struct incr_task *record; (record = take(context, hand, worker));) {
         hand->idle_polls = 0;
-        task = next->user;
-        if (starpu_worker_can_execute_task(worker, task, next->implementation)) {
-            starpu_task_set_implementation(task, next->implementation);
+        task = record->user;
+        if (starpu_worker_can_execute_task(worker, task, record->placed.implementation)) {
+            starpu_task_set_implementation(task, record->placed.implementation);
             return task;
         }
         incr_hand_withdraw(hand);
         spill(context, task);
     }
+    offer_core(hand);
+    return NULL;
+}
+
+/* The other cores of a nested context are not counted on, until they ask for a task again. */
+static void lend_workers(struct incr_context *context, int leader, unsigned nested)
+{
+    if (!context->planner || context->hands[leader].nested == nested)
+        return;
+    context->hands[leader].nested = nested;
+    for (unsigned w = 0; nested != STARPU_NMAX_SCHED_CTXS && w < starpu_worker_get_count(); w++)
+        if ((int)w != leader && starpu_sched_ctx_contains_worker(w, nested))
+            context->hands[w].lent = true;
+    context->worker_count = UINT_MAX;
 }
 
 /* A worker that leads a nested context, as in a parallel worker, passes its tasks down to that
@@ -244,8 +291,9 @@ static struct starpu_task *pop_task(unsigned id)
     struct starpu_task *task = next_task(id);
     if (!task)
         return NULL;
-    const unsigned nested =
-        starpu_sched_ctx_worker_is_master_for_child_ctx(starpu_worker_get_id(), id);
+    const int worker = starpu_worker_get_id();
+    const unsigned nested = starpu_sched_ctx_worker_is_master_for_child_ctx(worker, id);
+    lend_workers(incr_context(id), worker, nested);
     if (nested == STARPU_NMAX_SCHED_CTXS)
         return task;
     const double flops = task->flops; /* once moved, the task may end at any time */
@@ -270,11 +318,9 @@ static struct incr_task *claim(struct incr_context *context, struct starpu_task 
     if (record) {
         struct incr_hand *hand = &context->hands[worker];
         const int implementation = starpu_task_get_implementation(task);
-        if (hand->given - hand->ended >= INCR_HAND_BATCH / 2)
-            incr_hand_abandon(hand);
         incr_hand_report(hand, planner);
         incr_planner_claim(planner, record, worker, implementation, starpu_timing_now());
-        incr_hand_insert(hand, (struct incr_assignment){record, task, implementation});
+        incr_hand_insert(hand, record);
         if (starpu_combined_worker_get_size() > 1) { /* its time says nothing of one core's */
             incr_hand_end(hand, task);
             record = NULL;
@@ -313,7 +359,7 @@ static void post_exec_hook(struct starpu_task *task, unsigned id)
     struct incr_task *record = hand ? incr_hand_end(hand, task) : NULL;
     const bool timed = record && !incr_task_failed(task);
     const bool brief = timed && incr_task_stop(record, starpu_timing_now());
-    if ((brief && keeps_batches(id) && starpu_worker_get_type(worker) == STARPU_CPU_WORKER) ||
+    if ((brief && polls_again(id) && starpu_worker_get_type(worker) == STARPU_CPU_WORKER) ||
         (!record && (task->sched_ctx != id || task->sched_data == &internal_mark)))
         return;
 
@@ -325,7 +371,7 @@ static void post_exec_hook(struct starpu_task *task, unsigned id)
     if (record)
         incr_hand_report(hand, context->planner);
     /* If this worker is sure to poll again, that wakes the others, once its successors are in. */
-    incr_unlock(keeps_batches(id) ? NULL : context);
+    incr_unlock(polls_again(id) ? NULL : context);
 }
 
 struct starpu_sched_policy incr_policy = {

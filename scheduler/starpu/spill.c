@@ -5,7 +5,8 @@
 void incr_spill_init(struct incr_spill *spill)
 {
     STARPU_PTHREAD_MUTEX_INIT(&spill->mutex, NULL);
-    starpu_task_list_init(&spill->tasks);
+    for (int list = 0; list < INCR_SPILL_LISTS; list++)
+        starpu_task_list_init(&spill->tasks[list]);
 }
 
 void incr_spill_destroy(struct incr_spill *spill)
@@ -22,29 +23,40 @@ static void lock(struct incr_spill *spill)
 
 void incr_spill_push(struct incr_spill *spill, struct starpu_task *task)
 {
+    const int list = !(task->where & STARPU_CPU) ? INCR_SPILL_ACCELERATORS
+                     : task->where == STARPU_CPU ? INCR_SPILL_CORES
+                                                 : INCR_SPILL_BOTH;
     lock(spill);
-    starpu_task_list_push_back(&spill->tasks, task);
-    spill->count++;
+    starpu_task_list_push_back(&spill->tasks[list], task);
+    spill->counts[list]++;
     STARPU_PTHREAD_MUTEX_UNLOCK(&spill->mutex);
 }
 
-struct starpu_task *incr_spill_pop(struct incr_spill *spill, int worker)
+static struct starpu_task *pop_from(struct incr_spill *spill, int list, int worker)
 {
-    if (!atomic_load_explicit(&spill->count, memory_order_relaxed))
+    if (!atomic_load_explicit(&spill->counts[list], memory_order_relaxed))
         return NULL;
     unsigned implementation = 0;
     if (INCR_WORKERS_SLEEP)
         lock(spill);
     else if (starpu_pthread_mutex_trylock(&spill->mutex)) /* all idle workers are here at once */
         return NULL;
-    struct starpu_task *task = starpu_task_list_begin(&spill->tasks);
+    struct starpu_task *task = starpu_task_list_begin(&spill->tasks[list]);
     while (task && !starpu_worker_can_execute_task_first_impl(worker, task, &implementation))
         task = starpu_task_list_next(task);
     if (task) {
-        starpu_task_list_erase(&spill->tasks, task);
-        spill->count--;
+        starpu_task_list_erase(&spill->tasks[list], task);
+        spill->counts[list]--;
         starpu_task_set_implementation(task, implementation);
     }
     STARPU_PTHREAD_MUTEX_UNLOCK(&spill->mutex);
     return task;
+}
+
+struct starpu_task *incr_spill_pop(struct incr_spill *spill, int worker)
+{
+    const bool core = starpu_worker_get_type(worker) == STARPU_CPU_WORKER;
+    struct starpu_task *task =
+        pop_from(spill, core ? INCR_SPILL_CORES : INCR_SPILL_ACCELERATORS, worker);
+    return task ? task : pop_from(spill, INCR_SPILL_BOTH, worker);
 }

@@ -7,7 +7,7 @@ static void submit(struct replay *replay, int codelet, double flops, int priorit
         .codelet = codelet,
         .flops = flops,
         .priority = priority,
-        .operands = {{updated, true}, {first, false}, {second, false}},
+        .operands = {{.datum = updated, .writes = true}, {.datum = first}, {.datum = second}},
     };
     replay_submit(replay, task);
 }
@@ -16,6 +16,7 @@ void replay_cholesky(struct replay *replay, int blocks, double side)
 {
     const double cube = side * side * side;
     int tile[blocks][blocks];
+    replay->wont_use = true;
     for (int i = 0; i < blocks; i++)
         for (int j = 0; j <= i; j++)
             tile[i][j] = replay_datum(replay, 4 * side * side);

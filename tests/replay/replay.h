@@ -1,14 +1,15 @@
 /* A simulated runtime that drives a planner with a fake clock. It imitates what matters of StarPU:
  * sequential consistency, workers that sleep until woken, accelerators with a pipeline of two, and
- * transfers that queue on their link and share one bus. It aborts if the planner breaks a rule. */
+ * the memories and links of bus.h. It aborts if the planner breaks a rule. */
 #ifndef INCR_TESTS_REPLAY_H
 #define INCR_TESTS_REPLAY_H
 
 #include "scheduler/place/planner.h"
 
 enum {
-    REPLAY_OPERANDS = 3,
-    REPLAY_WORKERS = 64
+    REPLAY_OPERANDS = 4,
+    REPLAY_WORKERS = 272,
+    REPLAY_NODES = 9
 };
 
 struct replay;
@@ -16,6 +17,8 @@ struct replay;
 struct replay_operand {
     int datum; /* from replay_datum(); 0 ends the list */
     bool writes;
+    bool overwrites; /* it writes without reading */
+    bool last_write; /* set by the replay */
 };
 
 struct replay_task {
@@ -24,14 +27,16 @@ struct replay_task {
     double cost;  /* for the cost function alone: the planner never sees it */
     int priority;
     int implementations; /* 0 means 1 */
-    uint64_t excluded;   /* a mask of workers that cannot run it */
-    bool after_barrier;  /* it is submitted once all before it have ended */
+    uint64_t excluded;   /* a mask of workers, among the first 64, that cannot run it */
+    bool cores_only;
+    bool after_barrier; /* it is submitted once all before it have ended */
     bool after_gate; /* it, and all later ones, wait for those before it, unseen by the planner */
     struct replay_operand operands[REPLAY_OPERANDS];
 
     /* Results. */
     int runs, worker, implementation;
-    double start_us, end_us;
+    enum incr_reason reason;
+    double start_us, end_us, slack_us;
 };
 
 /* The true time of a task that starts now. `task->worker` and `task->implementation` are set. */
@@ -44,7 +49,14 @@ struct replay {
     const void *context;     /* for `cost_us` */
     double bus_bytes_per_us; /* the truth; the planner is told `advertised_bytes_per_us` */
     double advertised_bytes_per_us;
-    int window;       /* the most unfinished tasks; 0 for no limit */
+    double host_bytes_per_us; /* for all links together; 0 for that of one */
+    double peer_bytes_per_us; /* between accelerators; likewise */
+    int peer_crossings;       /* how often such a copy crosses the shared bus */
+    double allocation_us;     /* for a large buffer on an accelerator */
+    double submit_us;         /* the program's time for each task */
+    bool wont_use;            /* it sends each result home after its last write */
+    int window_gap;           /* a full window opens again with this many places more */
+    int window;               /* the most unfinished tasks; 0 for no limit */
     double push_us;   /* what the clock has gained by the time the planner hears of a ready task */
     double poll_us;   /* idle workers ask again this often; 0 if they sleep until woken */
     uint64_t stalled; /* a mask of workers that ask for no task ... */

@@ -7,25 +7,32 @@
 #include <stdlib.h>
 
 enum {
-    BATCH = 16,
     PIPELINE = 2
 };
 
+struct use {
+    struct job *job;
+    struct use *next; /* of the same datum */
+    int waits_for;    /* a count of ended uses for a write, and of ended writes for a read */
+    bool writes;
+};
+
 struct datum {
-    struct bus_datum copies; /* first, so that the planner's pointer serves for both */
     uint32_t tag;
     int writes_submitted, writes_ended, uses_submitted, uses_ended;
+    struct use *first_blocked, *last;
 };
 
 struct job {
     struct replay_task *task;
     struct incr_task *record;
-    int wait_for[REPLAY_OPERANDS]; /* ended uses for a write, ended writes for a read */
-    bool ready;
+    struct use uses[REPLAY_OPERANDS];
+    int obstacles; /* blocked uses, and a closed gate */
+    int prefetched_to;
 };
 
 struct worker {
-    struct job *jobs[BATCH + PIPELINE]; /* in the order they will run */
+    struct job *jobs[PIPELINE]; /* in the order they will run */
     int count;
     bool running, awake;
 };
@@ -39,8 +46,10 @@ static struct {
     struct datum *data;
     struct job *jobs;
     struct worker workers[REPLAY_WORKERS];
-    int submitted, ended, first_waiting;
-    double now_us;
+    int submitted, ended;
+    int gate; /* the first submitted task behind a closed gate, or else `submitted` */
+    bool throttled;
+    double now_us, next_submission_us;
 } run;
 
 static void require(bool holds, const char *rule)
@@ -65,17 +74,42 @@ static double clock_us(void)
     return run.now_us;
 }
 
-static uint32_t locate(void *data)
+static uint32_t locate(void *data, uint32_t nodes)
 {
     const struct bus_datum *copies = data;
-    return copies->valid | copies->coming;
+    return (copies->valid | copies->coming) & nodes;
 }
 
-static void fetch(void *user, int worker, double urgency_us)
+static void fetch(const struct job *job, int node, double urgency)
 {
-    (void)urgency_us;
-    EACH_OPERAND (operand, ((struct job *)user)->task)
-        bus_fetch(&run.bus, &run.data[operand->datum].copies, device_of(worker)->node);
+    EACH_OPERAND (operand, job->task)
+        run.bus.data[operand->datum].pins[node]++;
+    EACH_OPERAND (operand, job->task)
+        if (!operand->overwrites)
+            bus_fetch(&run.bus, &run.bus.data[operand->datum], node, urgency);
+}
+
+static void unpin(const struct job *job, int node)
+{
+    EACH_OPERAND (operand, job->task)
+        run.bus.data[operand->datum].pins[node]--;
+}
+
+/* Like StarPU, it prefetches for a task only once. */
+static void prefetch(void *user, int worker, double urgency_us)
+{
+    struct job *job = user;
+    require(!job->obstacles, "only a ready task is prefetched for");
+    if (job->prefetched_to < 0)
+        fetch(job, job->prefetched_to = device_of(worker)->node, urgency_us);
+}
+
+static bool has_arrived(void *user, int node)
+{
+    EACH_OPERAND (operand, ((const struct job *)user)->task)
+        if (run.bus.data[operand->datum].coming >> node & 1)
+            return false;
+    return true;
 }
 
 static void wake_sleepers(void)
@@ -85,21 +119,50 @@ static void wake_sleepers(void)
         run.workers[sleepers[i]].awake = true;
 }
 
+static bool may_run(const struct replay_task *task, int worker)
+{
+    return !(worker < 64 && task->excluded >> worker & 1) &&
+           !(task->cores_only && device_of(worker)->accelerator);
+}
+
 static struct incr_eligibility eligibility_of(const struct replay_task *task)
 {
     struct incr_eligibility eligibility = {0};
     uint32_t refused = 0;
-    for (int w = 0; w < run.machine->worker_count; w++) {
+    const int count = task->excluded ? run.machine->worker_count : run.machine->device_count;
+    for (int i = 0; i < count; i++) {
+        const int w = task->excluded ? i : run.machine->devices[i].first_worker;
         const int d = run.machine->workers[w].device;
-        const bool excluded = task->excluded >> w & 1;
-        *(excluded ? &refused : &eligibility.devices) |= INCR_BIT(d);
-        if (!excluded)
+        *(may_run(task, w) ? &eligibility.devices : &refused) |= INCR_BIT(d);
+        if (may_run(task, w))
             eligibility.implementations[d] =
                 task->implementations ? (1 << task->implementations) - 1 : 1;
     }
     eligibility.partial = refused & eligibility.devices;
-    eligibility.workers[0] = eligibility.partial ? ~task->excluded : 0;
+    for (int w = 0; eligibility.partial && w < count; w++)
+        eligibility.workers[w / 64] |= (uint64_t)may_run(task, w) << w % 64;
     return eligibility;
+}
+
+static void clear_obstacle(struct job *job, int releaser)
+{
+    if (--job->obstacles)
+        return;
+    const struct incr_eligibility eligibility = eligibility_of(job->task);
+    require(incr_planner_ready(run.planner, job->record, job->task->priority, &eligibility,
+                               releaser, run.now_us + run.replay->push_us),
+            "a task that some worker can run is queued");
+    wake_sleepers();
+}
+
+static void unblock(struct datum *datum, int releaser)
+{
+    for (struct use *use;
+         (use = datum->first_blocked) &&
+         (use->writes ? datum->uses_ended : datum->writes_ended) >= use->waits_for;) {
+        datum->first_blocked = use->next;
+        clear_obstacle(use->job, releaser);
+    }
 }
 
 static void submit(struct job *job)
@@ -110,100 +173,97 @@ static void submit(struct job *job)
         .signature = {.codelet_key = task->codelet + 1,
                       .implementations = task->implementations ? task->implementations : 1,
                       .unit = task->flops ? INCR_UNIT_FLOPS : INCR_UNIT_BYTES}};
-    double bytes = 0;
+    job->obstacles = 1;
+    job->prefetched_to = -1;
     EACH_OPERAND (operand, task) {
         struct datum *datum = &run.data[operand->datum];
-        bytes += datum->copies.bytes;
-        job->wait_for[request.access_count] =
-            operand->writes ? datum->uses_submitted : datum->writes_submitted;
+        struct bus_datum *copies = &run.bus.data[operand->datum];
+        struct use *use = &job->uses[request.access_count];
+        *use = (struct use){job, NULL,
+                            operand->writes ? datum->uses_submitted : datum->writes_submitted,
+                            operand->writes};
+        *(datum->first_blocked ? &datum->last->next : &datum->first_blocked) = use;
+        datum->last = use;
         datum->uses_submitted++;
         datum->writes_submitted += operand->writes;
-        request.accesses[request.access_count++] =
-            (struct incr_access){datum, datum->tag, 0, datum->copies.bytes, true, operand->writes};
+        job->obstacles++;
+        request.signature.bytes += copies->bytes;
+        request.accesses[request.access_count++] = (struct incr_access){
+            copies, datum->tag, 0, copies->bytes, !operand->overwrites, operand->writes};
     }
-    request.signature.work = task->flops ? task->flops : fmax(bytes, 1);
+    request.signature.work = task->flops ? task->flops : fmax(request.signature.bytes, 1);
     const struct incr_eligibility eligibility = eligibility_of(task);
     job->record = incr_planner_submit(run.planner, &request, &eligibility);
     require(job->record, "a submission succeeds");
-    for (int i = 0; i < request.access_count; i++)
-        run.data[task->operands[i].datum].tag = request.accesses[i].tag;
+    EACH_OPERAND (operand, task) {
+        run.data[operand->datum].tag = request.accesses[operand - task->operands].tag;
+        unblock(&run.data[operand->datum], -1);
+    }
 }
 
+/* Like StarPU's, a full window stays shut until it is half empty, if `window_gap` says so. */
 static bool may_submit(void)
 {
-    const int unfinished = run.submitted - run.ended;
-    return run.submitted < run.replay->task_count &&
-           (!run.replay->window || unfinished < run.replay->window) &&
+    const int unfinished = run.submitted - run.ended, window = run.replay->window;
+    run.throttled = window && unfinished >= window - (run.throttled ? run.replay->window_gap : 0);
+    return run.submitted < run.replay->task_count && !run.throttled &&
            (!unfinished || !run.replay->tasks[run.submitted].after_barrier);
 }
 
-static bool is_unblocked(const struct job *job)
+static void feed_tasks(void)
 {
-    bool unblocked = true;
-    EACH_OPERAND (operand, job->task) {
-        const struct datum *datum = &run.data[operand->datum];
-        unblocked &= (operand->writes ? datum->uses_ended : datum->writes_ended) >=
-                     job->wait_for[operand - job->task->operands];
+    while (may_submit() && run.next_submission_us <= run.now_us) {
+        submit(&run.jobs[run.submitted++]);
+        run.next_submission_us = run.submitted % 16 ? 0 : run.now_us + 16 * run.replay->submit_us;
     }
-    return unblocked;
-}
-
-static void release_tasks(void)
-{
-    for (; may_submit(); run.submitted++)
-        submit(&run.jobs[run.submitted]);
-    while (run.first_waiting < run.submitted && run.jobs[run.first_waiting].ready)
-        run.first_waiting++;
-    for (struct job *job = &run.jobs[run.first_waiting]; job < run.jobs + run.submitted; job++) {
-        if (job->task->after_gate && run.ended < job - run.jobs)
-            break;
-        if (job->ready || !is_unblocked(job))
-            continue;
-        job->ready = true;
-        const struct incr_eligibility eligibility = eligibility_of(job->task);
-        require(incr_planner_ready(run.planner, job->record, job->task->priority, &eligibility,
-                                   run.now_us + run.replay->push_us),
-                "a task that some worker can run is queued");
-        wake_sleepers();
-    }
+    for (; run.gate < run.submitted &&
+           (!run.jobs[run.gate].task->after_gate || run.ended == run.gate);
+         run.gate++)
+        clear_obstacle(&run.jobs[run.gate], -1);
 }
 
 static bool has_data(const struct job *job, int worker)
 {
-    bool arrived = true;
     EACH_OPERAND (operand, job->task)
-        arrived &= run.data[operand->datum].copies.valid >> device_of(worker)->node & 1;
-    return arrived;
+        if (!operand->overwrites &&
+            !(run.bus.data[operand->datum].valid >> device_of(worker)->node & 1))
+            return false;
+    return true;
 }
 
 /* Returns whether the worker asked. Like StarPU's, it cannot while it is fetching. */
 static bool poll(int w)
 {
     struct worker *worker = &run.workers[w];
-    const bool has_room = worker->count < (device_of(w)->accelerator ? PIPELINE : 1);
-    const bool stalled = run.replay->stalled >> w & 1 &&
+    if (!worker->awake || worker->count == (device_of(w)->accelerator ? PIPELINE : 1))
+        return false;
+    const bool stalled = w < 64 && run.replay->stalled >> w & 1 &&
                          run.now_us >= run.replay->stalled_from_us &&
                          run.now_us < run.replay->stalled_to_us;
-    if (!worker->awake || !has_room || stalled ||
-        (worker->count && !has_data(worker->jobs[worker->count - 1], w)))
+    if (stalled || (worker->count && !has_data(worker->jobs[worker->count - 1], w)))
         return false;
-    struct incr_assignment taken[BATCH];
-    int count = 0;
+    const struct incr_task *record = NULL;
     if (incr_planner_has_news(run.planner, w, clock_us)) {
-        count = incr_planner_take(run.planner, w, run.now_us, taken, BATCH);
+        record = incr_planner_take(run.planner, w, run.now_us);
         wake_sleepers();
     }
-    worker->awake = count > 0;
-    for (int i = 0; i < count; i++) {
-        struct job *job = taken[i].user;
-        require(job->ready && job->record == taken[i].task, "only a ready task is handed out");
-        require(!job->task->runs++, "a task runs once");
-        require(!(job->task->excluded >> w & 1), "a task runs on an eligible worker");
-        job->task->worker = w;
-        job->task->implementation = taken[i].implementation;
-        worker->jobs[worker->count++] = job;
-        fetch(job, w, 0);
+    if (!(worker->awake = record))
+        return true;
+    struct job *job = record->user;
+    require(!job->obstacles && job->record == record, "only a ready task is handed out");
+    require(!job->task->runs++, "a task runs once");
+    require(may_run(job->task, w), "a task runs on an eligible worker");
+    if (job->prefetched_to >= 0) {
+        require(job->prefetched_to == device_of(w)->node || has_arrived(job, job->prefetched_to),
+                "no prefetch outlives its task");
+        unpin(job, job->prefetched_to);
     }
+    job->task->worker = w;
+    job->task->reason = record->placed.reason;
+    job->task->slack_us = record->placed.slack_us;
+    job->task->implementation = record->placed.implementation;
+    worker->jobs[worker->count++] = job;
+    fetch(job, device_of(w)->node, BUS_FETCH);
     return true;
 }
 
@@ -225,47 +285,55 @@ static void end_if_due(int w)
     if (!worker->running || worker->jobs[0]->task->end_us > run.now_us)
         return;
     const struct job *job = worker->jobs[0];
+    incr_task_stop(job->record, run.now_us);
+    incr_planner_finish(run.planner, job->record);
+    wake_sleepers();
+    unpin(job, device_of(w)->node);
     EACH_OPERAND (operand, job->task) {
         struct datum *datum = &run.data[operand->datum];
         datum->uses_ended++;
         datum->writes_ended += operand->writes;
         if (operand->writes)
-            bus_write(&run.bus, &datum->copies, device_of(w)->node);
-        if (datum->uses_ended == datum->uses_submitted && run.submitted == run.replay->task_count)
-            bus_fetch(&run.bus, &datum->copies, 0); /* starpu_data_wont_use() */
+            bus_write(&run.bus, &run.bus.data[operand->datum], device_of(w)->node);
+        if (operand->last_write)
+            bus_fetch(&run.bus, &run.bus.data[operand->datum], 0, BUS_IDLE);
     }
-    incr_task_stop(job->record, run.now_us);
-    incr_planner_finish(run.planner, job->record);
-    for (int i = 1; i < worker->count; i++)
-        worker->jobs[i - 1] = worker->jobs[i];
+    worker->jobs[0] = worker->jobs[1];
     worker->count--;
     worker->running = false;
     worker->awake = true;
     run.ended++;
-    release_tasks();
+    EACH_OPERAND (operand, job->task)
+        unblock(&run.data[operand->datum], w);
 }
 
 static void advance_to(double time_us)
 {
-    bus_advance(&run.bus, time_us - run.now_us);
+    const uint32_t reached = bus_advance(&run.bus, time_us - run.now_us);
+    for (int d = 0; reached && d < run.machine->device_count; d++)
+        if (run.machine->devices[d].accelerator && reached >> run.machine->devices[d].node & 1)
+            run.workers[run.machine->devices[d].first_worker].awake = true;
     run.now_us = time_us;
 }
 
 static void step(void)
 {
+    feed_tasks();
     for (bool asked = true; asked;) {
         asked = false;
-        for (int w = 0; w < run.machine->worker_count; w++) {
+        for (int w = run.machine->worker_count; w-- > 0;) {
             start_if_possible(w);
             asked |= poll(w);
         }
     }
-    double next_us = run.now_us + fmin(bus_next_us(&run.bus),
-                                       run.replay->poll_us ? run.replay->poll_us : INFINITY);
+    const double poll_us = run.replay->poll_us ? run.replay->poll_us : INFINITY;
+    double next_us = run.now_us + fmin(bus_next_us(&run.bus), poll_us);
+    if (may_submit())
+        next_us = fmin(next_us, run.next_submission_us);
     for (int w = 0; w < run.machine->worker_count; w++) {
         run.workers[w].awake |= run.replay->poll_us > 0;
-        if (run.workers[w].running)
-            next_us = fmin(next_us, run.workers[w].jobs[0]->task->end_us);
+        if (run.workers[w].running && run.workers[w].jobs[0]->task->end_us < next_us)
+            next_us = run.workers[w].jobs[0]->task->end_us;
     }
     require(next_us < 1e10, "while tasks remain, something happens");
     advance_to(next_us);
@@ -273,42 +341,65 @@ static void step(void)
         end_if_due(w);
 }
 
-double replay_run(struct replay *replay)
+static void describe_links(const struct replay *replay, struct incr_machine *machine)
 {
-    const struct incr_runtime runtime = {locate, fetch, replay->poll_us > 0};
-    struct incr_machine *machine = &replay->knowledge->machine;
     const double advertised = replay->advertised_bytes_per_us ? replay->advertised_bytes_per_us
                                                               : replay->bus_bytes_per_us;
     for (int from = 0; from < machine->node_count; from++)
-        for (int to = 0; to < machine->node_count; to++)
-            machine->links[from][to] =
-                from == to ? (struct incr_link){0} : (struct incr_link){10, 1 / advertised};
+        for (int to = 0; to < machine->node_count; to++) {
+            const bool peers = from && to && replay->peer_bytes_per_us;
+            if (from != to)
+                machine->links[from][to] =
+                    (struct incr_link){10, 1 / (peers ? replay->peer_bytes_per_us : advertised)};
+        }
+}
 
-    run = (__typeof__(run)){.replay = replay,
-                            .machine = machine,
-                            .planner = incr_planner_create(replay->knowledge, &runtime),
-                            .bus.bytes_per_us = replay->bus_bytes_per_us,
-                            .data = calloc(replay->datum_count, sizeof *run.data),
-                            .jobs = calloc(replay->task_count, sizeof *run.jobs)};
+/* With `wont_use`, marks the last write of each datum. */
+static void mark_last_writes(struct replay *replay)
+{
+    for (int i = replay->task_count; replay->wont_use && i-- > 0;)
+        for (struct replay_operand *operand = replay->tasks[i].operands;
+             operand < replay->tasks[i].operands + REPLAY_OPERANDS; operand++)
+            if (operand->writes) {
+                operand->last_write = !run.bus.data[operand->datum].valid;
+                run.bus.data[operand->datum].valid = 1;
+            }
+    if (replay->wont_use)
+        incr_planner_results_leave(run.planner);
+}
+
+double replay_run(struct replay *replay)
+{
+    const struct incr_runtime runtime = {locate, prefetch, has_arrived, replay->poll_us > 0};
+    struct incr_machine *machine = &replay->knowledge->machine;
+    describe_links(replay, machine);
+    run = (__typeof__(run)){
+        .replay = replay,
+        .machine = machine,
+        .planner = incr_planner_create(replay->knowledge, &runtime),
+        .bus = {.replay = replay, .data = calloc(replay->datum_count, sizeof *run.bus.data)},
+        .data = calloc(replay->datum_count, sizeof *run.data),
+        .jobs = calloc(replay->task_count, sizeof *run.jobs)};
+    require(run.planner && run.bus.data && run.data && run.jobs, "there is memory");
     for (int w = 0; w < machine->worker_count; w++)
         incr_planner_set_member(run.planner, w, true, 0);
+    mark_last_writes(replay);
     for (int i = 0; i < replay->datum_count; i++)
-        run.data[i].copies = (struct bus_datum){.bytes = replay->datum_bytes[i], .valid = 1};
+        run.bus.data[i] = (struct bus_datum){.bytes = replay->datum_bytes[i], .valid = 1};
     for (int i = 0; i < replay->task_count; i++)
         run.jobs[i].task = &replay->tasks[i];
 
-    release_tasks();
     while (run.ended < replay->task_count)
         step();
     for (int i = 0; i < replay->datum_count; i++) {
-        bus_fetch(&run.bus, &run.data[i].copies, 0);
-        while (!(run.data[i].copies.valid & 1))
+        bus_fetch(&run.bus, &run.bus.data[i], 0, BUS_FETCH);
+        while (!(run.bus.data[i].valid & 1))
             advance_to(run.now_us + bus_next_us(&run.bus));
     }
 
-    replay->moved_bytes = run.bus.moved_bytes;
     incr_planner_destroy(run.planner);
     free(run.bus.copies);
+    free(run.bus.data);
     free(run.data);
     free(run.jobs);
     return run.now_us;

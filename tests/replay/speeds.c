@@ -26,6 +26,7 @@ static double cost_us(const struct replay *replay, const struct replay_task *tas
 struct replay *replay_machine(const struct replay_speeds *speeds)
 {
     struct replay *replay = replay_create(cost_us, speeds);
+    replay->wont_use = true;
     replay_cores(replay, speeds->cores);
     if (speeds->gpu_us[0])
         replay_accelerator(replay, false);
@@ -42,7 +43,7 @@ void replay_rounds(struct replay *replay, int tiles, double bytes, int passes,
         struct replay_task task = model;
         task.after_barrier &= i && i % tiles == 0;
         task.after_gate &= i && i % tiles == 0;
-        task.operands[0] = (struct replay_operand){first + i % tiles, true};
+        task.operands[0] = (struct replay_operand){.datum = first + i % tiles, .writes = true};
         replay_submit(replay, task);
     }
 }

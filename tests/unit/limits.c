@@ -56,16 +56,16 @@ static void push(struct bench *bench, uintptr_t number, uint64_t codelet)
         .accesses = {{.data = (void *)number, .bytes = number, .writes = true}}};
     struct incr_task *task = incr_planner_submit(bench->planner, &request, &ON_CORES);
     assert_non_null(task);
-    assert_true(incr_planner_ready(bench->planner, task, 0, &ON_CORES, bench->now_us));
+    assert_true(incr_planner_ready(bench->planner, task, 0, &ON_CORES, -1, bench->now_us));
 }
 
 static void run_one(struct bench *bench, double time_us)
 {
-    struct incr_assignment taken;
-    assert_int_equal(incr_planner_take(bench->planner, 0, bench->now_us, &taken, 1), 1);
-    incr_task_start(taken.task, bench->now_us);
-    incr_task_stop(taken.task, bench->now_us += time_us);
-    incr_planner_finish(bench->planner, taken.task);
+    struct incr_task *task = incr_planner_take(bench->planner, 0, bench->now_us);
+    assert_non_null(task);
+    incr_task_start(task, bench->now_us);
+    incr_task_stop(task, bench->now_us += time_us);
+    incr_planner_finish(bench->planner, task);
 }
 
 TEST(tables_are_bounded_whatever_the_sizes_and_codelets)
@@ -103,7 +103,7 @@ TEST(a_steady_stream_starves_no_task)
         replay_rounds(replay, 1, 64, 1, (struct replay_task){.codelet = 1});
         replay_rounds(replay, 4, 64, 1, (struct replay_task){0});
         for (int i = 0; i < 5000; i++)
-            replay_submit(replay, (struct replay_task){.operands = {{2 + i % 4, true}}});
+            replay_submit(replay, (struct replay_task){.operands = {{.datum = 2 + i % 4, .writes = true}}});
         replay_run(replay);
         assert_at_most(replay->tasks[0].start_us, replay->tasks[1000].start_us);
         replay_destroy(replay);

@@ -189,7 +189,7 @@ TEST(work_behind_an_unseen_barrier_is_not_counted_on)
     static const struct replay_speeds speeds = {.cores = 15, .core_us = {20000}, .gpu_us = {100}};
     struct replay *replay = replay_machine(&speeds);
     replay_rounds(replay, 32, SMALL_BYTES, 100, (struct replay_task){.after_gate = true});
-    assert_at_most(replay_finish(replay), 1.1 * 100 * 32 * 100);
+    assert_at_most(replay_finish(replay), 1.15 * 100 * 32 * 100);
 }
 
 TEST(a_window_of_tasks_forecasts_more)

@@ -8,7 +8,7 @@
 #include <math.h>
 
 enum {
-    SEEDS = 400,
+    SEEDS = 1500,
     CODELETS = 5
 };
 
@@ -33,6 +33,10 @@ static void add_machine(struct replay *replay, uint64_t *seed)
         replay_cores(replay, 1 + below(seed, 6));
     for (int i = 0; i < accelerators; i++)
         replay_accelerator(replay, !below(seed, 4));
+    for (int node = 1; node < replay->knowledge->machine.node_count; node++)
+        replay->knowledge->machine.nodes[node].capacity_bytes = below(seed, 2) * 2e7;
+    replay->wont_use = below(seed, 2);
+    replay->peer_bytes_per_us = below(seed, 2) * 50e3;
     replay->window = below(seed, 3) ? 0 : 1 + below(seed, 30);
 }
 
@@ -53,7 +57,8 @@ static struct replay_task random_task(const struct replay *replay, uint64_t *see
     }
     const int first = below(seed, data);
     for (int i = below(seed, REPLAY_OPERANDS + 1); i-- > 0;)
-        task.operands[i] = (struct replay_operand){1 + (first + i) % data, below(seed, 2)};
+        task.operands[i] =
+            (struct replay_operand){.datum = 1 + (first + i) % data, .writes = below(seed, 2)};
     return task;
 }
 
@@ -96,7 +101,7 @@ TEST(a_queue_stays_in_order)
             *task =
                 (struct incr_task){.sequence = UINT32_MAX - 2500 + step, .state = INCR_TASK_READY};
             task->priority = below(&seed, 3);
-            task->after_us = below(&seed, 4);
+            task->due_us = below(&seed, 4);
             incr_queue_insert(&queue, task);
             queued++;
         }

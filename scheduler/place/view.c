@@ -1,0 +1,66 @@
+#include "scheduler/place/view.h"
+
+#include "scheduler/place/constants.h"
+#include "scheduler/place/idle.h"
+
+#include <math.h>
+
+/* How long before the end the most urgent ready task is due to start, among those in main memory
+ * and on `node`. What is urgent elsewhere shows in the tasks that run there. */
+static double most_urgent_us(const struct incr_ready *ready, int node)
+{
+    const int nodes[] = {INCR_HOST, node};
+    double most_us = 0;
+    INCR_EACH_BIT (lane, ready->lanes_in_use)
+        for (int i = 0; i < (node > INCR_HOST ? 4 : 2); i++) {
+            const struct incr_task *first =
+                ready->lanes[lane].queues[nodes[i / 2]][i % 2].ends[INCR_FRONT];
+            if (first && first->due_us + incr_best_us(first) > most_us)
+                most_us = first->due_us + incr_best_us(first);
+        }
+    return most_us;
+}
+
+void incr_view_open(struct incr_view *view, struct incr_planner *planner, int worker, double now_us)
+{
+    const struct incr_machine *machine = planner->machine;
+    const struct incr_prices *prices = &planner->plan.prices;
+    view->planner = planner;
+    view->worker = worker;
+    view->device = machine->workers[worker].device;
+    view->node = machine->devices[view->device].node;
+    view->accelerator = machine->devices[view->device].accelerator;
+    view->starved = false;
+    view->now_us = now_us;
+
+    double running_us = 0;
+    for (int d = 0; d < machine->device_count; d++) {
+        view->wait_us[d] = INFINITY;
+        if (!prices->members[d])
+            continue;
+        const struct incr_backlog backlog =
+            incr_load_backlog(&planner->devices[d].load, machine, d, prices->members[d], now_us);
+        running_us += prices->worker[d] * backlog.left_us;
+        view->wait_us[d] = backlog.wait_us;
+        /* A device that ignores ready tasks is paused, or busy in another context. It is taken to
+         * stay so for as long again, so that no task waits for it for ever. */
+        const double silent_us =
+            now_us - fmax(planner->devices[d].seen_us, planner->ready_since_us);
+        if (incr_idle_has_worker(planner, d) && silent_us > 0)
+            view->wait_us[d] = silent_us;
+    }
+    const int node = machine->nodes[view->node].remote
+                         ? view->node
+                         : incr_ready_fullest(&planner->ready, machine, view->node);
+    view->horizon = incr_plan_horizon(&planner->plan, running_us,
+                                      most_urgent_us(&planner->ready, node), now_us);
+}
+
+/* Where tasks wait for unseen barriers, no successor overtakes. */
+double incr_due_us(const struct incr_view *view, const struct incr_task *task)
+{
+    const double gated = view->planner->plan.gated;
+    const double overtaking = gated < 0.5 ? (1 - DUE_WEIGHT) * (1 - 2 * gated) : 0;
+    const double due_us = task->due_us - overtaking * (task->due_us - task->path_us);
+    return due_us > view->horizon.unseen_us ? due_us : view->horizon.unseen_us;
+}

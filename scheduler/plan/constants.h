@@ -1,0 +1,14 @@
+/* Every tuning constant of the plan. docs/policy.md gives the rules that use them. */
+#ifndef INCR_PLAN_CONSTANTS_H
+#define INCR_PLAN_CONSTANTS_H
+
+/* Results on their way home get this share of the links, since inputs are still coming in. */
+static const double HOMEWARD_SHARE = 0.5;
+/* A link's load, and an accelerator's idleness, are means over this share of the run. */
+static const double RECENT_SHARE = 0.1;
+/* A program that has been submitting through a window is taken to go on for this share as long. */
+static const double STREAM_FORECAST = 0.25;
+/* If its tasks depend on each other, this share of the horizon is kept for unseen successors. */
+static const double UNSEEN_SHARE = 0.4;
+
+#endif

@@ -1,0 +1,270 @@
+#include "scheduler/plan/plan.h"
+
+#include "scheduler/plan/constants.h"
+
+#include <math.h>
+
+/* Rebuilding is paid for in steps of some 30 ns, such as one task of one walk. Each submission or
+ * end of a task earns a few. While the plan is stale, so does each microsecond. */
+enum {
+    STEPS_PER_EVENT = 8,
+    STEPS_PER_US = 1,
+    SLICE_STEPS = 2048, /* the most in one call, which holds the policy's lock */
+    REORDER_STEPS = 8,  /* to move a ready task in its queue, or to price a group on a device */
+    LEAST_EFFORT = 128
+};
+/* A ready task is starved once this many times the graph, plus a margin, was submitted after it. */
+enum {
+    STARVED_GRAPHS = 4,
+    STARVED_MARGIN = 256
+};
+
+/* So many tasks may end between a task's end and the push of its successor. The share of tasks that
+ * wait for longer is a mean over about the second number. */
+enum {
+    GATE_FINISHES = 3,
+    GATE_MEMORY = 16
+};
+
+static void requote(struct incr_plan *plan, struct incr_group *group)
+{
+    plan->work_us -= group->counted_work * group->fluid_us_per_work;
+    incr_price_group(&plan->prices, plan->knowledge, group);
+    plan->work_us += group->counted_work * group->fluid_us_per_work;
+}
+
+static void begin_rebuild(struct incr_plan *plan)
+{
+    plan->effort = incr_price_workers(&plan->prices, plan->knowledge, plan->groups);
+    plan->stage = INCR_PLAN_GROUPS;
+    plan->core_work_us = 0;
+    plan->next_group = &plan->groups;
+    plan->stale = false;
+    plan->submissions = plan->graph->submissions;
+    plan->finishes = plan->graph->finishes;
+    plan->surprises = plan->knowledge->surprises;
+}
+
+void incr_plan_add_members(struct incr_plan *plan, int device, int count)
+{
+    struct incr_prices *prices = &plan->prices;
+    prices->members[device] += count;
+    prices->devices =
+        (prices->devices & ~INCR_BIT(device)) | (prices->members[device] ? INCR_BIT(device) : 0);
+    begin_rebuild(plan);
+    plan->stale = true;
+}
+
+void incr_plan_enter(struct incr_plan *plan, struct incr_task *task)
+{
+    struct incr_group *group = task->group;
+    if (!group->planned) {
+        group->planned = true;
+        group->next_planned = plan->groups;
+        plan->groups = group;
+        requote(plan, group);
+    }
+    group->unplaced++;
+    group->unplaced_work += incr_effort(task);
+}
+
+void incr_plan_count(struct incr_plan *plan, struct incr_task *task)
+{
+    if (task->counted)
+        return;
+    task->counted = true;
+    task->group->counted_work += incr_effort(task);
+    plan->work_us += incr_effort(task) * task->group->fluid_us_per_work;
+}
+
+void incr_plan_leave(struct incr_plan *plan, struct incr_task *task)
+{
+    struct incr_group *group = task->group;
+    const bool last = --group->unplaced == 0; /* then no rounding error may stay behind */
+    const double counted = last ? group->counted_work : task->counted * incr_effort(task);
+    group->unplaced_work = last ? 0 : group->unplaced_work - incr_effort(task);
+    group->counted_work -= counted;
+    plan->work_us -= counted * group->fluid_us_per_work;
+    task->counted = false;
+}
+
+/* A task was held up by something unseen if others went on ending after its data was free. */
+void incr_plan_note_ready(struct incr_plan *plan, const struct incr_task *task)
+{
+    plan->stale |= task->unblocked && task->counted;
+    if (task->unblocked)
+        return;
+    bool held_up = true;
+    for (int i = 0; i < task->use_count; i++)
+        held_up &= (int32_t)(plan->graph->finishes -
+                             incr_datum_of(plan->graph, task->uses[i])->freed) > GATE_FINISHES;
+    plan->gated += (held_up - plan->gated) / GATE_MEMORY;
+}
+
+/* A task on a slow device does not move the end: it was placed there because it has the time. */
+void incr_plan_note_start(struct incr_plan *plan, const struct incr_task *task, double now_us)
+{
+    plan->path_end_us = fmax(plan->path_end_us, now_us + incr_best_us(task) + task->due_us);
+}
+
+void incr_plan_note_transfer(struct incr_plan *plan, int from, int to, double time_us)
+{
+    plan->prices.links[from][to].booked_us += time_us;
+}
+
+void incr_plan_note_drained(struct incr_plan *plan)
+{
+    plan->work_us = plan->path_end_us = 0;
+    plan->stream = (struct incr_stream){0};
+}
+
+/* A graph that is fed after it has turned over once is a stream, not one burst of submissions. */
+static void watch_stream(struct incr_stream *stream, const struct incr_graph *graph, double now_us)
+{
+    if (!stream->began_us) {
+        stream->began_us = now_us;
+        stream->began_finishes = graph->finishes;
+    }
+    if (stream->fed_submissions != graph->submissions &&
+        graph->finishes - stream->began_finishes >= graph->live) {
+        stream->fed_us = now_us;
+        stream->fed_finishes = graph->finishes;
+    }
+    stream->fed_submissions = graph->submissions;
+}
+
+static bool is_due(const struct incr_plan *plan, double now_us)
+{
+    const struct incr_graph *graph = plan->graph;
+    const uint32_t submitted = graph->submissions - plan->submissions;
+    const bool stale = plan->stale || submitted || plan->surprises != plan->knowledge->surprises;
+    const double earned = (double)STEPS_PER_EVENT * (submitted + graph->finishes - plan->finishes) +
+                          (stale ? STEPS_PER_US * fabs(now_us - plan->rebuilt_us) : 0);
+    return earned >= LEAST_EFFORT + plan->effort + (graph->waiting > 1 ? 2.0 * graph->live : 0);
+}
+
+static double homeward_us_per_byte(const struct incr_plan *plan)
+{
+    const struct incr_machine *machine = &plan->knowledge->machine;
+    const double bytes = 1e9;
+    double bytes_per_us = 0;
+    INCR_EACH_BIT (node, plan->results_leave ? machine->remote_nodes : 0)
+        bytes_per_us += HOMEWARD_SHARE * bytes / incr_transfer_us(machine, node, 0, bytes);
+    return bytes_per_us ? 1 / bytes_per_us : 0;
+}
+
+static void begin_walk(struct incr_plan *plan, enum incr_plan_stage stage)
+{
+    plan->stage = stage;
+    plan->graph->cursor = plan->graph->newest;
+    if (stage == INCR_PLAN_PATHS)
+        incr_walk_begin_paths(&plan->walk);
+    else
+        incr_walk_begin_dues(&plan->walk, homeward_us_per_byte(plan));
+}
+
+static int step_groups(struct incr_plan *plan)
+{
+    struct incr_group *group = *plan->next_group;
+    if (!group) {
+        plan->stage = INCR_PLAN_DONE;
+        plan->with_edges = plan->graph->waiting > 1;
+        if (plan->with_edges)
+            begin_walk(plan, INCR_PLAN_PATHS);
+        else
+            plan->path_end_us = 0;
+        return 1;
+    }
+    requote(plan, group);
+    if (group->fastest[0] >= 0 &&
+        group->class->forecasts[group->fastest[0]].us_per_work <= group->best_us_per_work)
+        plan->core_work_us += group->unplaced_work * group->best_us_per_work;
+    group->planned = group->unplaced;
+    if (group->planned)
+        plan->next_group = &group->next_planned;
+    else
+        *plan->next_group = group->next_planned;
+    const int steps = REORDER_STEPS * plan->knowledge->machine.device_count;
+    plan->effort += steps;
+    return steps;
+}
+
+static int step_paths(struct incr_plan *plan)
+{
+    struct incr_task *task = plan->graph->cursor;
+    if (!task) {
+        begin_walk(plan, INCR_PLAN_DUES);
+        return 1;
+    }
+    plan->graph->cursor = task->older;
+    if (task->state != INCR_TASK_PLACED)
+        incr_plan_count(plan, task);
+    incr_walk_path(&plan->walk, plan->graph, task);
+    return 1;
+}
+
+static int step_dues(struct incr_plan *plan, double now_us)
+{
+    struct incr_graph *graph = plan->graph;
+    struct incr_task *task = graph->cursor;
+    if (!task) {
+        plan->stage = INCR_PLAN_DONE;
+        return 1;
+    }
+    graph->cursor = task->older;
+    float due_us = incr_walk_due(&plan->walk, graph, task);
+    if (!task->older) /* the tasks that run are among the oldest */
+        plan->path_end_us = plan->walk.path_end_us;
+    if (task->state == INCR_TASK_PLACED) {
+        task->due_us = due_us;
+        const double start_us = fmax(task->placed.at_us, now_us - incr_best_us(task));
+        plan->walk.path_end_us =
+            fmax(plan->walk.path_end_us, start_us + incr_best_us(task) + due_us);
+        plan->path_end_us = fmax(plan->path_end_us, plan->walk.path_end_us);
+        return 1;
+    }
+    const bool ready = task->state == INCR_TASK_READY;
+    if (ready &&
+        graph->submissions - task->queued.since > STARVED_GRAPHS * graph->live + STARVED_MARGIN)
+        due_us = task->path_us = fmax(due_us, plan->work_us);
+    plan->set_due(plan->context, task, due_us);
+    return ready ? REORDER_STEPS : 1;
+}
+
+void incr_plan_update(struct incr_plan *plan, double now_us)
+{
+    watch_stream(&plan->stream, plan->graph, now_us);
+    if (plan->stage == INCR_PLAN_DONE) {
+        if (!is_due(plan, now_us))
+            return;
+        begin_rebuild(plan);
+        const double elapsed_us = fabs(now_us - plan->rebuilt_us) + 1;
+        incr_price_links(&plan->prices, &plan->knowledge->machine, elapsed_us,
+                         elapsed_us / (elapsed_us + incr_plan_recent_us(plan)));
+        plan->rebuilt_us = now_us;
+    }
+    for (int steps = 0; plan->stage != INCR_PLAN_DONE && steps < SLICE_STEPS;)
+        steps += plan->stage == INCR_PLAN_GROUPS  ? step_groups(plan)
+                 : plan->stage == INCR_PLAN_PATHS ? step_paths(plan)
+                                                  : step_dues(plan, now_us);
+}
+
+double incr_plan_recent_us(const struct incr_plan *plan)
+{
+    return 1 + RECENT_SHARE * fabs(plan->work_us);
+}
+
+struct incr_horizon incr_plan_horizon(const struct incr_plan *plan, double running_us,
+                                      double ready_us, double now_us)
+{
+    const struct incr_stream *stream = &plan->stream;
+    const bool streaming =
+        stream->fed_us && plan->graph->finishes - stream->fed_finishes <= 2 * plan->graph->live;
+    struct incr_horizon horizon = {.work_us = fmax(0, plan->work_us) + running_us};
+    if (streaming && !plan->with_edges)
+        horizon.work_us += STREAM_FORECAST * (stream->fed_us - stream->began_us);
+    horizon.end_us = fmax(fmax(horizon.work_us, ready_us), plan->path_end_us - now_us);
+    if (streaming && plan->with_edges)
+        horizon.unseen_us = UNSEEN_SHARE * horizon.end_us;
+    return horizon;
+}
