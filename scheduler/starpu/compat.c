@@ -2,6 +2,26 @@
 
 #include <string.h>
 
+/* A task's ordinary prefetch pins the copies until the task runs on that node. After 1.4.12, StarPU
+ * aborts when data is unregistered with such a pin left. An idle prefetch pins nothing. The library
+ * is asked, since versions on both sides of that change share a soname. */
+static bool aborts_on_pins(void)
+{
+    int major = 0;
+    int minor = 0;
+    int release = 0;
+    starpu_get_version(&major, &minor, &release);
+    return major > 1 || minor > 4 || (minor == 4 && release > 12);
+}
+
+void incr_prefetch_task(struct starpu_task *task, int worker, int priority)
+{
+    if (aborts_on_pins())
+        starpu_idle_prefetch_task_input_for_prio(task, worker, priority);
+    else
+        starpu_prefetch_task_input_for_prio(task, worker, priority);
+}
+
 #if STARPU_MAJOR_VERSION > 1 || STARPU_MINOR_VERSION >= 4
 
 bool incr_task_failed(const struct starpu_task *task)

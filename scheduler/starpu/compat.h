@@ -14,6 +14,9 @@
 
 bool incr_task_failed(const struct starpu_task *task);
 
+/* Starts to bring a submitted task's operands to a worker. The task may still run elsewhere. */
+void incr_prefetch_task(struct starpu_task *task, int worker, int priority);
+
 /* Under the lock. A number that we keep with a data handle: 0 until it is set. */
 uint32_t incr_data_tag(starpu_data_handle_t handle);
 void incr_data_set_tag(starpu_data_handle_t handle, uint32_t tag);

@@ -1,5 +1,6 @@
 #include "scheduler/starpu/data.h"
 
+#include "scheduler/starpu/compat.h"
 #include "scheduler/starpu/context.h"
 
 static uint32_t locate(void *handle, uint32_t nodes)
@@ -15,7 +16,7 @@ static void prefetch(void *user, int worker, double urgency_us)
     struct starpu_task *task = user;
     const double priority = urgency_us / 100;
     if (starpu_get_prefetch_flag() && !task->prefetched)
-        starpu_prefetch_task_input_for_prio(task, worker, priority < 1e9 ? (int)priority : 1e9);
+        incr_prefetch_task(task, worker, priority < 1e9 ? (int)priority : 1e9);
 }
 
 /* A codelet may name another node for an operand, so all are asked about those. */
