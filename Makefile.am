@@ -43,6 +43,7 @@ include tests/programs/random/local.mk
 include tests/local.mk
 include examples/local.mk
 include tests/bench/loops/local.mk
+include tests/bench/solver/local.mk
 
 # For scripts/lint. Libraries' headers count as the system's, so that only our code is judged.
 lint_flags = $(DEFS) -I. $(AM_CPPFLAGS) $(AM_CFLAGS) -Wstrict-prototypes \

@@ -4,3 +4,7 @@ EXTRA_DIST += examples/saxpy.c examples/nbody/Makefile \
 	examples/nbody/serial.c examples/nbody/hybrid.c examples/nbody/tiled.c
 EMBEDDED_FILES += examples/nbody/nbody.cl
 LINT_CPPFLAGS += -Iexamples/nbody
+
+EXTRA_DIST += examples/cg/Makefile examples/cg/cg.c examples/cg/cg.cu
+EMBEDDED_FILES += examples/cg/cg.cl
+LINT_CPPFLAGS += -Iexamples/cg

@@ -141,8 +141,8 @@ enum {
     INCR_WRITE = 1 << 1,
     /* Shared: every item may read all of it. */
     INCR_SHARED = 1 << 2,
-    /* A split or shared array stays on the devices from one run to the next. In between, the
-     * program may touch it only after incr_loop_fetch(). */
+    /* A split or shared array stays on the devices from one run to the next, of this loop or of any
+     * other that keeps it. In between, the program may touch it only after incr_loop_fetch(). */
     INCR_KEEP = 1 << 3,
     /* Reduced, element by element, into what the array already holds: one operation, one type. */
     INCR_SUM = 1 << 4,
@@ -151,7 +151,14 @@ enum {
     INCR_INT32 = 1 << 8,
     INCR_INT64 = 1 << 9,
     INCR_FLOAT = 1 << 10,
-    INCR_DOUBLE = 1 << 11
+    INCR_DOUBLE = 1 << 11,
+    /* `items` + 1 ascending integers of 4 or 8 bytes, like the row starts of a CSR matrix. A piece
+     * gets `count` + 1 of them. They must not change while the loop exists. */
+    INCR_OFFSETS = 1 << 12,
+    /* With INCR_READ or INCR_WRITE: split by the last INCR_OFFSETS array before it in the list.
+     * `bytes` is the size of one element. `data` is the element that the first offset names, and a
+     * piece's part starts with the one that its own first offset names. */
+    INCR_CUT = 1 << 13
 };
 
 struct incr_loop_array {
@@ -166,8 +173,8 @@ struct incr_piece {
     size_t count;
     size_t columns;  /* the loop's */
     const void *arg; /* the loop's */
-    /* For a CPU function. A split array starts at item `first`. A reduced array is a private copy,
-     * to be updated in place. */
+    /* For a CPU or CUDA function. A split array starts at item `first`, less its halo. A reduced
+     * array is a private copy, to be updated in place. */
     void *arrays[INCR_LOOP_MAX_ARRAYS];
 };
 
@@ -185,11 +192,12 @@ struct incr_loop_spec {
     /* Runs on several cores at once, each with its own piece. */
     void (*cpu)(const struct incr_piece *piece);
 
-    /* OpenCL C with one kernel. It takes a __global pointer for each array, then `*arg` by value
-     * unless `arg_size` is 0, then, if it wants, the piece's first item as a ulong. Ids count from
-     * the start of the piece, as split arrays do: get_global_id(0) is the item, or in 2-D the
-     * column, with the row in get_global_id(1). It updates a reduced array by
-     * incr_sum_float(array, index, value): likewise min and max, and int, long and double. */
+    /* OpenCL C with one kernel, or with one that has the loop's `name`. It takes a __global pointer
+     * for each array, then `*arg` by value unless `arg_size` is 0, then, if it wants, the piece's
+     * first item as a ulong. Ids count from the start of the piece, as split arrays do:
+     * get_global_id(0) is the item, or in 2-D the column, with the row in get_global_id(1). It
+     * updates a reduced array by incr_sum_float(array, index, value): likewise min and max, and
+     * int, long and double. */
     const char *source;
     const char *build_options;
     bool needs_fp64;
@@ -198,31 +206,56 @@ struct incr_loop_spec {
      * gets the `arg_size` bytes at `call->arg`, which the function may point elsewhere. */
     void (*opencl)(struct incr_call *call, const struct incr_piece *piece);
     void (*warm_up)(struct incr_call *call);
+
+    /* For each array that is split and only read: how many items before and after its own a piece
+     * also reads. Item `first + i` is then at index `i + halo`. Items outside the range do not
+     * exist, and must not be read. */
+    size_t halos[INCR_LOOP_MAX_ARRAYS];
+
+    /* Launches a piece on a CUDA device. Its kernels update a reduced array with atomics. */
+    void (*cuda)(const struct incr_piece *piece, incr_cuda_stream stream);
+    void (*cuda_warm_up)(incr_cuda_stream stream); /* as in struct incr_codelet_spec */
 };
+
+struct incr_loop;
+int incr_for_sized(const struct incr_loop_spec *spec, size_t spec_bytes);
+int incr_loop_create_sized(const struct incr_loop_spec *spec, size_t spec_bytes,
+                           struct incr_loop **loop);
 
 /* Runs a loop once on all the workers that can run it, after starpu_init(). Returns when the
  * results are in the arrays.
  *
  * Errors: -EINVAL for a wrong `spec`, -ENODEV if no worker can run it, -EDEADLK if called from a
  * task or callback, -ENOMEM. The arrays are then untouched. */
-int incr_for(const struct incr_loop_spec *spec);
+static inline int incr_for(const struct incr_loop_spec *spec)
+{
+    return incr_for_sized(spec, sizeof *spec);
+}
 
 /* A loop to run many times, which remembers speeds and leaves INCR_KEEP arrays on the devices. One
  * thread at a time may use it. The errors are those of incr_for(). */
-struct incr_loop;
-int incr_loop_create(const struct incr_loop_spec *spec, struct incr_loop **loop);
+static inline int incr_loop_create(const struct incr_loop_spec *spec, struct incr_loop **loop)
+{
+    return incr_loop_create_sized(spec, sizeof *spec, loop);
+}
 int incr_loop_run(struct incr_loop *loop);
 
-/* Brings the INCR_KEEP array `data` home, for the program to use until the next run. `access` is
- * INCR_READ, or has INCR_WRITE if the program will change it. */
+/* Brings the INCR_KEEP array `data` home, for the program to use until the next run of a loop that
+ * has it. `access` is INCR_READ, or has INCR_WRITE if the program will change it. */
 int incr_loop_fetch(struct incr_loop *loop, const void *data, unsigned access);
+
+/* Between runs: from now on, every loop that had the array `a` has `b` in its place, and the other
+ * way round. Nothing is copied. The two must be of one size, and both kept or neither.
+ *
+ * Errors: -EINVAL, -EDEADLK. Nothing is then swapped. */
+int incr_swap_arrays(const void *a, const void *b);
 
 /* Totals over a loop's runs. */
 struct incr_loop_stats {
     double seconds;
     double calibration_seconds; /* while some worker's pieces were still growing */
     size_t pieces;
-    size_t device_items; /* the items that OpenCL devices ran */
+    size_t device_items; /* the items that devices ran */
 };
 struct incr_loop_stats incr_loop_get_stats(const struct incr_loop *loop);
 

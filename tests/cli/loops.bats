@@ -44,6 +44,72 @@ setup() {
     done
 }
 
+@test "random programs of loops that share arrays agree with plain C" {
+    hybrid
+    use_policy incremental
+    run -0 --separate-stderr loop-mix 1 6
+    assert_json "$output" '. > 0 and . < 1'
+    STARPU_LIMIT_OPENCL_MEM=1 run -0 --separate-stderr loop-mix 11 6
+    assert_json "$output" '. > 0 and . < 1'
+    assert_policy incremental
+    use_policy dmdas
+    run -0 --separate-stderr loop-mix 21 2
+    assert_policy dmdas
+}
+
+@test "they do so on two devices" {
+    hybrid
+    export POCL_DEVICES='basic basic' STARPU_HOSTNAME=two-devices STARPU_NOPENCL=2
+    [ "$(calibrate_once)" = 2 ] || skip "needs PoCL, or two OpenCL devices"
+    use_policy incremental
+    run -0 --separate-stderr loop-mix 31 4
+    assert_json "$output" '. > 0'
+    assert_policy incremental
+}
+
+@test "many more of them do" {
+    need_slow "400 random programs"
+    hybrid
+    use_policy incremental
+    run -0 loop-mix 100 200
+    STARPU_LIMIT_OPENCL_MEM=1 run -0 loop-mix 300 200
+    assert_policy incremental
+}
+
+# solve_cg: sets $loops to the example's result, once it has matched that of serial code.
+solve_cg() {
+    use_policy incremental
+    STARPU_PROFILING=1 run -0 --separate-stderr "$INCR_BUILD/tests/bench/cg-contest" 20011 serial loops
+    assert_policy incremental
+    assert_json "$(jq -s . <<<"$output")" 'all(.residual < 2e-8) and
+        (.[0].iterations - .[1].iterations | fabs) < 5 and (.[0].mean - .[1].mean | fabs) < 1e-6'
+    loops=${lines[1]}
+}
+
+@test "the conjugate gradient is right on cores" {
+    solve_cg
+    assert_json "$loops" '.device_share == 0'
+}
+
+@test "on a device it moves only its two sums, there and back" {
+    opencl_only
+    solve_cg
+    assert_json "$loops" '.device_share == 1 and .moved[0] > 1e6 and (.moved[5:] | max) <= 48'
+}
+
+@test "on a core and a device it moves those and the halo" {
+    hybrid
+    solve_cg
+    assert_json "$loops" '.device_share > 0 and .device_share < 1'
+    assert_json "$loops" '(.moved | sort | .[length / 2]) <= 48 + 2 * 1024 * 8'
+}
+
+@test "the benchmark's direct launches solve the same system" {
+    opencl_only
+    run -0 --separate-stderr "$INCR_BUILD/tests/bench/cg-contest" 2048 direct
+    assert_json "$output" '.device == "OpenCL" and .residual < 2e-8'
+}
+
 # same_with_loop FIELDS PROGRAM ARG...: both ways pass --check, and agree on the fields.
 same_with_loop() {
     local fields=$1 tiled

@@ -87,9 +87,21 @@ energy_of() {
     done
 }
 
+@test "the conjugate gradient builds, has under 150 lines, and solves its system" {
+    need_kit
+    cp "$INCR_SOURCE"/examples/cg/{Makefile,cg.c,cg.cl} .
+    [ "$(wc -l <cg.c)" -lt 150 ]
+    make CFLAGS='-O1 -Wall -Wextra -Werror'
+    # Of two rows, 1.02 x0 - x1 = 1 and 1.02 x1 - x0 = 1.919.
+    run -0 --separate-stderr ./cg 2
+    [ "$output" = "2 iterations; x[0] = 72.747525, x[1] = 73.202475" ]
+    assert_policy incremental
+    run -2 ./cg 1e6
+}
+
 @test "the manual's code is the examples' code" {
     local examples line count=0
-    examples=$(cat "$INCR_SOURCE"/examples/saxpy.c "$INCR_SOURCE"/examples/nbody/*.c*)
+    examples=$(cat "$INCR_SOURCE"/examples/saxpy.c "$INCR_SOURCE"/examples/{nbody,cg}/*.c*)
     while read -r line; do
         assert_contains "$examples" "$line"
         count=$((count + 1))

@@ -4,6 +4,8 @@
  * in each run, as a part of the array, and the part of the items that devices ran. */
 #include <starpu_incremental.h>
 
+#include "tests/programs/moved.h"
+
 #include <stdlib.h>
 
 enum {
@@ -28,18 +30,6 @@ static void stir(const struct incr_piece *piece)
     uint32_t *values = piece->arrays[0];
     for (size_t i = 0; i < piece->count; i++)
         values[i] = stirred(values[i]);
-}
-
-/* Reading a counter resets it. */
-static double take_moved_bytes(void)
-{
-    double bytes = 0;
-    for (int bus = 0; bus < starpu_bus_get_count(); bus++) {
-        struct starpu_profiling_bus_info info;
-        starpu_bus_get_profiling_info(bus, &info);
-        bytes += (double)info.transferred_bytes;
-    }
-    return bytes;
 }
 
 /* All the runs together are one linear function. */

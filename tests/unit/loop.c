@@ -1,6 +1,8 @@
 /* Self-sizing loops on one CPU worker and one OpenCL device. sizer.c tests their decisions. */
 #include <starpu_incremental.h>
 
+#include "tests/programs/moved.h"
+
 #include <errno.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -244,6 +246,89 @@ static void cuts_a_range_beyond_32_bits_at_the_alignment(void **state)
     assert_int_equal(end, spec.items);
 }
 
+enum {
+    CELLS = 1 << 14,
+    CELL_US = 4 /* on a core and on the device alike, so that each gets a share */
+};
+
+static void smooth(const struct incr_piece *piece)
+{
+    const uint32_t *in = piece->arrays[0];
+    uint32_t *out = piece->arrays[1];
+    for (size_t i = 0, cell = piece->first; i < piece->count; i++, cell++)
+        out[i] = (cell > 0 ? in[i] : 0) + 3 * in[i + 1] + (cell + 1 < CELLS ? in[i + 2] : 0);
+}
+
+static void smooth_on_cpu(const struct incr_piece *piece)
+{
+    usleep(CELL_US * piece->count);
+    smooth(piece);
+}
+
+static void smooth_on_device(struct incr_call *call, const struct incr_piece *piece)
+{
+    usleep(CELL_US * piece->count);
+    assert_int_equal(STARPU_VECTOR_GET_NX(call->buffers[1]), piece->count);
+    call->arg = &piece->first;
+    incr_launch(call, "smooth", (struct incr_range){{piece->count}, {1}});
+}
+
+static void a_stencil_with_swaps_moves_only_its_halo(void **state)
+{
+    enum {
+        RUNS = 20
+    };
+    static uint32_t cells[2][CELLS], expected[2][CELLS];
+    (void)state;
+    need_device();
+    for (uint32_t i = 0; i < CELLS; i++)
+        cells[0][i] = expected[0][i] = i * i;
+    const struct incr_loop_spec spec = {
+        .items = CELLS,
+        .arrays = {{cells[0], 4, INCR_READ | INCR_KEEP}, {cells[1], 4, INCR_WRITE | INCR_KEEP}},
+        .halos = {1},
+        .arg = &(size_t){0},
+        .arg_size = sizeof(size_t),
+        .cpu = smooth_on_cpu,
+        .opencl = smooth_on_device,
+        .source = "__kernel void smooth(__global const uint *in, __global uint *out, ulong first)"
+                  "{ const size_t i = get_global_id(0), cell = first + i;"
+                  "  out[i] = (cell > 0 ? in[i] : 0) + 3 * in[i + 1] +"
+                  "           (cell < 16383 ? in[i + 2] : 0); }"};
+    struct incr_loop *loop = NULL;
+    assert_int_equal(incr_loop_create(&spec, &loop), 0);
+    starpu_profiling_status_set(STARPU_PROFILING_ENABLE);
+    int runs = 0, steady_runs = 0;
+    for (; runs < RUNS || (steady_runs == 0 && runs < 50 * RUNS); runs++) {
+        assert_int_equal(incr_loop_run(loop), 0);
+        assert_int_equal(incr_swap_arrays(cells[0], cells[1]), 0);
+        steady_runs += take_moved_bytes() == 2 * sizeof **cells;
+        smooth(&(struct incr_piece){
+            .count = CELLS,
+            .arrays = {(void *)((uintptr_t)expected[runs % 2] - 4), expected[1 - runs % 2]}});
+    }
+    starpu_profiling_status_set(STARPU_PROFILING_DISABLE);
+    incr_loop_destroy(loop);
+    assert_memory_equal(cells, expected, sizeof cells);
+    assert_true(steady_runs > 0);
+}
+
+static void refuses_a_swap_of_unlike_arrays(void **state)
+{
+    (void)state;
+    struct incr_loop_spec spec = all_spec(PRIME, 0);
+    spec.source = NULL;
+    struct incr_loop *loop = NULL;
+    assert_int_equal(incr_loop_create(&spec, &loop), 0);
+    assert_int_equal(incr_swap_arrays(data.in, data.out), -EINVAL);     /* in size */
+    assert_int_equal(incr_swap_arrays(data.in, data.counter), -EINVAL); /* one is kept */
+    assert_int_equal(incr_swap_arrays(data.in, &spec), -EINVAL);
+    assert_int_equal(incr_swap_arrays(NULL, data.in), -EINVAL);
+    assert_int_equal(incr_loop_run(loop), 0);
+    incr_loop_destroy(loop);
+    assert_results(PRIME, 1);
+}
+
 static void assert_refused(const struct incr_loop_spec *spec, const char *cause)
 {
     char message[MESSAGE_BYTES] = "";
@@ -281,12 +366,30 @@ static void names_a_wrong_array(void **state)
         {{data.out, 8, INCR_WRITE | INCR_DOUBLE}, "has a type"},
         {{data.in, 4, INCR_WRITE}, "arrays[0] and arrays[2] overlap"},
         {{NULL, 0, 0}, "`arrays` has a gap"},
+        {{data.out, 8, INCR_WRITE | INCR_CUT}, "no array before it has INCR_OFFSETS"},
+        {{data.out, 8, INCR_WRITE | INCR_OFFSETS}, "goes only with INCR_READ"},
+        {{data.out, 2, INCR_OFFSETS}, "must be 4 or 8"},
+        {{data.in, 4, INCR_OFFSETS}, "an offset is less than the one before it"},
     };
     (void)state;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct incr_loop_spec spec = all_spec(PRIME, 0);
         spec.arrays[2] = cases[i].array;
         assert_refused(&spec, cases[i].cause);
+    }
+}
+
+static void names_a_wrong_halo(void **state)
+{
+    const char *const causes[] = {
+        "too large, or was negative",
+        "halo and INCR_WRITE", [3] = "only an array that is split", [7] = "`arrays` lacks"};
+    (void)state;
+    for (size_t i = 0; i < sizeof causes / sizeof *causes; i++) {
+        struct incr_loop_spec spec = all_spec(PRIME, 0);
+        spec.halos[i] = i == 0 ? SIZE_MAX : 1;
+        if (causes[i])
+            assert_refused(&spec, causes[i]);
     }
 }
 
@@ -338,7 +441,10 @@ int main(void)
         cmocka_unit_test(a_repeat_sees_changes_to_kept_arrays_that_were_fetched),
         cmocka_unit_test(runs_a_two_dimensional_range),
         cmocka_unit_test(cuts_a_range_beyond_32_bits_at_the_alignment),
+        cmocka_unit_test(a_stencil_with_swaps_moves_only_its_halo),
+        cmocka_unit_test(refuses_a_swap_of_unlike_arrays),
         cmocka_unit_test(names_a_wrong_array),
+        cmocka_unit_test(names_a_wrong_halo),
         cmocka_unit_test(names_any_other_wrong_argument),
         cmocka_unit_test(refuses_to_wait_inside_a_task),
     };

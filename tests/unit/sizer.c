@@ -57,7 +57,7 @@ static struct outcome run_once(const struct machine *machine)
 {
     struct replay replay = replay_start(machine);
     const struct outcome outcome = replay_run(&replay);
-    free(replay.sizer);
+    incr_sizer_destroy(replay.sizer);
     return outcome;
 }
 
@@ -131,7 +131,7 @@ static void long_work_items_take_few_launches(void **state)
         assert_below(outcome.time_us, 1.04 * ideal_us(&machine));
         assert_below(outcome.calibration_us, 0.25 * outcome.time_us);
     }
-    free(replay.sizer);
+    incr_sizer_destroy(replay.sizer);
 }
 
 /* Tiny pieces cost nothing here, but real cores queue for the loop's lock. */
@@ -146,7 +146,7 @@ static void cores_end_a_short_run_in_few_pieces(void **state)
     const struct outcome outcome = replay_run(&replay);
     assert_below(outcome.pieces, 16 * 24);
     assert_below(outcome.time_us, 1.04 * ideal_us(&machine));
-    free(replay.sizer);
+    incr_sizer_destroy(replay.sizer);
 }
 
 /* Like the rows of the Mandelbrot set: the edges cost a hundredth of the mean. */
@@ -220,7 +220,7 @@ static void overlaps_transfers_with_computing(void **state)
 static struct machine keeping_machine(void)
 {
     struct machine machine = machine_of(gpu(0.004), 7, 0.1);
-    machine.models[0].traits.room_units = UNITS;
+    machine.models[0].room_units = UNITS;
     machine.models[0].send_us = machine.models[0].fetch_us = 0.02;
     return machine;
 }
@@ -246,7 +246,7 @@ static void a_steady_repeat_moves_nothing_and_is_balanced(void **state)
     const struct outcome outcome = repeat(&replay, 20, &moved);
     assert_true(moved == 0 && outcome.calibration_us == 0);
     assert_below(outcome.time_us, 1.05 * ideal_us(&machine));
-    free(replay.sizer);
+    incr_sizer_destroy(replay.sizer);
 }
 
 static void noise_hardly_moves_the_split(void **state)
@@ -259,7 +259,7 @@ static void noise_hardly_moves_the_split(void **state)
     repeat(&replay, 6, &moved);
     repeat(&replay, 60, &moved);
     assert_below(moved, 0.01);
-    free(replay.sizer);
+    incr_sizer_destroy(replay.sizer);
 }
 
 static void a_lasting_change_moves_the_split(void **state)
@@ -275,20 +275,73 @@ static void a_lasting_change_moves_the_split(void **state)
         machine.models[0].cost_us *= slowdowns[i];
         assert_below(repeat(&replay, 25, &moved).time_us, 1.07 * ideal_us(&machine));
         assert_below(moved, 0.05);
-        free(replay.sizer);
+        incr_sizer_destroy(replay.sizer);
     }
 }
 
-static void a_device_that_slows_sharply_gives_up_parcels_in_that_run(void **state)
+static void a_device_that_slows_sharply_gives_way_after_two_runs(void **state)
 {
     (void)state;
-    const struct machine machine = keeping_machine();
+    struct machine machine = keeping_machine();
     struct replay replay = replay_start(&machine);
     double moved = 0;
-    const struct outcome before = repeat(&replay, 8, &moved);
+    repeat(&replay, 8, &moved);
     replay.machine.slowdown = 20;
-    assert_below(replay_run(&replay).time_us, 0.6 * 20 * before.time_us);
-    free(replay.sizer);
+    machine.models[0].cost_us *= 20;
+    assert_below(repeat(&replay, 4, &moved).time_us, 1.07 * ideal_us(&machine));
+    incr_sizer_destroy(replay.sizer);
+}
+
+static void several_devices_come_to_keep_their_shares(void **state)
+{
+    (void)state;
+    struct machine machine = keeping_machine();
+    machine.models[1] = machine.models[2] = machine.models[0];
+    machine.models[1].cost_us *= 2;
+    machine.weight_up_to = hump_up_to;
+    struct replay replay = replay_start(&machine);
+    double moved = 0;
+    repeat(&replay, 25, &moved);
+    const double began_us = replay.now_us;
+    repeat(&replay, 200, &moved);
+    assert_below((replay.now_us - began_us) / 200, 1.1 * ideal_us(&machine));
+    assert_below(moved, 0.01);
+    incr_sizer_destroy(replay.sizer);
+}
+
+/* The cores are worth 28% of the device in one loop and 7% in the other, which is the longer. */
+static void loops_that_share_arrays_agree_on_the_best_split(void **state)
+{
+    (void)state;
+    struct machine light = keeping_machine(), heavy = light;
+    for (int w = 0; w < heavy.count; w++)
+        heavy.models[w].cost_us *= w == 0 ? 2 : 8;
+    struct replay replays[] = {replay_start(&light), replay_start(&heavy)};
+    incr_sizer_join(replays[1].sizer, replays[0].sizer);
+    struct outcome outcomes[2];
+    for (int run = 0; run < 40; run++) {
+        outcomes[run % 2] = replay_run(&replays[run % 2]);
+        assert_true(run < 10 || outcomes[run % 2].moved_units == 0);
+    }
+    assert_int_equal(outcomes[0].units[0], outcomes[1].units[0]);
+    assert_below(outcomes[0].time_us + outcomes[1].time_us, 1.03 * 1.5 * ideal_us(&heavy));
+    incr_sizer_destroy(replays[0].sizer);
+    assert_int_equal(replay_run(&replays[1]).moved_units, 0);
+    incr_sizer_destroy(replays[1].sizer);
+}
+
+static void a_device_works_alone_where_crossing_costs_more_than_cores_give(void **state)
+{
+    (void)state;
+    struct machine machine = keeping_machine();
+    machine.crossing_us = 20000;
+    struct replay replay = replay_start(&machine);
+    double moved = 0;
+    repeat(&replay, 8, &moved);
+    const double began_us = replay.now_us;
+    repeat(&replay, 300, &moved);
+    assert_below((replay.now_us - began_us) / 300, 1.05 * UNITS * machine.models[0].cost_us);
+    incr_sizer_destroy(replay.sizer);
 }
 
 static void one_stall_moves_nothing(void **state)
@@ -304,7 +357,7 @@ static void one_stall_moves_nothing(void **state)
         repeat(&replay, 6, &moved);
         assert_true(moved == 0);
     }
-    free(replay.sizer);
+    incr_sizer_destroy(replay.sizer);
 }
 
 static void streams_what_a_device_cannot_keep(void **state)
@@ -312,14 +365,14 @@ static void streams_what_a_device_cannot_keep(void **state)
     (void)state;
     struct machine machine = keeping_machine();
     machine.count = 1;
-    machine.models[0].traits.room_units = UNITS / 4;
+    machine.models[0].room_units = UNITS / 4;
     machine.models[0].traits.max_units = UNITS / 20;
     struct replay replay = replay_start(&machine);
     double moved = 0;
     repeat(&replay, 1, &moved);
     repeat(&replay, 3, &moved);
-    assert_below(fabs(moved - 0.725), 0.026);
-    free(replay.sizer);
+    assert_below(fabs(moved - 0.75), 0.001);
+    incr_sizer_destroy(replay.sizer);
 }
 
 static void a_very_slow_first_launch_does_not_exile_a_device(void **state)
@@ -328,12 +381,12 @@ static void a_very_slow_first_launch_does_not_exile_a_device(void **state)
     for (int i = 0; i < 4; i++) {
         struct machine machine = machine_of(gpu(0.01), 3, 0.1);
         machine.models[0].first_launch_us = 2e6;
-        machine.models[0].traits.room_units = i % 2 ? UNITS : 0;
+        machine.models[0].room_units = i % 2 ? UNITS : 0;
         machine.models[0].traits.wave_units = i / 2 ? UNITS / 5 : 8192;
         struct replay replay = replay_start(&machine);
         replay_run(&replay);
         assert_below(replay_run(&replay).time_us, 1.05 * ideal_us(&machine));
-        free(replay.sizer);
+        incr_sizer_destroy(replay.sizer);
     }
 }
 
@@ -342,14 +395,14 @@ static void a_device_that_was_useless_is_tried_again(void **state)
     (void)state;
     for (int keeps = 0; keeps < 2; keeps++) {
         struct machine machine = machine_of(gpu(0.01), 3, 0.01);
-        machine.models[0].traits.room_units = keeps ? UNITS : 0;
+        machine.models[0].room_units = keeps ? UNITS : 0;
         machine.slowdown = 100;
         struct replay replay = replay_start(&machine);
         double moved = 0;
         repeat(&replay, 3, &moved);
         replay.machine.slowdown = 1;
-        assert_below(repeat(&replay, 70, &moved).time_us, 1.15 * ideal_us(&machine));
-        free(replay.sizer);
+        assert_below(repeat(&replay, 160, &moved).time_us, 1.15 * ideal_us(&machine));
+        incr_sizer_destroy(replay.sizer);
     }
 }
 
@@ -361,14 +414,14 @@ static void short_runs_do_not_wait_for_a_device(void **state)
         struct machine machine = machine_of(gpu(0.00001), 3, 0.0001);
         machine.models[0].launch_us = 2000;
         machine.models[0].traits.wave_units = waves[i / 2];
-        machine.models[0].traits.room_units = i % 2 ? UNITS : 0;
+        machine.models[0].room_units = i % 2 ? UNITS : 0;
         struct replay replay = replay_start(&machine);
         double moved = 0;
         repeat(&replay, 4, &moved);
         const double began_us = replay.now_us;
         repeat(&replay, 500, &moved);
         assert_below((replay.now_us - began_us) / 500, 1.3 * UNITS * 0.0001 / 3);
-        free(replay.sizer);
+        incr_sizer_destroy(replay.sizer);
     }
 }
 
@@ -389,11 +442,11 @@ static void covers_any_range_on_any_machine(void **state)
         machine.noise = 0.9;
         for (int w = 0; w < machine.count; w++) {
             struct model *model = &machine.models[w];
-            if (w == 0 || rand_r(&seed) % 3 == 0) {
+            if (w == 0 || (model[-1].traits.is_device && rand_r(&seed) % 2 == 0)) {
                 *model = gpu(1);
                 model->filling_units = 0;
                 model->traits.max_units = machine.units / draw(&seed, 9) + 1;
-                model->traits.room_units = machine.units / draw(&seed, 3) * (trial % 2);
+                model->room_units = machine.units / draw(&seed, 3) * (trial % 2);
             }
             model->cost_us = 1e3 * (double)draw(&seed, 8) / (double)machine.units;
         }
@@ -402,7 +455,7 @@ static void covers_any_range_on_any_machine(void **state)
             replay.machine.slowdown = run < 2 ? 1 : 8;
             replay_run(&replay);
         }
-        free(replay.sizer);
+        incr_sizer_destroy(replay.sizer);
     }
 }
 
@@ -423,7 +476,10 @@ int main(void)
         cmocka_unit_test(a_steady_repeat_moves_nothing_and_is_balanced),
         cmocka_unit_test(noise_hardly_moves_the_split),
         cmocka_unit_test(a_lasting_change_moves_the_split),
-        cmocka_unit_test(a_device_that_slows_sharply_gives_up_parcels_in_that_run),
+        cmocka_unit_test(a_device_that_slows_sharply_gives_way_after_two_runs),
+        cmocka_unit_test(several_devices_come_to_keep_their_shares),
+        cmocka_unit_test(loops_that_share_arrays_agree_on_the_best_split),
+        cmocka_unit_test(a_device_works_alone_where_crossing_costs_more_than_cores_give),
         cmocka_unit_test(one_stall_moves_nothing),
         cmocka_unit_test(streams_what_a_device_cannot_keep),
         cmocka_unit_test(a_very_slow_first_launch_does_not_exile_a_device),

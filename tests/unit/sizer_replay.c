@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -17,7 +18,8 @@ enum stage {
 };
 
 enum {
-    MAX_PIECES = 1 << 16
+    MAX_PIECES = 1 << 16,
+    LATENCY_US = 10
 };
 
 struct flight {
@@ -25,13 +27,15 @@ struct flight {
     enum stage stage;
     int sequence;
     double left_us[STAGES];
+    double compute_us;
 };
 
 struct run {
     struct replay *replay;
-    struct flight flights[MAX_WORKERS][INCR_ORDER_SLOTS];
+    struct flight flights[MAX_WORKERS][INCR_DEVICE_DEPTH];
     struct incr_span *pieces;
     struct outcome outcome;
+    struct incr_span reaches[MAX_WORKERS], kept[MAX_WORKERS];
     double done_us[MAX_WORKERS];
     int orders;
 };
@@ -40,11 +44,24 @@ struct replay replay_start(const struct machine *machine)
 {
     struct incr_traits traits[MAX_WORKERS];
     for (int w = 0; w < machine->count; w++) {
-        traits[w] = machine->models[w].traits;
-        traits[w].trip_us = machine->models[w].send_us + machine->models[w].fetch_us;
+        const struct model *model = &machine->models[w];
+        traits[w] = model->traits;
+        traits[w].latency_us = LATENCY_US;
+        traits[w].trip_us = model->room_units ? 0 : model->send_us + model->fetch_us;
+        traits[w].move_us = model->room_units ? model->send_us : 0;
     }
-    return (struct replay){*machine, incr_sizer_create(machine->units, traits, machine->count),
-                           .seed = 1};
+    struct incr_sizer *sizer = incr_sizer_create(machine->units, traits, machine->count);
+    for (int w = 0; w < machine->count && traits[w].is_device; w++)
+        incr_sizer_set_room(sizer, w, machine->models[w].room_units);
+    return (struct replay){*machine, sizer, .seed = 1};
+}
+
+static uint64_t units_outside(struct incr_span span, struct incr_span other)
+{
+    const double common =
+        fmin((double)(span.first + span.units), (double)(other.first + other.units)) -
+        fmax((double)span.first, (double)other.first);
+    return span.units - (uint64_t)fmax(common, 0);
 }
 
 static double compute_us(struct replay *replay, const struct incr_order *order)
@@ -70,18 +87,21 @@ static void start(struct run *run, const struct incr_order *order)
     struct flight *flight = &run->flights[order->worker][order->slot];
     assert_int_equal(flight->stage, ABSENT);
     assert_in_range(units, 1, model->traits.max_units);
-    *flight = (struct flight){*order, SEND, run->orders++, {0}};
-    if (order->kind == INCR_ORDER_FRESH)
-        flight->left_us[SEND] = model->allocation_us + (double)units * model->send_us;
-    if (order->kind == INCR_ORDER_RELEASE || order->parcel == INCR_NO_PARCEL)
-        flight->left_us[FETCH] = (double)units * model->fetch_us;
-    if (model->traits.is_device && order->kind != INCR_ORDER_KEPT)
-        run->outcome.moved_units += units;
-    if (order->kind == INCR_ORDER_RELEASE) {
-        flight->stage = FETCH;
-        return;
-    }
+    *flight = (struct flight){*order, SEND, run->orders++, {0}, 0};
     flight->left_us[COMPUTE] = compute_us(run->replay, order);
+    if (order->is_kept) {
+        assert_int_equal(units_outside(order->span, run->reaches[order->worker]), 0);
+        run->kept[order->worker].first = order->span.first - run->kept[order->worker].units;
+        run->kept[order->worker].units += units;
+        assert_in_range(run->kept[order->worker].units, 1, model->room_units);
+    } else {
+        flight->left_us[SEND] = model->allocation_us;
+        flight->left_us[FETCH] = (double)units * model->fetch_us;
+    }
+    const uint64_t sent =
+        order->is_kept ? units_outside(order->span, run->replay->held[order->worker]) : units;
+    flight->left_us[SEND] += (double)sent * model->send_us;
+    run->outcome.moved_units += model->traits.is_device ? sent : 0;
     assert_true(run->outcome.pieces < MAX_PIECES);
     run->pieces[run->outcome.pieces++] = order->span;
     run->outcome.units[order->worker] += units;
@@ -90,7 +110,7 @@ static void start(struct run *run, const struct incr_order *order)
 static bool is_computing(const struct run *run, bool on_device)
 {
     for (int w = 0; w < run->replay->machine.count; w++)
-        for (int slot = 0; slot < INCR_ORDER_SLOTS; slot++)
+        for (int slot = 0; slot < INCR_DEVICE_DEPTH; slot++)
             if (run->flights[w][slot].stage == COMPUTE &&
                 run->replay->machine.models[w].traits.is_device == on_device)
                 return true;
@@ -104,7 +124,7 @@ static double progress(const struct run *run, const struct flight *flight)
     const int worker = flight->order.worker;
     if (flight->stage == ABSENT)
         return 0;
-    for (int slot = 0; slot < INCR_ORDER_SLOTS; slot++) {
+    for (int slot = 0; slot < INCR_DEVICE_DEPTH; slot++) {
         const struct flight *other = &run->flights[worker][slot];
         if (other->stage == flight->stage && other->sequence < flight->sequence)
             return 0;
@@ -124,8 +144,8 @@ static double progress(const struct run *run, const struct flight *flight)
 static struct flight *advance(struct run *run)
 {
     struct flight *flights = &run->flights[0][0], *next = NULL;
-    const int count = run->replay->machine.count * INCR_ORDER_SLOTS;
-    double rates[MAX_WORKERS * INCR_ORDER_SLOTS], step_us = INFINITY;
+    const int count = run->replay->machine.count * INCR_DEVICE_DEPTH;
+    double rates[MAX_WORKERS * INCR_DEVICE_DEPTH], step_us = INFINITY;
     for (int i = 0; i < count; i++) {
         rates[i] = progress(run, &flights[i]);
         if (rates[i] > 0 && flights[i].left_us[flights[i].stage] / rates[i] < step_us) {
@@ -133,8 +153,10 @@ static struct flight *advance(struct run *run)
             step_us = next->left_us[next->stage] / rates[i];
         }
     }
-    for (int i = 0; next && i < count; i++)
+    for (int i = 0; next && i < count; i++) {
         flights[i].left_us[flights[i].stage] -= rates[i] * step_us;
+        flights[i].compute_us += flights[i].stage == COMPUTE && rates[i] > 0 ? step_us : 0;
+    }
     run->replay->now_us += step_us;
     return next;
 }
@@ -162,23 +184,43 @@ static void start_orders(struct run *run)
         start(run, &order);
 }
 
+/* Brings home what has left a device's share, and what crosses between parties. */
+static double exchange(struct run *run)
+{
+    struct replay *replay = run->replay;
+    double time_us = 0;
+    for (int w = 0; w < replay->machine.count && replay->machine.models[w].traits.is_device; w++) {
+        const struct incr_span share = incr_sizer_share(replay->sizer, w);
+        const uint64_t units = units_outside(replay->held[w], share);
+        run->reaches[w] = incr_sizer_reach(replay->sizer, w);
+        run->outcome.moved_units += units;
+        time_us += (double)units * replay->machine.models[w].fetch_us;
+        if (share.units > 0 && share.units < replay->machine.units)
+            time_us += replay->machine.crossing_us;
+    }
+    replay->now_us += time_us;
+    return time_us;
+}
+
 struct outcome replay_run(struct replay *replay)
 {
     static struct incr_span pieces[MAX_PIECES];
     struct run run = {.replay = replay, .pieces = pieces};
     const double began_us = replay->now_us;
-    incr_sizer_begin(replay->sizer, began_us);
+    const double exchange_us = exchange(&run);
+    incr_sizer_begin(replay->sizer, exchange_us, replay->now_us);
     start_orders(&run);
     for (struct flight *flight; !incr_sizer_has_ended(replay->sizer) && (flight = advance(&run));) {
         if (++flight->stage < STAGES)
             continue;
         flight->stage = ABSENT;
         run.done_us[flight->order.worker] = replay->now_us - began_us;
-        incr_sizer_done(replay->sizer, &flight->order, replay->now_us);
+        incr_sizer_done(replay->sizer, &flight->order, flight->compute_us, replay->now_us);
         start_orders(&run);
     }
     assert_true(incr_sizer_has_ended(replay->sizer));
     assert_each_unit_ran_once(&run);
+    memcpy(replay->held, run.kept, sizeof run.kept);
 
     run.outcome.time_us = run.outcome.first_idle_us = replay->now_us - began_us;
     run.outcome.calibration_us = incr_sizer_calibration_us(replay->sizer);

@@ -11,12 +11,13 @@ enum {
 /* A piece is sent, computed and fetched. A device does each for one piece at a time. */
 struct model {
     struct incr_traits traits;
+    uint64_t room_units;
     double cost_us;         /* for each unit of ordinary weight, at full throughput */
     double launch_us;       /* for each piece */
     double first_launch_us; /* more, once */
     double filling_units;   /* a smaller piece takes as long as this */
-    double allocation_us;   /* for each fresh piece */
-    double send_us;         /* for each fresh unit */
+    double allocation_us;   /* for each piece that does not stay */
+    double send_us;         /* for each unit that is not there yet */
     double fetch_us;        /* for each unit that does not stay */
 };
 
@@ -30,7 +31,8 @@ struct machine {
     double device_share, core_share;
     /* From `change_us` on, worker 0 takes this many times as long. 0: no change. */
     double slowdown, change_us;
-    double noise; /* each piece's time is off by up to this part */
+    double crossing_us; /* before each run in which a device has a part of the range */
+    double noise;       /* each piece's time is off by up to this part */
 };
 
 struct outcome {
@@ -39,13 +41,14 @@ struct outcome {
     double first_idle_us; /* when the first worker that had a piece did its last */
     int pieces;
     uint64_t units[MAX_WORKERS];
-    uint64_t moved_units; /* sent to a device or released by one */
+    uint64_t moved_units; /* sent to a device, or taken out of its share */
 };
 
 struct replay {
     struct machine machine;
     struct incr_sizer *sizer;
     double now_us;
+    struct incr_span held[MAX_WORKERS];
     bool has_launched[MAX_WORKERS];
     unsigned seed;
 };

@@ -1,97 +1,47 @@
 #include "codelets/kit/loop/data.h"
 
+#include "codelets/kit/loop/layout.h"
 #include "codelets/kit/loop/reduce.h"
+#include "codelets/kit/loop/wait.h"
 
 #include <errno.h>
-#include <semaphore.h>
 #include <stdlib.h>
 
 enum {
-    CACHE_LINE_BYTES = 64
+    CACHE_LINE_BYTES = 64,
+    MAX_OPERANDS = INCR_LOOP_MAX_ARRAYS * INCR_MAX_RANGES
 };
 
-static starpu_data_handle_t register_items(const void *data, size_t count, size_t item_bytes)
-{
-    starpu_data_handle_t handle = NULL;
-    starpu_vector_data_register(&handle, STARPU_MAIN_RAM, (uintptr_t)data, (uint32_t)count,
-                                item_bytes);
-    starpu_data_set_sequential_consistency_flag(handle, 0);
-    return handle;
-}
-
-/* Handles on their way to the caller. starpu_data_acquire() would spin until a transfer ends, and
- * if the caller has woken on the core of the device's driver, that takes a whole time slice. */
-struct claims {
-    sem_t arrived;
-    int count;
-};
-
-static void note_arrival(void *arrived)
-{
-    sem_post(arrived);
-}
-
-static void claim(struct claims *claims, starpu_data_handle_t handle,
-                  enum starpu_data_access_mode mode)
-{
-    if (!handle)
-        return;
-    if (claims->count++ == 0)
-        sem_init(&claims->arrived, 0, 0);
-    starpu_data_acquire_cb(handle, mode, note_arrival, &claims->arrived);
-}
-
-static void wait_for(struct claims *claims)
-{
-    for (int left = claims->count; left > 0;)
-        left -= sem_wait(&claims->arrived) == 0;
-    if (claims->count > 0)
-        sem_destroy(&claims->arrived);
-}
-
-static void release(starpu_data_handle_t handle)
-{
-    if (handle)
-        starpu_data_release(handle);
-}
-
-static void unregister_all(const struct incr_handles *handles)
-{
-    for (int i = 0; i < INCR_LOOP_MAX_ARRAYS; i++)
-        if (handles->of[i])
-            starpu_data_unregister(handles->of[i]);
-}
-
-static int open_partials(struct incr_job *job, bool is_device)
+static int open_partials(struct incr_job *job)
 {
     const struct incr_loop *loop = job->loop;
     for (int i = 0; i < loop->array_count; i++) {
         if (!incr_is_reduced(&loop->spec.arrays[i]))
             continue;
-        const size_t bytes = incr_partial_bytes(loop, &loop->spec.arrays[i], is_device);
+        const size_t bytes = loop->spec.arrays[i].bytes;
         /* Whole cache lines, so that no two cores write to the same one. */
-        job->partials[i] = is_device
+        job->partials[i] = job->worker->is_device
                                ? incr_pinned_alloc(bytes)
                                : aligned_alloc(CACHE_LINE_BYTES,
                                                (bytes / CACHE_LINE_BYTES + 1) * CACHE_LINE_BYTES);
-        if (!job->partials[i])
+        const uintptr_t start = (uintptr_t)job->partials[i];
+        if (!start)
             return -ENOMEM;
-        if (is_device)
-            job->partial_handles.of[i] = register_items(job->partials[i], 1, bytes);
+        if (job->worker->is_device)
+            job->partial_handles[i] =
+                incr_register_bytes((struct incr_bytes){start, start + bytes});
     }
+    if (job->worker->is_device)
+        incr_reduce_clear(job);
     return 0;
 }
 
 int incr_data_open(struct incr_loop *loop)
 {
-    for (int i = 0; i < loop->array_count; i++)
-        if (loop->spec.arrays[i].flags & INCR_SHARED)
-            loop->shared.of[i] =
-                register_items(loop->spec.arrays[i].data, 1, loop->spec.arrays[i].bytes);
     for (int w = 0; w < loop->worker_count; w++) {
         struct incr_loop_worker *worker = &loop->workers[w];
         for (int slot = 0; slot < (worker->is_device ? INCR_DEVICE_DEPTH : 1); slot++)
-            if (open_partials(&worker->jobs[slot], worker->is_device) != 0)
+            if (open_partials(&worker->jobs[slot]) != 0)
                 return -ENOMEM;
     }
     return 0;
@@ -99,99 +49,147 @@ int incr_data_open(struct incr_loop *loop)
 
 void incr_data_close(struct incr_loop *loop)
 {
-    for (int i = 0; i < loop->array_count; i++)
-        incr_data_claim(loop, i, STARPU_R);
-    for (int p = 0; p < INCR_MAX_PARCELS; p++)
-        unregister_all(&loop->parcels[p]);
-    unregister_all(&loop->shared);
     for (int w = 0; w < loop->worker_count; w++) {
         for (int slot = 0; slot < INCR_DEVICE_DEPTH; slot++) {
             const struct incr_job *job = &loop->workers[w].jobs[slot];
-            unregister_all(&job->partial_handles);
-            for (int i = 0; i < loop->array_count; i++)
+            for (int i = 0; i < loop->array_count; i++) {
+                if (job->partial_handles[i])
+                    starpu_data_unregister(job->partial_handles[i]);
                 (loop->workers[w].is_device ? incr_pinned_free : free)(job->partials[i]);
+            }
         }
     }
 }
 
-void incr_data_claim(const struct incr_loop *loop, int array, enum starpu_data_access_mode mode)
+/* Starts to take the job's partial results from its device, and returns how many there are. */
+static int claim_partials(const struct incr_job *job, sem_t *arrived)
 {
-    struct claims claims = {0};
-    for (int p = 0; p < INCR_MAX_PARCELS; p++)
-        claim(&claims, loop->parcels[p].of[array], mode);
-    claim(&claims, loop->shared.of[array], mode);
-    wait_for(&claims);
-    for (int p = 0; p < INCR_MAX_PARCELS; p++)
-        release(loop->parcels[p].of[array]);
-    release(loop->shared.of[array]);
-}
-
-void incr_data_begin_run(const struct incr_loop *loop)
-{
-    for (int i = 0; i < loop->array_count; i++) {
-        const unsigned flags = loop->spec.arrays[i].flags;
-        if ((flags & (INCR_READ | INCR_SHARED)) && !(flags & INCR_KEEP))
-            incr_data_claim(loop, i, STARPU_W);
-    }
-}
-
-static void merge_partials(const struct incr_loop *loop, bool of_devices)
-{
-    for (int w = 0; w < loop->worker_count; w++) {
-        struct incr_loop_worker *worker = &loop->workers[w];
-        for (int slot = 0; worker->is_device == of_devices && slot < INCR_DEVICE_DEPTH; slot++) {
-            incr_reduce_merge(&worker->jobs[slot], of_devices);
-            for (int i = 0; i < loop->array_count; i++)
-                release(worker->jobs[slot].partial_handles.of[i]);
+    int count = 0;
+    for (int i = 0; job->has_partials && i < job->loop->array_count; i++) {
+        if (job->partial_handles[i]) {
+            starpu_data_acquire_cb(job->partial_handles[i], STARPU_RW, incr_post, arrived);
+            count++;
         }
     }
+    return count;
 }
 
-void incr_data_end_run(const struct incr_loop *loop)
+/* A loop that has run before sends the cleared copies back at once, to be there for the next run.
+ */
+static void merge_from_device(struct incr_job *job)
 {
-    struct claims claims = {0};
-    for (int w = 0; w < loop->worker_count; w++)
+    if (!job->has_partials)
+        return;
+    incr_reduce_merge(job);
+    incr_reduce_clear(job);
+    for (int i = 0; i < job->loop->array_count; i++) {
+        if (!job->partial_handles[i])
+            continue;
+        starpu_data_release(job->partial_handles[i]);
+        if (job->loop->stats.seconds > 0)
+            starpu_data_prefetch_on_node(job->partial_handles[i], job->worker->node, 1);
+    }
+}
+
+void incr_data_end_run(struct incr_loop *loop)
+{
+    sem_t arrived;
+    sem_init(&arrived, 0, 0);
+    int count = 0;
+    for (int d = 0; d < loop->device_count; d++)
         for (int slot = 0; slot < INCR_DEVICE_DEPTH; slot++)
-            for (int i = 0; i < loop->array_count; i++)
-                claim(&claims, loop->workers[w].jobs[slot].partial_handles.of[i], STARPU_RW);
-    merge_partials(loop, false); /* while the devices' are on their way */
-    wait_for(&claims);
-    merge_partials(loop, true);
+            count += claim_partials(&loop->workers[d].jobs[slot], &arrived);
+    for (int w = loop->device_count; w < loop->worker_count; w++)
+        incr_reduce_merge(&loop->workers[w].jobs[0]);
+    incr_wait(&arrived, count);
+    sem_destroy(&arrived);
+    for (int d = 0; d < loop->device_count; d++)
+        for (int slot = 0; slot < INCR_DEVICE_DEPTH; slot++)
+            merge_from_device(&loop->workers[d].jobs[slot]);
+
+    for (int i = 0; i < loop->array_count; i++) {
+        if (loop->shared[i])
+            starpu_data_unregister_no_coherency(loop->shared[i]);
+        loop->shared[i] = NULL;
+    }
 }
 
-void incr_data_attach(struct incr_job *job)
+struct operands {
+    struct starpu_data_descr of[MAX_OPERANDS];
+    int count;
+};
+
+static int add_operand(struct operands *operands, starpu_data_handle_t handle,
+                       enum starpu_data_access_mode mode)
+{
+    operands->of[operands->count] = (struct starpu_data_descr){handle, mode};
+    return operands->count++;
+}
+
+static void use_mirror(struct incr_mirror *mirror, const struct incr_loop_array *array,
+                       struct incr_bytes bytes, struct operands *operands)
+{
+    starpu_data_handle_t handles[INCR_MAX_RANGES];
+    const int count = incr_is_read(array) ? incr_mirror_fill(mirror, bytes, handles) : 0;
+    for (int i = 0; i < count; i++)
+        add_operand(operands, handles[i], STARPU_R);
+    if (incr_is_written(array))
+        incr_mirror_write(mirror, bytes);
+}
+
+static struct incr_place find_place(struct incr_job *job, int index, struct operands *operands)
 {
     struct incr_loop *loop = job->loop;
-    const struct incr_order *order = &job->order;
-    if (order->kind == INCR_ORDER_FRESH) {
-        for (int i = 0; i < loop->array_count; i++)
-            if (incr_is_split(&loop->spec.arrays[i]))
-                job->split.of[i] = register_items(job->piece.arrays[i], job->piece.count,
-                                                  loop->spec.arrays[i].bytes);
-    } else {
-        job->split = loop->parcels[order->parcel];
+    const struct incr_loop_array *array = &loop->spec.arrays[index];
+    struct incr_mirror *mirror = job->worker->mirrors[index];
+    struct incr_place place = {incr_part_of_span(loop, index, job->order.span), NULL, -1};
+    job->streamed[index] = NULL;
+    if (incr_bytes_are_empty(place.part.bytes))
+        return place;
+    if (mirror && (job->order.is_kept || !incr_is_split(array))) {
+        use_mirror(mirror, array, place.part.bytes, operands);
+        place.mirror = mirror;
+        return place;
     }
-    if (order->parcel != INCR_NO_PARCEL)
-        loop->parcels[order->parcel] =
-            order->kind == INCR_ORDER_RELEASE ? (struct incr_handles){0} : job->split;
+    starpu_data_handle_t *handle = incr_is_reduced(array) ? &job->partial_handles[index]
+                                   : incr_is_split(array) ? &job->streamed[index]
+                                                          : &loop->shared[index];
+    if (!*handle)
+        *handle = incr_register_bytes(place.part.bytes);
+    place.buffer = add_operand(operands, *handle, incr_mode_of(array));
+    return place;
 }
 
-starpu_data_handle_t incr_data_handle(const struct incr_job *job, int array)
+void incr_data_attach(struct incr_job *job, struct starpu_task *task)
 {
-    if (job->split.of[array])
-        return job->split.of[array];
-    return job->partials[array] ? job->partial_handles.of[array] : job->loop->shared.of[array];
+    struct operands operands;
+    operands.count = 0;
+    for (int i = 0; i < job->loop->array_count; i++)
+        job->places[i] = find_place(job, i, &operands);
+    job->has_partials = true;
+
+    task->nbuffers = operands.count;
+    if (operands.count > STARPU_NMAXBUFS) {
+        task->dyn_handles = calloc((size_t)operands.count, sizeof(starpu_data_handle_t));
+        task->dyn_modes = calloc((size_t)operands.count, sizeof *task->dyn_modes);
+        STARPU_ASSERT_MSG(task->dyn_handles && task->dyn_modes, "out of memory");
+    }
+    for (int i = 0; i < operands.count; i++) {
+        (task->dyn_handles ? task->dyn_handles : task->handles)[i] = operands.of[i].handle;
+        (task->dyn_modes ? task->dyn_modes : task->modes)[i] = operands.of[i].mode;
+    }
+    job->task = task;
 }
 
-static bool is_leaving(const struct incr_job *job)
+/* What must be home before the job is done. With its last piece, a device sends its partial results
+ * too, so that the caller need not ask for them and wait again. */
+static starpu_data_handle_t homeward(const struct incr_job *job, int array)
 {
-    return job->order.parcel == INCR_NO_PARCEL || job->order.kind == INCR_ORDER_RELEASE;
-}
-
-static bool goes_home(const struct incr_job *job, int array)
-{
-    const unsigned flags = job->loop->spec.arrays[array].flags;
-    return (flags & INCR_WRITE) && (is_leaving(job) || !(flags & INCR_KEEP));
+    if (!incr_is_written(&job->loop->spec.arrays[array]))
+        return NULL;
+    return job->streamed[array] ? job->streamed[array]
+           : job->order.is_last ? job->partial_handles[array]
+                                : NULL;
 }
 
 static void end_trip(void *arg)
@@ -200,22 +198,33 @@ static void end_trip(void *arg)
     if (atomic_fetch_sub(&job->trips, 1) > 1)
         return;
     for (int i = 0; i < job->loop->array_count; i++) {
-        if (goes_home(job, i))
-            starpu_data_release(job->split.of[i]);
-        if (job->split.of[i] && is_leaving(job))
-            starpu_data_unregister_submit(job->split.of[i]);
+        if (homeward(job, i))
+            starpu_data_release(homeward(job, i));
+        if (job->streamed[i])
+            starpu_data_unregister_submit(job->streamed[i]);
     }
     job->arrived(job);
 }
 
+static bool fills_mirror(const struct incr_job *job, int buffer)
+{
+    for (int i = 0; i < job->loop->array_count; i++)
+        if (job->places[i].buffer == buffer)
+            return false;
+    return true;
+}
+
 void incr_data_send_home(struct incr_job *job, void (*arrived)(void *job))
 {
+    for (int i = 0; i < job->task->nbuffers; i++)
+        if (fills_mirror(job, i))
+            starpu_data_unregister_submit(STARPU_TASK_GET_HANDLE(job->task, i));
     job->arrived = arrived;
     job->trips = 1;
     for (int i = 0; i < job->loop->array_count; i++) {
-        if (goes_home(job, i)) {
+        if (homeward(job, i)) {
             job->trips++;
-            starpu_data_acquire_cb(job->split.of[i], STARPU_R, end_trip, job);
+            starpu_data_acquire_cb(homeward(job, i), STARPU_R, end_trip, job);
         }
     }
     end_trip(job);

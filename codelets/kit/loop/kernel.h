@@ -1,4 +1,4 @@
-/* The loop's codelets. A task's cl_arg is its struct incr_job. */
+/* The loop's codelet. A task's cl_arg is its struct incr_job. */
 #ifndef INCR_LOOP_KERNEL_H
 #define INCR_LOOP_KERNEL_H
 
@@ -9,7 +9,7 @@ enum {
     INCR_GROUP_ITEMS = 128
 };
 
-/* Sets the loop's `device_codelet` and `core_codelet`. Returns 0 or a negative errno value. */
-int incr_loop_make_codelets(struct incr_loop *loop);
+/* Sets the loop's `codelet`. Returns 0 or a negative errno value. */
+int incr_loop_make_codelet(struct incr_loop *loop);
 
 #endif

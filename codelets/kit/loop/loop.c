@@ -2,9 +2,14 @@
 #include "codelets/kit/loop/check.h"
 #include "codelets/kit/loop/data.h"
 #include "codelets/kit/loop/dispatch.h"
+#include "codelets/kit/loop/keep.h"
 #include "codelets/kit/loop/kernel.h"
+#include "codelets/kit/loop/layout.h"
+#include "codelets/kit/loop/opencl.h"
+#include "codelets/kit/loop/roster.h"
 #include "codelets/kit/loop/workers.h"
 #include "codelets/kit/message.h"
+#include "codelets/kit/spec.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -39,10 +44,13 @@ static struct incr_loop *allocate_loop(const struct incr_loop_spec *spec)
     loop->spec.name = spec->name ? spec->name : "loop";
     loop->array_count = incr_loop_array_count(spec);
     loop->unit_items = spec->align ? spec->align : 1;
+    loop->units = (spec->items + loop->unit_items - 1) / loop->unit_items;
+    for (int i = 0; i < loop->array_count; i++)
+        loop->extents[i] = incr_bytes_of_array(spec, i);
     loop->copies = 1;
     /* It is held for microseconds, far less than it takes to sleep and wake. */
     loop->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-    pthread_cond_init(&loop->has_ended, NULL);
+    sem_init(&loop->has_ended, 0, 0);
     return loop;
 }
 
@@ -50,29 +58,49 @@ static int prepare(struct incr_loop *loop)
 {
     if (loop->spec.items == 0)
         return 0;
-    int status = incr_loop_make_codelets(loop);
+    int status = incr_loop_make_codelet(loop);
     if (status == 0)
         status = incr_loop_find_workers(loop);
     return status == 0 ? incr_data_open(loop) : status;
 }
 
-int incr_loop_create(const struct incr_loop_spec *spec, struct incr_loop **loop)
+static void free_loop(struct incr_loop *loop)
 {
+    incr_data_close(loop);
+    incr_loop_release_opencl(loop);
+    incr_codelet_destroy(loop->codelet);
+    sem_destroy(&loop->has_ended);
+    pthread_mutex_destroy(&loop->lock);
+    free(loop->workers);
+    free(loop);
+}
+
+int incr_loop_create_sized(const struct incr_loop_spec *spec, size_t spec_bytes,
+                           struct incr_loop **loop)
+{
+    const char *function = "incr_loop_create";
     if (!loop)
-        return refuse(EINVAL, __func__, "`loop` is NULL");
+        return refuse(EINVAL, function, "`loop` is NULL");
     *loop = NULL;
-    int status = check_call(__func__, spec, "spec");
+    int status = check_call(function, spec, "spec");
     if (status != 0)
         return status;
-    if (!incr_loop_check(spec))
+    struct incr_loop_spec whole;
+    if (!incr_spec_read(function, &whole, sizeof whole, spec, spec_bytes) ||
+        !incr_loop_check(&whole))
         return -EINVAL;
-    struct incr_loop *made = allocate_loop(spec);
+    struct incr_loop *made = allocate_loop(&whole);
     status = made ? prepare(made) : -ENOMEM;
-    if (status == 0)
+    if (status == 0) {
+        incr_roster_lock();
+        incr_roster_add(made);
+        incr_roster_unlock();
         *loop = made;
-    else
-        incr_loop_destroy(made);
-    return status == -ENOMEM ? refuse(ENOMEM, __func__, "out of memory") : status;
+    } else if (made) {
+        incr_sizer_destroy(made->sizer);
+        free_loop(made);
+    }
+    return status == -ENOMEM ? refuse(ENOMEM, function, "out of memory") : status;
 }
 
 int incr_loop_run(struct incr_loop *loop)
@@ -91,13 +119,26 @@ int incr_loop_fetch(struct incr_loop *loop, const void *data, unsigned access)
     if (access != INCR_READ && access != INCR_WRITE && access != (INCR_READ | INCR_WRITE))
         return refuse(EINVAL, __func__, "`access` must be INCR_READ, INCR_WRITE or both");
     bool is_known = false;
+    incr_roster_lock();
     for (int i = 0; i < loop->array_count; i++) {
         if (loop->spec.arrays[i].data == data) {
-            incr_data_claim(loop, i, access & INCR_WRITE ? STARPU_RW : STARPU_R);
+            incr_keep_fetch(loop->extents[i], access & INCR_WRITE);
             is_known = true;
         }
     }
+    incr_roster_unlock();
     return is_known ? 0 : refuse(EINVAL, __func__, "`data` is not one of the loop's arrays");
+}
+
+int incr_swap_arrays(const void *a, const void *b)
+{
+    const int status = check_call(__func__, a, "a");
+    if (status != 0)
+        return status;
+    incr_roster_lock();
+    const char *mistake = incr_roster_swap(a, b);
+    incr_roster_unlock();
+    return mistake ? refuse(EINVAL, __func__, mistake) : 0;
 }
 
 struct incr_loop_stats incr_loop_get_stats(const struct incr_loop *loop)
@@ -109,19 +150,17 @@ void incr_loop_destroy(struct incr_loop *loop)
 {
     if (!loop)
         return;
-    incr_data_close(loop);
-    incr_codelet_destroy(loop->device_codelet);
-    pthread_cond_destroy(&loop->has_ended);
-    pthread_mutex_destroy(&loop->lock);
-    free(loop->sizer);
-    free(loop->workers);
-    free(loop);
+    incr_roster_lock();
+    incr_keep_end(loop);
+    incr_roster_remove(loop);
+    incr_roster_unlock();
+    free_loop(loop);
 }
 
-int incr_for(const struct incr_loop_spec *spec)
+int incr_for_sized(const struct incr_loop_spec *spec, size_t spec_bytes)
 {
     struct incr_loop *loop = NULL;
-    int status = incr_loop_create(spec, &loop);
+    int status = incr_loop_create_sized(spec, spec_bytes, &loop);
     if (status == 0)
         status = incr_loop_run(loop);
     incr_loop_destroy(loop);

@@ -1,7 +1,10 @@
 #include "codelets/kit/loop/reduce.h"
 
+#include "codelets/kit/loop/kernel.h"
+
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char functions[] = {
@@ -9,7 +12,8 @@ static const char functions[] = {
 };
 
 enum {
-    /* In all of a device's copies: few work-items share each, and merging takes 20 us or so. */
+    /* In all of a device's copies: few work-items share each, and folding them takes 20 us or so.
+     */
     DEVICE_ELEMENTS = 1 << 14
 };
 
@@ -21,6 +25,26 @@ size_t incr_element_bytes(const struct incr_loop_array *array)
 static size_t length_of(const struct incr_loop_array *array)
 {
     return array->bytes / incr_element_bytes(array);
+}
+
+static void define_fold(FILE *stream, int array, unsigned flags)
+{
+    const char *type = flags & INCR_INT32   ? "int"
+                       : flags & INCR_INT64 ? "long"
+                       : flags & INCR_FLOAT ? "float"
+                                            : "double";
+    const char *operation = flags & INCR_SUM ? "SUM" : flags & INCR_MIN ? "MIN" : "MAX";
+    const char *highest = flags & INCR_INT32   ? "INT_MAX"
+                          : flags & INCR_INT64 ? "LONG_MAX"
+                                               : "INFINITY";
+    const char *lowest = flags & INCR_INT32   ? "INT_MIN"
+                         : flags & INCR_INT64 ? "LONG_MIN"
+                                              : "-INFINITY";
+    fprintf(stream, "INCR_DEFINE_FOLD(" INCR_FOLD_PREFIX "%d, %s, INCR_%s_OF, %s)\n", array, type,
+            operation,
+            flags & INCR_SUM   ? "0"
+            : flags & INCR_MIN ? highest
+                               : lowest);
 }
 
 char *incr_reduce_prepare_source(struct incr_loop *loop)
@@ -39,17 +63,27 @@ char *incr_reduce_prepare_source(struct incr_loop *loop)
             loop->copy_length *= 2;
     loop->copies = DEVICE_ELEMENTS / loop->copy_length;
     char *text = NULL;
-    if (asprintf(&text, "#define INCR_COPIES %zu\n#define INCR_COPY_LENGTH %zu\n%s#line 1\n%s",
-                 loop->copies, loop->copy_length, functions, source) < 0)
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream)
         return NULL;
-    return text;
+    fprintf(stream,
+            "#define INCR_COPIES %zu\n#define INCR_COPY_LENGTH %zu\n#define INCR_FOLDERS %d\n%s",
+            loop->copies, loop->copy_length, INCR_GROUP_ITEMS, functions);
+    for (int i = 0; i < loop->array_count; i++)
+        if (incr_copies_bytes(loop, &loop->spec.arrays[i]) > 0)
+            define_fold(stream, i, loop->spec.arrays[i].flags);
+    fprintf(stream, "#line 1\n%s", source);
+    if (fclose(stream) == 0)
+        return text;
+    free(text);
+    return NULL;
 }
 
-size_t incr_partial_bytes(const struct incr_loop *loop, const struct incr_loop_array *array,
-                          bool is_device)
+size_t incr_copies_bytes(const struct incr_loop *loop, const struct incr_loop_array *array)
 {
-    if (!is_device || loop->copies == 1)
-        return array->bytes;
+    if (!incr_is_reduced(array) || loop->copies == 1)
+        return 0;
     return loop->copies * loop->copy_length * incr_element_bytes(array);
 }
 
@@ -100,41 +134,27 @@ static struct operations operations_of(const struct incr_loop_array *array)
     }
 }
 
-void incr_reduce_start(struct incr_job *job, bool is_device)
+void incr_reduce_fill(const struct incr_loop_array *array, void *memory, size_t size_bytes)
 {
-    const struct incr_loop *loop = job->loop;
-    for (int i = 0; !job->has_partials && i < loop->array_count; i++) {
-        const struct incr_loop_array *array = &loop->spec.arrays[i];
+    operations_of(array).clear(array->flags, memory, size_bytes / incr_element_bytes(array));
+}
+
+void incr_reduce_clear(const struct incr_job *job)
+{
+    for (int i = 0; i < job->loop->array_count; i++) {
+        const struct incr_loop_array *array = &job->loop->spec.arrays[i];
         if (incr_is_reduced(array))
-            operations_of(array).clear(array->flags, job->partials[i],
-                                       incr_partial_bytes(loop, array, is_device) /
-                                           incr_element_bytes(array));
-    }
-    job->has_partials = true;
-}
-
-/* Adding halves together keeps the loops long, and the rounding errors small. */
-static void fold_copies(const struct incr_loop *loop, const struct incr_loop_array *array,
-                        char *copies)
-{
-    for (size_t half = loop->copies / 2; half > 0; half /= 2) {
-        const size_t length = half * loop->copy_length;
-        operations_of(array).merge(array->flags, copies,
-                                   copies + length * incr_element_bytes(array), length);
+            incr_reduce_fill(array, job->partials[i], array->bytes);
     }
 }
 
-void incr_reduce_merge(struct incr_job *job, bool is_device)
+void incr_reduce_merge(struct incr_job *job)
 {
-    const struct incr_loop *loop = job->loop;
-    for (int i = 0; job->has_partials && i < loop->array_count; i++) {
-        const struct incr_loop_array *array = &loop->spec.arrays[i];
-        if (!incr_is_reduced(array))
-            continue;
-        if (is_device)
-            fold_copies(loop, array, job->partials[i]);
-        operations_of(array).merge(array->flags, (void *)array->data, job->partials[i],
-                                   length_of(array));
+    for (int i = 0; job->has_partials && i < job->loop->array_count; i++) {
+        const struct incr_loop_array *array = &job->loop->spec.arrays[i];
+        if (incr_is_reduced(array))
+            operations_of(array).merge(array->flags, (void *)array->data, job->partials[i],
+                                       length_of(array));
     }
     job->has_partials = false;
 }

@@ -7,6 +7,10 @@
     ((array) + (index) +                                                                           \
      (get_global_id(1) * get_global_size(0) + get_global_id(0)) % INCR_COPIES * INCR_COPY_LENGTH)
 
+#define INCR_SUM_OF(old, value) ((old) + (value))
+#define INCR_MIN_OF(old, value) ((value) < (old) ? (value) : (old))
+#define INCR_MAX_OF(old, value) ((value) > (old) ? (value) : (old))
+
 #define INCR_DEFINE_ONE(name, type, bits, exchange, combined)                                      \
     void incr_##name##_##type(__global type *array, size_t index, type value)                      \
     {                                                                                              \
@@ -20,9 +24,9 @@
     }
 
 #define INCR_DEFINE(type, bits, exchange)                                                          \
-    INCR_DEFINE_ONE(sum, type, bits, exchange, old + value)                                        \
-    INCR_DEFINE_ONE(min, type, bits, exchange, value < old ? value : old)                          \
-    INCR_DEFINE_ONE(max, type, bits, exchange, value > old ? value : old)
+    INCR_DEFINE_ONE(sum, type, bits, exchange, INCR_SUM_OF(old, value))                            \
+    INCR_DEFINE_ONE(min, type, bits, exchange, INCR_MIN_OF(old, value))                            \
+    INCR_DEFINE_ONE(max, type, bits, exchange, INCR_MAX_OF(old, value))
 
 INCR_DEFINE(int, int, atomic_cmpxchg)
 INCR_DEFINE(float, int, atomic_cmpxchg)
@@ -35,3 +39,25 @@ INCR_DEFINE(long, long, atom_cmpxchg)
 INCR_DEFINE(double, long, atom_cmpxchg)
 #endif
 #endif
+
+/* Each group folds the copies of one element into `result`, and sets them to `start` again. It has
+ * INCR_FOLDERS work-items, or a smaller power of two. */
+#define INCR_DEFINE_FOLD(name, type, combine, start)                                               \
+    __kernel void name(__global type *copies, __global type *result)                               \
+    {                                                                                              \
+        __local type folded[INCR_FOLDERS];                                                         \
+        const size_t own = get_local_id(0), folders = get_local_size(0);                           \
+        copies += get_group_id(0);                                                                 \
+        type value = start;                                                                        \
+        for (size_t copy = own; copy < INCR_COPIES; copy += folders)                               \
+            value = combine(value, copies[copy * INCR_COPY_LENGTH]);                               \
+        for (size_t copy = own; copy < INCR_COPIES; copy += folders)                               \
+            copies[copy * INCR_COPY_LENGTH] = start;                                               \
+        folded[own] = value;                                                                       \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                              \
+        if (own > 0)                                                                               \
+            return;                                                                                \
+        for (size_t other = 1; other < folders; other++)                                           \
+            value = combine(value, folded[other]);                                                 \
+        result[get_group_id(0)] = combine(result[get_group_id(0)], value);                         \
+    }

@@ -10,14 +10,17 @@ size_t incr_element_bytes(const struct incr_loop_array *array);
  * if it calls them, to be released by free(), or NULL without memory. */
 char *incr_reduce_prepare_source(struct incr_loop *loop);
 
-/* The size of a job's copies of the array. */
-size_t incr_partial_bytes(const struct incr_loop *loop, const struct incr_loop_array *array,
-                          bool is_device);
+/* The size of the copies that an OpenCL kernel spreads its updates over, or 0 if it has none. After
+ * each piece, the kernel named INCR_FOLD_PREFIX and the array's index folds them into the job's. */
+size_t incr_copies_bytes(const struct incr_loop *loop, const struct incr_loop_array *array);
+#define INCR_FOLD_PREFIX "incr_fold_"
 
-/* Sets the job's copies to the identity, unless it has had a piece in this run. */
-void incr_reduce_start(struct incr_job *job, bool is_device);
+/* Set memory, or the job's copies, to the identity of the operation. */
+void incr_reduce_fill(const struct incr_loop_array *array, void *memory, size_t size_bytes);
+void incr_reduce_clear(const struct incr_job *job);
 
-/* Merges the job's copies, which must be in main memory, into the user's arrays. */
-void incr_reduce_merge(struct incr_job *job, bool is_device);
+/* If the job has had a piece, merges its copies, which must be in main memory, into the user's
+ * arrays. */
+void incr_reduce_merge(struct incr_job *job);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef INCR_LOOP_LOOP_STATE_H
 #define INCR_LOOP_LOOP_STATE_H
 
+#include "codelets/kit/loop/mirror.h"
 #include "codelets/kit/loop/size/sizer.h"
 
 #include <starpu_incremental.h>
@@ -14,51 +15,74 @@ enum {
     INCR_TYPE_FLAGS = INCR_INT32 | INCR_INT64 | INCR_FLOAT | INCR_DOUBLE,
 };
 
-/* One handle for each of the loop's arrays, or NULL. */
-struct incr_handles {
-    starpu_data_handle_t of[INCR_LOOP_MAX_ARRAYS];
+/* Where a device finds a piece's part of an array. */
+struct incr_place {
+    struct incr_part part;
+    const struct incr_mirror *mirror; /* or else in the task's buffer of this index, or nowhere: */
+    int buffer;                       /* -1 */
 };
 
 /* One of a worker's slots. It belongs to its order from the order's start until it is done. */
 struct incr_job {
     struct incr_loop *loop;
+    struct incr_loop_worker *worker;
     struct incr_order order;
     struct incr_piece piece;
-    struct incr_handles split;  /* on a device */
-    atomic_int trips;           /* transfers home that it still waits for, and one for itself */
-    void (*arrived)(void *job); /* called when they are over */
 
     /* Its own copy of each reduced array, so that no piece waits for another. */
     void *partials[INCR_LOOP_MAX_ARRAYS];
-    struct incr_handles partial_handles; /* on a device */
-    bool has_partials;                   /* it has had a piece in this run */
+    bool has_partials; /* it has had a piece in this run */
+
+    /* On a device. */
+    struct starpu_task *task;
+    starpu_data_handle_t partial_handles[INCR_LOOP_MAX_ARRAYS];
+    struct incr_place places[INCR_LOOP_MAX_ARRAYS];
+    starpu_data_handle_t streamed[INCR_LOOP_MAX_ARRAYS]; /* its parts that are in no mirror */
+    double launched_us, compute_us;
+    atomic_int trips;           /* transfers home that it still waits for, and one for itself */
+    void (*arrived)(void *job); /* called when they are over */
 };
 
 struct incr_loop_worker {
     int id; /* StarPU's */
     bool is_device;
-    struct incr_job jobs[INCR_ORDER_SLOTS];
+    struct incr_job jobs[INCR_DEVICE_DEPTH];
+
+    /* Of a device. */
+    unsigned node;
+    double memory_bytes, buffer_bytes; /* in all, and in one allocation */
+    double passing_bytes;              /* the most that a run takes of it besides mirrors */
+    uint64_t grain_units, room_units;
+    struct incr_mirror *mirrors[INCR_LOOP_MAX_ARRAYS]; /* in this run, or NULL */
+
+    /* Only the device's own thread uses these in a run. */
+    double computed_us; /* when its latest kernel ended */
+    struct incr_scratch {
+        void *memory; /* a cl_mem */
+        size_t bytes;
+    } scratch[INCR_LOOP_MAX_ARRAYS];
 };
 
 struct incr_loop {
-    /* Constant once the loop is made. */
+    /* Constant once the loop is made, but for a swap of arrays. */
     struct incr_loop_spec spec;
     int array_count;
+    struct incr_bytes extents[INCR_LOOP_MAX_ARRAYS]; /* all of each array */
     size_t unit_items;
-    size_t copies;      /* of a reduced array on a device, over which work-items spread */
+    uint64_t units;
+    size_t copies;      /* of a reduced array on an OpenCL device, over which work-items spread */
     size_t copy_length; /* elements from one copy to the next, if there are several */
-    struct starpu_codelet *device_codelet;
-    struct starpu_codelet core_codelet;
-    struct incr_handles shared;
-    struct incr_loop_worker *workers;
-    int worker_count;
+    struct starpu_codelet *codelet;
+    struct starpu_codelet as_launched; /* as incr_launch() is to see it: a buffer for each array */
+    struct incr_loop_worker *workers;  /* devices first */
+    int worker_count, device_count;
 
-    /* Each belongs to the job that has the parcel, and between runs to the caller. */
-    struct incr_handles parcels[INCR_MAX_PARCELS];
+    struct incr_loop *next; /* in the roster, under its lock */
 
     pthread_mutex_t lock;
-    pthread_cond_t has_ended;
-    struct incr_sizer *sizer;     /* under lock */
+    sem_t has_ended;
+    struct incr_sizer *sizer;                          /* under lock */
+    starpu_data_handle_t shared[INCR_LOOP_MAX_ARRAYS]; /* under lock: those sent in this run */
     int dispatchers;              /* under lock: threads that are handing out orders */
     struct incr_loop_stats stats; /* under lock */
 };
@@ -71,6 +95,26 @@ static inline bool incr_is_reduced(const struct incr_loop_array *array)
 static inline bool incr_is_split(const struct incr_loop_array *array)
 {
     return !(array->flags & (INCR_SHARED | INCR_REDUCTION_FLAGS));
+}
+
+static inline bool incr_is_kept(const struct incr_loop_array *array)
+{
+    return array->flags & INCR_KEEP;
+}
+
+static inline bool incr_is_read(const struct incr_loop_array *array)
+{
+    return array->flags & (INCR_READ | INCR_SHARED | INCR_OFFSETS | INCR_REDUCTION_FLAGS);
+}
+
+static inline bool incr_is_written(const struct incr_loop_array *array)
+{
+    return array->flags & (INCR_WRITE | INCR_REDUCTION_FLAGS);
+}
+
+static inline enum starpu_data_access_mode incr_mode_of(const struct incr_loop_array *array)
+{
+    return (incr_is_read(array) ? STARPU_R : 0) | (incr_is_written(array) ? STARPU_W : 0);
 }
 
 #endif

@@ -1,63 +1,57 @@
 #include "codelets/kit/loop/workers.h"
 
 #include "codelets/kit/loop/kernel.h"
-#include "codelets/kit/loop/reduce.h"
+#include "codelets/kit/loop/room.h"
 #include "codelets/kit/message.h"
+#include "scheduler/estimate/machine.h"
+#include "scheduler/starpu/hardware.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
-/* StarPU's vectors, and many kernels, count in 32 bits. */
+/* Many kernels count in 32 bits. */
 static const double MAX_WORK_ITEMS = 1 << 30;
-/* Of a device's memory. Parcels pass their part by one piece at most, and two more pieces are on
- * their way through. */
-static const double PIECE_OF_MEMORY = 1.0 / 8, PARCELS_OF_MEMORY = 0.6;
 /* A compute unit hides its latencies with about this many work-items. On an H200, a launch of one
  * group takes as long as one of six groups for each unit. */
 static const double UNIT_WORK_ITEMS = 2 * INCR_GROUP_ITEMS, GPU_WORK_ITEMS = 6 * INCR_GROUP_ITEMS;
 /* Sending this much takes longer than a launch, however few of the compute units it fills. */
 static const double WAVE_BYTES = 16 << 20;
 
-/* What a loop asks of a device's memory. */
-struct demand {
-    double fixed_bytes;        /* shared and reduced arrays */
-    double largest_bytes;      /* one of those */
-    double unit_bytes;         /* split arrays */
-    double largest_unit_bytes; /* one of those */
-    bool keeps;
+struct hardware {
+    bool is_gpu;
+    double compute_units;
+    double buffer_bytes; /* the largest allocation */
 };
 
-static double unit_items(const struct incr_loop *loop)
+static struct hardware hardware_of(int worker)
 {
-    return fmin((double)loop->unit_items, (double)loop->spec.items);
+#ifdef STARPU_USE_CUDA
+    if (starpu_worker_get_type(worker) == STARPU_CUDA_WORKER) {
+        const struct cudaDeviceProp *card = starpu_cuda_get_device_properties((unsigned)worker);
+        return (struct hardware){true, card->multiProcessorCount, (double)card->totalGlobalMem};
+    }
+#endif
+#ifdef STARPU_USE_OPENCL
+    cl_device_id device = NULL;
+    cl_device_type type = 0;
+    cl_uint units = 1;
+    cl_ulong bytes = 0;
+    starpu_opencl_get_device(starpu_worker_get_devid(worker), &device);
+    clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof bytes, &bytes, NULL);
+    return (struct hardware){type & CL_DEVICE_TYPE_GPU, units, (double)bytes};
+#else
+    return (struct hardware){0};
+#endif
 }
 
 /* In one unit. */
 static double work_items(const struct incr_loop *loop)
 {
-    return unit_items(loop) * fmax((double)loop->spec.columns, 1);
-}
-
-static struct demand find_demand(const struct incr_loop *loop)
-{
-    struct demand demand = {0};
-    for (int i = 0; i < loop->array_count; i++) {
-        const struct incr_loop_array *array = &loop->spec.arrays[i];
-        if (incr_is_split(array)) {
-            const double bytes = (double)array->bytes * unit_items(loop);
-            demand.unit_bytes += bytes;
-            demand.largest_unit_bytes = fmax(demand.largest_unit_bytes, bytes);
-            demand.keeps |= array->flags & INCR_KEEP;
-        } else {
-            const bool is_reduced = incr_is_reduced(array);
-            const double bytes =
-                (double)(is_reduced ? incr_partial_bytes(loop, array, true) : array->bytes);
-            demand.fixed_bytes += bytes * (is_reduced ? INCR_DEVICE_DEPTH : 1);
-            demand.largest_bytes = fmax(demand.largest_bytes, bytes);
-        }
-    }
-    return demand;
+    return fmin((double)loop->unit_items, (double)loop->spec.items) *
+           fmax((double)loop->spec.columns, 1);
 }
 
 /* The fewest units that fill whole work-groups. Each row of a 2-D range has groups of its own. */
@@ -69,96 +63,121 @@ static uint64_t grain_units(const struct incr_loop *loop)
     return units;
 }
 
+/* Fills in the times of the link to `node`, and returns the mean bytes of a unit. */
+static double price_transfers(const struct incr_loop *loop, const struct incr_machine *machine,
+                              int node, struct incr_traits *traits)
+{
+    double all_bytes = 0;
+    traits->latency_us = fmax(incr_transfer_us(machine, STARPU_MAIN_RAM, node, 0), 1);
+    for (int i = 0; i < loop->array_count; i++) {
+        const struct incr_loop_array *array = &loop->spec.arrays[i];
+        if (!incr_is_split(array))
+            continue;
+        const double bytes = (double)(loop->extents[i].end - loop->extents[i].start);
+        const double there_us = incr_transfer_us(machine, STARPU_MAIN_RAM, node, bytes);
+        const double back_us = incr_transfer_us(machine, node, STARPU_MAIN_RAM, bytes);
+        *(incr_is_kept(array) ? &traits->move_us : &traits->trip_us) +=
+            fmax(incr_is_read(array) ? there_us : 0, incr_is_written(array) ? back_us : 0) /
+            (double)loop->units;
+        all_bytes += bytes;
+    }
+    return all_bytes / (double)loop->units;
+}
+
 /* `max_units` is 0 if not even one unit fits. */
-static struct incr_traits describe_device(const struct incr_loop *loop, int worker)
+static struct incr_traits describe_device(const struct incr_loop *loop,
+                                          const struct incr_machine *machine,
+                                          struct incr_loop_worker *worker)
 {
-    cl_device_id device = NULL;
-    cl_device_type type = 0;
-    cl_uint compute_units = 1;
-    cl_ulong buffer_bytes = 0;
-    starpu_opencl_get_device(starpu_worker_get_devid(worker), &device);
-    clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
-    clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof compute_units, &compute_units,
-                    NULL);
-    clGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof buffer_bytes, &buffer_bytes, NULL);
+    const struct hardware hardware = hardware_of(worker->id);
+    const starpu_ssize_t total_bytes = starpu_memory_get_total(worker->node);
+    worker->buffer_bytes = hardware.buffer_bytes;
+    worker->memory_bytes = total_bytes > 0 ? (double)total_bytes : hardware.buffer_bytes;
+    worker->grain_units = grain_units(loop);
 
-    const struct demand demand = find_demand(loop);
-    const unsigned node = starpu_worker_get_memory_node((unsigned)worker);
-    const starpu_ssize_t total_bytes = starpu_memory_get_total(node);
-    const double spare_bytes =
-        (total_bytes > 0 ? (double)total_bytes : (double)buffer_bytes) - demand.fixed_bytes;
-    const double memory_units = spare_bytes / fmax(demand.unit_bytes, 1);
-    const double possible_units =
-        fmin(fmin(memory_units / INCR_DEVICE_DEPTH, MAX_WORK_ITEMS / work_items(loop)),
-             (double)buffer_bytes / fmax(demand.largest_unit_bytes, 1));
-    if (possible_units < 1 || demand.largest_bytes > (double)buffer_bytes)
-        return (struct incr_traits){0};
-
-    const uint64_t grain = grain_units(loop);
-    const double piece_units =
-        demand.unit_bytes > 0 ? fmax(PIECE_OF_MEMORY * memory_units, 1) : possible_units;
-    const bool is_gpu = type & CL_DEVICE_TYPE_GPU;
-    const double wave_items = compute_units * (is_gpu ? GPU_WORK_ITEMS : UNIT_WORK_ITEMS);
-    const double wave_units =
-        fmin(wave_items / work_items(loop), WAVE_BYTES / fmax(demand.unit_bytes, 1));
-    const bool can_keep = demand.keeps && PIECE_OF_MEMORY * memory_units >= 1;
-    return (struct incr_traits){
-        .is_device = true,
-        .is_gpu = is_gpu,
-        .max_units = (uint64_t)fmin(possible_units, piece_units),
-        .grain_units = grain,
-        .wave_units = grain * (uint64_t)ceil(wave_units / (double)grain),
-        .room_units = can_keep ? (uint64_t)(PARCELS_OF_MEMORY * memory_units) : 0,
-        .trip_us = demand.unit_bytes / starpu_transfer_bandwidth(STARPU_MAIN_RAM, node),
-    };
-}
-
-static bool runs_on_device(struct starpu_codelet *codelet, int worker)
-{
-    struct starpu_task task = {.cl = codelet};
-    return starpu_worker_get_type(worker) == STARPU_OPENCL_WORKER &&
-           (codelet->where & STARPU_OPENCL) &&
-           (!codelet->can_execute || codelet->can_execute((unsigned)worker, &task, 0));
-}
-
-/* `max_units` is 0 if the worker cannot take part. */
-static struct incr_traits describe_worker(const struct incr_loop *loop, int worker)
-{
-    if (starpu_worker_get_type(worker) == STARPU_CPU_WORKER && loop->spec.cpu)
-        return (struct incr_traits){.max_units =
-                                        (uint64_t)fmax(MAX_WORK_ITEMS / work_items(loop), 1)};
-    if (!runs_on_device(loop->device_codelet, worker))
-        return (struct incr_traits){0};
-    const struct incr_traits traits = describe_device(loop, worker);
-    if (traits.max_units == 0)
-        incr_kit_message("%s runs without OpenCL device %d: the shared arrays and the smallest "
-                         "piece do not fit in it",
-                         loop->spec.name, starpu_worker_get_devid(worker));
+    struct incr_traits traits = {.is_device = true,
+                                 .is_gpu = hardware.is_gpu,
+                                 .max_units =
+                                     (uint64_t)fmin((double)incr_room_for_piece(loop, worker),
+                                                    MAX_WORK_ITEMS / work_items(loop)),
+                                 .grain_units = worker->grain_units};
+    const double unit_bytes =
+        price_transfers(loop, machine, (int)worker->node % INCR_MAX_NODES, &traits);
+    const double wave_items =
+        hardware.compute_units * (hardware.is_gpu ? GPU_WORK_ITEMS : UNIT_WORK_ITEMS);
+    const double wave_units = fmin(wave_items / work_items(loop), WAVE_BYTES / fmax(unit_bytes, 1));
+    traits.wave_units =
+        traits.grain_units * (uint64_t)ceil(wave_units / (double)traits.grain_units);
     return traits;
+}
+
+/* Of several workers on one device, the first takes part: its pieces must run in order. */
+static bool runs_on_device(const struct incr_loop *loop, int id)
+{
+    struct starpu_task task = {.cl = loop->codelet};
+    const enum starpu_worker_archtype type = starpu_worker_get_type(id);
+    const uint32_t kind = type == STARPU_OPENCL_WORKER ? STARPU_OPENCL
+                          : type == STARPU_CUDA_WORKER ? STARPU_CUDA
+                                                       : 0;
+    for (int d = 0; d < loop->device_count; d++)
+        if (loop->workers[d].node == starpu_worker_get_memory_node((unsigned)id))
+            return false;
+    return (task.cl->where & kind) && loop->device_count < INCR_MAX_DEVICES &&
+           (!task.cl->can_execute || task.cl->can_execute((unsigned)id, &task, 0));
+}
+
+static struct incr_loop_worker *next_worker(struct incr_loop *loop, int id, bool is_device)
+{
+    struct incr_loop_worker *worker = &loop->workers[loop->worker_count];
+    *worker = (struct incr_loop_worker){
+        .id = id, .is_device = is_device, .node = starpu_worker_get_memory_node((unsigned)id)};
+    for (int slot = 0; slot < INCR_DEVICE_DEPTH; slot++)
+        worker->jobs[slot] = (struct incr_job){.loop = loop, .worker = worker};
+    return worker;
+}
+
+static void add_devices(struct incr_loop *loop, const struct incr_machine *machine,
+                        struct incr_traits *traits)
+{
+    for (int id = 0; id < (int)starpu_worker_get_count(); id++) {
+        if (!runs_on_device(loop, id))
+            continue;
+        traits[loop->worker_count] = describe_device(loop, machine, next_worker(loop, id, true));
+        if (traits[loop->worker_count].max_units > 0)
+            loop->device_count = ++loop->worker_count;
+        else
+            incr_kit_message("%s runs without %s device %d: the shared arrays and the smallest "
+                             "piece do not fit in it",
+                             loop->spec.name,
+                             starpu_worker_get_type(id) == STARPU_CUDA_WORKER ? "CUDA" : "OpenCL",
+                             starpu_worker_get_devid(id));
+    }
 }
 
 int incr_loop_find_workers(struct incr_loop *loop)
 {
     struct incr_traits traits[STARPU_NMAXWORKERS];
     const int count = (int)starpu_worker_get_count();
-    loop->workers = calloc((size_t)count, sizeof *loop->workers);
+    struct incr_machine *machine = calloc(1, sizeof *machine);
+    loop->workers = machine ? calloc((size_t)count, sizeof *loop->workers) : NULL;
+    if (loop->workers) {
+        incr_hardware_describe(machine);
+        add_devices(loop, machine, traits);
+    }
+    free(machine);
     if (!loop->workers)
         return -ENOMEM;
-    for (int id = 0; id < count; id++) {
-        const struct incr_traits found = describe_worker(loop, id);
-        if (found.max_units == 0)
+    for (int id = 0; loop->spec.cpu && id < count; id++) {
+        if (starpu_worker_get_type(id) != STARPU_CPU_WORKER)
             continue;
-        struct incr_loop_worker *worker = &loop->workers[loop->worker_count];
-        *worker = (struct incr_loop_worker){.id = id, .is_device = found.is_device};
-        for (int slot = 0; slot < INCR_ORDER_SLOTS; slot++)
-            worker->jobs[slot].loop = loop;
-        traits[loop->worker_count++] = found;
+        next_worker(loop, id, false);
+        traits[loop->worker_count++] =
+            (struct incr_traits){.max_units = (uint64_t)fmax(MAX_WORK_ITEMS / work_items(loop), 1)};
     }
     if (loop->worker_count == 0) {
         incr_kit_message("%s: none of StarPU's workers can run it", loop->spec.name);
         return -ENODEV;
     }
-    const uint64_t units = (loop->spec.items + loop->unit_items - 1) / loop->unit_items;
-    loop->sizer = incr_sizer_create(units, traits, loop->worker_count);
+    loop->sizer = incr_sizer_create(loop->units, traits, loop->worker_count);
     return loop->sizer ? 0 : -ENOMEM;
 }

@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-/* For each run so far: a loop that is repeated at all is usually repeated often. */
-static const double RUNS_TO_COME = 4;
-
 double incr_backlog_us(const struct incr_lane *lane, double now_us)
 {
     double started_us = now_us, expected_us = 0;
@@ -15,20 +12,17 @@ double incr_backlog_us(const struct incr_lane *lane, double now_us)
         }
     }
     /* Work that is overdue is expected to be as late again. */
-    return fabs(started_us + expected_us - now_us) +
-           (double)lane->waiting_units * incr_pace_kept_cost_us(&lane->pace);
+    return fabs(started_us + expected_us - now_us);
 }
 
-/* A new parcel's trip is spread over the runs to come. */
+bool incr_takes_free_units(const struct incr_sizer *sizer, const struct incr_lane *lane)
+{
+    return lane->waiting.units == 0 && (!sizer->is_agreed || lane->share.units >= lane->room_units);
+}
+
 double incr_planning_cost_us(const struct incr_sizer *sizer, const struct incr_lane *lane)
 {
-    if (lane->is_settled)
-        return 0;
-    const double fresh_us = incr_pace_fresh_cost_us(&lane->pace);
-    const double kept_us = fmin(fresh_us, incr_pace_kept_cost_us(&lane->pace));
-    if (lane->held_units >= lane->traits.room_units || fresh_us == 0)
-        return fresh_us;
-    return kept_us + (fresh_us - kept_us) / (1 + RUNS_TO_COME * (double)sizer->runs);
+    return incr_takes_free_units(sizer, lane) ? incr_timing_unit_us(&lane->timing) : 0;
 }
 
 double incr_others_speed(const struct incr_sizer *sizer, const struct incr_lane *without)
@@ -80,7 +74,7 @@ bool incr_others_can_finish(const struct incr_sizer *sizer, const struct incr_la
         const struct incr_lane *lane = &sizer->lanes[w];
         const double cost_us = incr_planning_cost_us(sizer, lane);
         const double spare_us = time_us - incr_backlog_us(lane, now_us);
-        if (lane != without && cost_us > 0 && spare_us >= lane->pace.floor_us)
+        if (lane != without && cost_us > 0 && spare_us >= lane->timing.floor_us)
             units += floor(spare_us / cost_us);
     }
     return units >= (double)sizer->free.units;

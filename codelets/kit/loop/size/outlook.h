@@ -4,8 +4,11 @@
 
 #include "codelets/kit/loop/size/state.h"
 
-/* Until the worker has done its pieces under way and its waiting parcels. */
+/* Until the worker has done its pieces under way. */
 double incr_backlog_us(const struct incr_lane *lane, double now_us);
+
+/* Once the shares are agreed, only a device that has no room for a larger one does. */
+bool incr_takes_free_units(const struct incr_sizer *sizer, const struct incr_lane *lane);
 
 /* What a free unit costs the worker, for sharing out. 0 if that is unknown, or it takes none. */
 double incr_planning_cost_us(const struct incr_sizer *sizer, const struct incr_lane *lane);

@@ -1,19 +1,15 @@
 #include "codelets/kit/loop/size/sizer.h"
 
 #include "codelets/kit/loop/size/cut.h"
-#include "codelets/kit/loop/size/keep.h"
 #include "codelets/kit/loop/size/outlook.h"
+#include "codelets/kit/loop/size/retry.h"
+#include "codelets/kit/loop/size/split.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    RELEASE_SLOT = INCR_DEVICE_DEPTH
-};
-
-/* A worker that is left out is tried again after this many times its shortest piece, so that
- * trying costs 3% at most. */
-static const double RETRY_FLOORS = 32;
+/* The clock's resolution. */
+static const double SHORTEST_US = 0.1;
 
 struct incr_sizer *incr_sizer_create(uint64_t units, const struct incr_traits *traits,
                                      int worker_count)
@@ -23,170 +19,252 @@ struct incr_sizer *incr_sizer_create(uint64_t units, const struct incr_traits *t
     if (!sizer)
         return NULL;
     sizer->units = units;
+    sizer->peer = sizer;
     sizer->lane_count = worker_count;
-    for (int w = 0; w < worker_count; w++)
+    for (int w = 0; w < worker_count; w++) {
         sizer->lanes[w].traits = traits[w];
+        sizer->device_count += traits[w].is_device;
+    }
     return sizer;
 }
 
-/* A worker's only sample may have been a first launch, which says nothing of its speed. */
-static void forgive(const struct incr_sizer *sizer, struct incr_lane *lane)
+void incr_sizer_destroy(struct incr_sizer *sizer)
 {
-    const struct incr_pace *pace = &lane->pace;
-    if (incr_keep_is_on_trial(sizer, lane) &&
-        (pace->samples == 1 || lane->unused_us > RETRY_FLOORS * pace->floor_us))
-        lane->pace = (struct incr_pace){.samples = pace->samples};
+    if (!sizer)
+        return;
+    struct incr_sizer *before = sizer;
+    while (before->peer != sizer)
+        before = before->peer;
+    before->peer = sizer->peer;
+    free(sizer);
 }
 
-void incr_sizer_begin(struct incr_sizer *sizer, double now_us)
+bool incr_sizer_are_peers(const struct incr_sizer *sizer, const struct incr_sizer *other)
+{
+    const struct incr_sizer *loop = sizer;
+    while (loop != other && loop->peer != sizer)
+        loop = loop->peer;
+    return loop == other;
+}
+
+void incr_sizer_join(struct incr_sizer *sizer, struct incr_sizer *peer)
+{
+    if (incr_sizer_are_peers(sizer, peer))
+        return;
+    struct incr_sizer *next = sizer->peer;
+    sizer->peer = peer->peer;
+    peer->peer = next;
+    incr_split_publish(peer);
+}
+
+void incr_sizer_set_room(struct incr_sizer *sizer, int worker, uint64_t units)
+{
+    sizer->lanes[worker].room_units = units;
+    if (sizer->lanes[worker].share.units > units) {
+        sizer->is_agreed = false;
+        for (int d = 0; d < sizer->device_count; d++)
+            sizer->lanes[d].share = (struct incr_span){0};
+    }
+    incr_split_publish(sizer);
+}
+
+struct incr_span incr_sizer_share(const struct incr_sizer *sizer, int worker)
+{
+    return sizer->lanes[worker].share;
+}
+
+struct incr_span incr_sizer_reach(const struct incr_sizer *sizer, int worker)
+{
+    const struct incr_lane *lane = &sizer->lanes[worker];
+    if (sizer->is_agreed || worker > 0)
+        return lane->share;
+    return (struct incr_span){0, incr_at_most(lane->room_units, sizer->units)};
+}
+
+static bool keeps_data(const struct incr_sizer *sizer)
+{
+    for (int d = 0; d < sizer->device_count; d++)
+        if (sizer->lanes[d].room_units > 0)
+            return true;
+    return false;
+}
+
+void incr_sizer_begin(struct incr_sizer *sizer, double exchange_us, double now_us)
 {
     sizer->began_us = sizer->calibrated_us = now_us;
     sizer->undone_units = sizer->units;
-    for (int w = 0; w < sizer->lane_count; w++) {
-        sizer->lanes[w].done_us = now_us;
-        sizer->lanes[w].run_units = 0;
-        forgive(sizer, &sizer->lanes[w]);
+    sizer->free = (struct incr_span){0, sizer->units};
+    sizer->has_moved = false;
+    int parties = 0;
+    for (struct incr_lane *lane = sizer->lanes; lane < sizer->lanes + sizer->lane_count; lane++) {
+        lane->done_us = now_us;
+        lane->run_pieces = 0;
+        lane->waiting = lane->share;
+        sizer->free.first += lane->share.units;
+        sizer->free.units -= lane->share.units;
+        sizer->has_moved |=
+            lane->share.first != lane->held.first || lane->share.units != lane->held.units;
+        parties += lane->share.units > 0;
     }
-    incr_keep_begin(sizer);
+    for (int p = 0; p <= sizer->device_count; p++) {
+        sizer->parties[p].units = 0;
+        sizer->parties[p].largest.work = 0;
+    }
+    if (parties + (sizer->free.units > 0) > 1 && !sizer->has_moved)
+        incr_average_add(&sizer->exchange_us, fmax(exchange_us, SHORTEST_US));
+}
+
+/* Makes a worker untried again, if its only piece may have been a first launch, or if it has been
+ * left out of the free units for long enough. */
+static void review_lane(const struct incr_sizer *sizer, struct incr_lane *lane, double run_us)
+{
+    const struct incr_timing *timing = &lane->timing;
+    const bool is_wanted = incr_takes_free_units(sizer, lane);
+    incr_absence_note(&lane->absence, lane->run_pieces > 0 || !is_wanted, run_us);
+    if ((sizer->runs == 1 && lane->run_pieces == 1) ||
+        incr_absence_ends(&lane->absence, &timing->unit_us, run_us / (double)sizer->units,
+                          timing->floor_us))
+        lane->timing = (struct incr_timing){0};
 }
 
 static void end_run(struct incr_sizer *sizer, double now_us)
 {
-    sizer->last_run_us = now_us - sizer->began_us;
-    sizer->age_us += sizer->last_run_us;
+    const double run_us = fmax(now_us - sizer->began_us, SHORTEST_US);
+    sizer->age_us += run_us;
     sizer->runs++;
-    for (int w = 0; w < sizer->lane_count; w++) {
-        struct incr_lane *lane = &sizer->lanes[w];
-        const bool was_used = lane->has_sampled || !incr_keep_is_on_trial(sizer, lane);
-        lane->unused_us = was_used ? 0 : lane->unused_us + sizer->last_run_us;
-        lane->has_sampled = false;
+    for (struct incr_lane *lane = sizer->lanes; lane < sizer->lanes + sizer->lane_count; lane++) {
+        lane->held = lane->share;
+        review_lane(sizer, lane, run_us);
     }
-    incr_keep_end(sizer, now_us);
+    if (keeps_data(sizer))
+        incr_split_review(sizer, run_us);
 }
 
-static struct incr_order issue(struct incr_sizer *sizer, struct incr_order order, double now_us)
+static struct incr_order issue(struct incr_sizer *sizer, int worker, struct incr_span span,
+                               struct incr_slot slot)
 {
-    struct incr_lane *lane = &sizer->lanes[order.worker];
-    const double units = (double)order.span.units;
-    const double expected_us =
-        order.kind == INCR_ORDER_KEPT
-            ? units * incr_pace_kept_cost_us(&lane->pace)
-            : fmax(lane->pace.floor_us, units * incr_pace_fresh_cost_us(&lane->pace));
-    order.slot = order.kind == INCR_ORDER_RELEASE ? RELEASE_SLOT : 0;
+    struct incr_lane *lane = &sizer->lanes[worker];
+    struct incr_order order = {.worker = worker, .span = span};
     while (lane->slots[order.slot].is_busy)
         order.slot++;
-    /* While pieces grow, each one's time must be its own. */
-    const bool is_alone = !lane->traits.is_device || (order.kind == INCR_ORDER_FRESH &&
-                                                      incr_is_growing(lane, order.span.units));
-    lane->slots[order.slot] = (struct incr_slot){true, now_us, expected_us, is_alone};
+    lane->slots[order.slot] = slot;
     sizer->orders++;
+    order.is_kept =
+        span.first >= lane->share.first && incr_end_of(span) <= incr_end_of(lane->share);
+    order.is_last =
+        lane->waiting.units == 0 && (sizer->free.units == 0 || !incr_takes_free_units(sizer, lane));
     return order;
 }
 
-static struct incr_order order_parcel(const struct incr_sizer *sizer, enum incr_order_kind kind,
-                                      int parcel)
+static struct incr_order order_share(struct incr_sizer *sizer, int worker, double now_us)
 {
-    if (parcel == INCR_NO_PARCEL)
-        return (struct incr_order){0};
-    return (struct incr_order){.kind = kind,
-                               .worker = sizer->parcels[parcel].worker,
-                               .parcel = parcel,
-                               .span = sizer->parcels[parcel].span};
+    struct incr_lane *lane = &sizer->lanes[worker];
+    const double unit_us = sizer->parties[worker].unit_us.mean;
+    const struct incr_span span = incr_cut_share(lane, unit_us);
+    lane->waiting.first += span.units;
+    lane->waiting.units -= span.units;
+    return issue(sizer, worker, span,
+                 (struct incr_slot){.is_busy = true,
+                                    .issued_us = now_us,
+                                    .expected_us = (double)span.units * unit_us});
 }
 
-static struct incr_order order_fresh(struct incr_sizer *sizer, int worker, struct incr_span span)
+static struct incr_order order_free(struct incr_sizer *sizer, int worker, struct incr_span span,
+                                    double now_us)
 {
-    if (span.units == 0)
-        return (struct incr_order){0};
-    incr_spans_remove(&sizer->free, span);
-    sizer->calibrated_us = fmax(sizer->calibrated_us, sizer->lanes[worker].grown_us);
-    return (struct incr_order){.kind = INCR_ORDER_FRESH,
-                               .worker = worker,
-                               .parcel = incr_keep_add(sizer, worker, span),
-                               .span = span};
+    struct incr_lane *lane = &sizer->lanes[worker];
+    const uint64_t reach = incr_sizer_reach(sizer, worker).units;
+    if (lane->traits.is_device && span.first == lane->share.units && span.first < reach &&
+        !sizer->is_agreed) {
+        span.units = incr_at_most(span.units, reach - span.first);
+        lane->share.units += span.units;
+    }
+    sizer->free.first += span.first == sizer->free.first ? span.units : 0;
+    sizer->free.units -= span.units;
+    sizer->calibrated_us = fmax(sizer->calibrated_us, lane->grown_us);
+    const double expected_us =
+        fmax(lane->timing.floor_us, (double)span.units * incr_timing_unit_us(&lane->timing));
+    /* While pieces grow, each one's time must be its own. */
+    const bool is_alone = !lane->traits.is_device || incr_is_growing(lane, span.units);
+    return issue(sizer, worker, span,
+                 (struct incr_slot){true, is_alone, true, now_us, expected_us});
 }
 
 static bool has_free_slot(const struct incr_lane *lane)
 {
+    const bool is_untried = lane->waiting.units == 0 && lane->timing.unit_us.samples == 0;
     int busy = 0;
     for (const struct incr_slot *slot = lane->slots; slot < lane->slots + INCR_DEVICE_DEPTH; slot++)
         if (slot->is_busy)
-            busy += slot->is_alone ? INCR_DEVICE_DEPTH : 1;
+            busy += slot->is_alone || is_untried ? INCR_DEVICE_DEPTH : 1;
     return busy < INCR_DEVICE_DEPTH;
-}
-
-/* The order's span is empty if there is nothing for the worker now. */
-static struct incr_order choose(struct incr_sizer *sizer, int worker, double now_us)
-{
-    const struct incr_lane *lane = &sizer->lanes[worker];
-    if (!lane->slots[RELEASE_SLOT].is_busy) {
-        const int parcel = incr_keep_start_release(sizer, worker, now_us);
-        if (parcel != INCR_NO_PARCEL)
-            return order_parcel(sizer, INCR_ORDER_RELEASE, parcel);
-    }
-    if (!has_free_slot(lane))
-        return (struct incr_order){0};
-    if (lane->waiting_units > 0)
-        return order_parcel(sizer, INCR_ORDER_KEPT, incr_keep_start_next(sizer, worker));
-    if (sizer->free.units == 0 || !incr_keep_wants_more(sizer, worker, now_us))
-        return (struct incr_order){0};
-    return order_fresh(sizer, worker, incr_cut(sizer, lane, now_us));
 }
 
 static int fastest_worker(const struct incr_sizer *sizer)
 {
     int best = 0;
     for (int w = 1; w < sizer->lane_count; w++)
-        if (incr_pace_fresh_cost_us(&sizer->lanes[w].pace) <
-            incr_pace_fresh_cost_us(&sizer->lanes[best].pace))
+        if (incr_timing_unit_us(&sizer->lanes[w].timing) <
+            incr_timing_unit_us(&sizer->lanes[best].timing))
             best = w;
     return best;
 }
 
 bool incr_sizer_next(struct incr_sizer *sizer, double now_us, struct incr_order *order)
 {
-    *order = (struct incr_order){0};
-    for (int w = 0; w < sizer->lane_count && order->span.units == 0; w++)
-        *order = choose(sizer, w, now_us);
-    /* Each has left the rest to another. */
-    if (order->span.units == 0 && sizer->orders == 0 && sizer->free.units > 0) {
-        const int worker = fastest_worker(sizer);
-        *order = order_fresh(sizer, worker, incr_cut_least(sizer, &sizer->lanes[worker]));
+    for (int w = 0; w < sizer->lane_count; w++) {
+        const struct incr_lane *lane = &sizer->lanes[w];
+        if (!has_free_slot(lane))
+            continue;
+        if (lane->waiting.units > 0) {
+            *order = order_share(sizer, w, now_us);
+            return true;
+        }
+        if (sizer->free.units == 0 || !incr_takes_free_units(sizer, lane))
+            continue;
+        const struct incr_span span = incr_cut(sizer, lane, now_us);
+        if (span.units > 0) {
+            *order = order_free(sizer, w, span, now_us);
+            return true;
+        }
     }
-    if (order->span.units == 0)
+    if (sizer->orders > 0 || sizer->free.units == 0)
         return false;
-    *order = issue(sizer, *order, now_us);
+    /* Each has left the rest to another. */
+    const int worker = fastest_worker(sizer);
+    *order = order_free(sizer, worker, incr_cut_least(sizer, &sizer->lanes[worker]), now_us);
     return true;
 }
 
-static void learn(struct incr_sizer *sizer, const struct incr_order *order, double now_us)
+static void credit(struct incr_party *party, uint64_t units, double compute_us, double now_us)
 {
-    struct incr_lane *lane = &sizer->lanes[order->worker];
-    const double latency_us = now_us - lane->slots[order->slot].issued_us;
-    const double time_us = fmin(latency_us, now_us - lane->done_us);
-    lane->done_us = now_us;
-    lane->run_units += order->span.units;
-    if (order->kind == INCR_ORDER_KEPT) {
-        incr_pace_add_kept(&lane->pace, order->span.units, time_us);
-        incr_keep_note_time(sizer, order->parcel, time_us);
-        return;
-    }
-    if (!lane->pace.is_calibrated && (double)order->span.units > lane->pace.proven_units)
-        lane->grown_us = now_us;
-    lane->has_sampled = true;
-    incr_pace_add_fresh(&lane->pace, order->span.units, time_us, latency_us);
+    party->units += units;
+    party->done_us = now_us;
+    if ((double)units >= party->largest.work)
+        party->largest = (struct incr_point){(double)units, fmax(compute_us, SHORTEST_US), 1};
 }
 
-void incr_sizer_done(struct incr_sizer *sizer, const struct incr_order *order, double now_us)
+void incr_sizer_done(struct incr_sizer *sizer, const struct incr_order *order, double compute_us,
+                     double now_us)
 {
-    sizer->lanes[order->worker].slots[order->slot].is_busy = false;
-    sizer->orders--;
-    if (order->kind == INCR_ORDER_RELEASE) {
-        incr_keep_finish_release(sizer, order->parcel);
-        return;
+    struct incr_lane *lane = &sizer->lanes[order->worker];
+    struct incr_slot *slot = &lane->slots[order->slot];
+    const uint64_t units = order->span.units;
+    const double latency_us = fmax(now_us - slot->issued_us, SHORTEST_US);
+    if (slot->is_free) {
+        if (!lane->timing.is_calibrated && (double)units > lane->timing.proven_units)
+            lane->grown_us = now_us;
+        incr_timing_add(&lane->timing, units,
+                        fmin(latency_us, fmax(now_us - lane->done_us, SHORTEST_US)), latency_us);
     }
-    learn(sizer, order, now_us);
-    sizer->undone_units -= order->span.units;
+    const bool is_own = lane->traits.is_device && (order->is_kept || !sizer->is_agreed);
+    credit(&sizer->parties[is_own ? order->worker : sizer->device_count], units, compute_us,
+           slot->issued_us + latency_us);
+    slot->is_busy = false;
+    lane->done_us = now_us;
+    lane->run_pieces++;
+    sizer->orders--;
+    sizer->undone_units -= units;
     if (sizer->undone_units == 0)
         end_run(sizer, now_us);
 }

@@ -1,21 +1,23 @@
 /* Decides which worker runs which piece of a loop. It knows nothing of StarPU, and takes the time
- * as an argument, so tests replay it. The caller serialises all calls.
+ * as an argument, so tests replay it. The caller serialises all calls, those on peers included.
  *
- * The range is counted in units, which cannot be cut. Devices take pieces from its front and cores
- * from its back. A piece that stays on a device for later runs is a parcel. */
+ * The range is counted in units, which cannot be cut. It starts with each device's share: the units
+ * whose data stays there between runs. The units after those are free. Devices take pieces from the
+ * front of the free units, and cores from the back. */
 #ifndef INCR_LOOP_SIZER_H
 #define INCR_LOOP_SIZER_H
 
-#include "codelets/kit/loop/size/spans.h"
-
 #include <stdbool.h>
+#include <stdint.h>
 
 enum {
     /* A device's pieces under way: one computes while the other's data travels. */
-    INCR_DEVICE_DEPTH = 2,
-    /* A worker's orders under way: its pieces, and one release. */
-    INCR_ORDER_SLOTS = INCR_DEVICE_DEPTH + 1,
-    INCR_NO_PARCEL = -1,
+    INCR_DEVICE_DEPTH = 2
+};
+
+struct incr_span {
+    uint64_t first;
+    uint64_t units;
 };
 
 /* What a worker is like, before any timing. Only `max_units` matters for a core. */
@@ -25,36 +27,54 @@ struct incr_traits {
     uint64_t max_units;   /* the largest piece that it can take; at least 1 */
     uint64_t grain_units; /* fills whole work-groups; at least 1 */
     uint64_t wave_units;  /* the least that keeps it busy; a multiple of the grain */
-    uint64_t room_units;  /* how much it may keep between runs */
-    double trip_us;       /* for each unit to travel there and back, by the bus's figures */
-};
-
-enum incr_order_kind {
-    INCR_ORDER_FRESH,   /* run a newly cut piece, and keep it if it has a parcel */
-    INCR_ORDER_KEPT,    /* run a parcel again */
-    INCR_ORDER_RELEASE, /* bring a parcel home, and forget it */
+    double latency_us;    /* of its link */
+    double trip_us;       /* for each unit, of the arrays that go there and back in every run */
+    double move_us;       /* for each unit, of those that stay */
 };
 
 struct incr_order {
-    enum incr_order_kind kind;
     int worker;
-    int slot;   /* below INCR_ORDER_SLOTS; no other order under way on the worker has it */
-    int parcel; /* below INCR_MAX_PARCELS, or INCR_NO_PARCEL */
+    int slot; /* below INCR_DEVICE_DEPTH; no other order under way on the worker has it */
     struct incr_span span;
+    bool is_kept; /* it is in the device's share */
+    bool is_last; /* the worker will probably get no other in this run */
 };
 
 struct incr_sizer;
 
-/* Needs at least one worker. Returns NULL without memory. Release it with free(). */
+/* Needs at least one worker. Devices come first, and are at most INCR_MAX_DEVICES. Returns NULL
+ * without memory. */
 struct incr_sizer *incr_sizer_create(uint64_t units, const struct incr_traits *traits,
                                      int worker_count);
 
-/* Starts a run. Then, and after each order that is done, take orders until there is none. */
-void incr_sizer_begin(struct incr_sizer *sizer, double now_us);
+/* Accepts NULL. */
+void incr_sizer_destroy(struct incr_sizer *sizer);
+
+/* ---- Between runs ---- */
+
+/* From now on `sizer` and its peers have the same shares as `peer` and its own. All must have the
+ * same units and workers. */
+void incr_sizer_join(struct incr_sizer *sizer, struct incr_sizer *peer);
+bool incr_sizer_are_peers(const struct incr_sizer *sizer, const struct incr_sizer *other);
+
+/* Sets the largest share of a device, for the sizer and its peers. It is 0 at first. */
+void incr_sizer_set_room(struct incr_sizer *sizer, int worker, uint64_t units);
+
+/* The device's share in the next run, and what that may grow to within the run. */
+struct incr_span incr_sizer_share(const struct incr_sizer *sizer, int worker);
+struct incr_span incr_sizer_reach(const struct incr_sizer *sizer, int worker);
+
+/* ---- A run ---- */
+
+/* Starts a run, for which it took `exchange_us` to bring home what crosses between the shares.
+ * Then, and after each order that is done, take orders until there is none. */
+void incr_sizer_begin(struct incr_sizer *sizer, double exchange_us, double now_us);
 bool incr_sizer_next(struct incr_sizer *sizer, double now_us, struct incr_order *order);
 
-/* A piece is done when whatever must come home from it has arrived. */
-void incr_sizer_done(struct incr_sizer *sizer, const struct incr_order *order, double now_us);
+/* A piece is done when whatever must come home from it has arrived. `compute_us` is its time on a
+ * device without any transfer. */
+void incr_sizer_done(struct incr_sizer *sizer, const struct incr_order *order, double compute_us,
+                     double now_us);
 
 bool incr_sizer_has_ended(const struct incr_sizer *sizer);
 

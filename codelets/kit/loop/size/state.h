@@ -2,67 +2,94 @@
 #ifndef INCR_LOOP_STATE_H
 #define INCR_LOOP_STATE_H
 
-#include "codelets/kit/loop/size/pace.h"
 #include "codelets/kit/loop/size/sizer.h"
-
-enum incr_parcel_state {
-    INCR_PARCEL_UNUSED,
-    INCR_PARCEL_WAITING, /* to be run in this run */
-    INCR_PARCEL_STARTED,
-};
-
-struct incr_parcel {
-    enum incr_parcel_state state;
-    int worker;
-    struct incr_span span;
-    double time_us; /* of its latest run with its data in place, or 0 */
-};
+#include "codelets/kit/loop/size/timing.h"
+#include "scheduler/estimate/machine.h"
 
 struct incr_slot {
     bool is_busy;
+    bool is_alone; /* no other piece may overlap it */
+    bool is_free;  /* it was cut from the free units */
     double issued_us;
     double expected_us; /* its length */
-    bool is_alone;      /* no other piece may overlap it */
+};
+
+/* A worker or a party that gets no work, so that nothing corrects its estimate. */
+struct incr_absence {
+    double length_us;
+    unsigned failures; /* retries since it last earned its work */
+    bool is_on_trial;
 };
 
 /* One worker. */
 struct incr_lane {
     struct incr_traits traits;
-    struct incr_pace pace;
-    struct incr_slot slots[INCR_ORDER_SLOTS];
-    double done_us;     /* when its latest piece was done, or else when the run began */
-    double grown_us;    /* when its latest piece that outgrew all before it was done */
-    double unused_us;   /* the total length of the runs since it was left out */
-    bool has_sampled;   /* it has done a fresh piece in this run */
-    uint64_t run_units; /* those that it has done in this run */
+    struct incr_timing timing; /* of free pieces, with their transfers */
+    struct incr_absence absence;
+    struct incr_slot slots[INCR_DEVICE_DEPTH];
+    double done_us;  /* when its latest piece was done, or else when the run began */
+    double grown_us; /* when its latest piece that outgrew all before it was done */
+    int run_pieces;  /* that it has done in this run */
 
-    uint64_t held_units;    /* in its parcels */
-    uint64_t waiting_units; /* in those still to be started in this run */
-    uint64_t surplus_units; /* to be released */
-    bool is_settled;        /* it holds its share, and takes no more */
-    uint64_t new_units;     /* in the parcels that it got in this run */
-    int streak;             /* runs in a row that it ended late (positive) or early (negative) */
-    double streak_gap_us;   /* the least by which it did */
-    double streak_loss_us;  /* what that has cost in all */
-    int slow_parcels;       /* in a row, each much slower than in its last run */
-    int last_move;          /* the sign of the streak that last moved the split; 0 before any */
-    int reversals;          /* moves that undid the one before */
-    bool has_settled;       /* ever */
+    /* The same in all peers. */
+    struct incr_span share;
+    uint64_t room_units;
+
+    struct incr_span held;    /* its share in this loop's last run */
+    struct incr_span waiting; /* the part of its share that it has yet to start in this run */
+};
+
+/* Those among whom the range is split: each device for its share, and last, as one party, all who
+ * take the free units. */
+struct incr_party {
+    struct incr_average unit_us; /* in whole runs, with the kept data in place */
+    double latest_unit_us, latest_us;
+    struct incr_absence absence;
+
+    /* In this run. */
+    uint64_t units;
+    double done_us;
+    struct incr_point largest; /* a device's piece, and its time without transfers */
+};
+
+/* The moves of the split since it was last at rest. */
+struct incr_course {
+    double shifts[INCR_MAX_DEVICES]; /* of each share, that the latest move aimed at */
+    int halvings;                    /* of that aim */
 };
 
 struct incr_sizer {
     uint64_t units;
-    struct incr_spans free; /* neither started in this run nor in a parcel */
-    struct incr_parcel parcels[INCR_MAX_PARCELS];
-    int orders; /* under way */
+    struct incr_sizer *peer;   /* the next in a ring */
+    bool is_agreed;            /* the shares no longer grow within a run; the same in all peers */
+    struct incr_course course; /* likewise */
+    double weight;             /* its recent runs, fading with each run of a peer */
+    struct incr_party parties[INCR_MAX_DEVICES + 1];
+    struct incr_average exchange_us; /* in runs of several parties */
+
+    uint64_t runs; /* that have ended */
+    double age_us; /* their total length */
+
+    /* Of the present run. */
+    struct incr_span free;
     uint64_t undone_units;
-    uint64_t runs;        /* that have ended */
-    double age_us;        /* their total length */
-    double last_run_us;   /* the latest one's */
-    double began_us;      /* of the present run */
+    int orders;     /* under way */
+    bool has_moved; /* the shares differ from those of this loop's last run */
+    double began_us;
     double calibrated_us; /* when its last calibrating piece was done */
-    int lane_count;
+
+    int device_count, lane_count;
     struct incr_lane lanes[];
 };
+
+static inline uint64_t incr_at_most(uint64_t units, uint64_t limit)
+{
+    return units < limit ? units : limit;
+}
+
+static inline uint64_t incr_end_of(struct incr_span span)
+{
+    return span.first + span.units;
+}
 
 #endif
