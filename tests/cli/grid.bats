@@ -26,6 +26,14 @@ setup() {
     assert_policy incremental
 }
 
+@test "one process equals serial code on a CUDA device" {
+    [ -e /dev/nvidiactl ] || skip "needs an NVIDIA GPU"
+    cuda_device 0
+    run -0 --separate-stderr grid-cases
+    assert_json "$output" '.cases == 12'
+    assert_policy incremental
+}
+
 @test "two ranks with devices equal serial code, with forced migrations" {
     need_mpi
     opencl_only

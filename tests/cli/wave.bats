@@ -14,7 +14,7 @@ setup() {
 
 build_wave() {
     [ -e Makefile ] || cp "$INCR_SOURCE"/examples/wave/{Makefile,wave.*} .
-    PKG_CONFIG_PATH=$INCR_BUILD make -s wave "$@"
+    PKG_CONFIG_PATH=$INCR_BUILD make -s "$@"
 }
 
 # assert_is_serial SIDE STEPS: of the last run's output, and of its file tank.sav.
@@ -80,6 +80,17 @@ END
     cmp before tank.sav
     run -0 --separate-stderr wave 200 9 tank.sav
     assert_is_serial 200 9
+}
+
+@test "the wave with its CUDA kernel equals serial code on cores, and on a GPU if there is one" {
+    [ -n "$(build_variable CUDA_LIBS)" ] || skip "this StarPU has no CUDA"
+    PATH=$(dirname "$(build_variable NVCC)"):$PATH build_wave wave-cuda
+    run -0 --separate-stderr ./wave-cuda 24 9 tank.sav
+    assert_is_serial 24 9
+    [ -e /dev/nvidiactl ] || return 0
+    cuda_device
+    run -0 --separate-stderr ./wave-cuda 24 90 tank.sav
+    assert_is_serial 24 90
 }
 
 @test "the wave refuses another tank's file, and wrong usage" {
