@@ -59,7 +59,7 @@ endif
 
 EMBEDDED_FILES += apps/incr/templates/Makefile.txt apps/incr/templates/kernel.cl \
 	apps/incr/templates/codelet.c apps/incr/templates/codelet.h \
-	apps/incr/templates/check.c apps/incr/templates/main.c
+	apps/incr/templates/check.c apps/incr/templates/main.c apps/incr/templates/kernel.cu
 EMBEDDED_FILES += apps/incr/page/page.html apps/incr/page/page.css apps/incr/page/page.js
 if HAVE_CHARTJS
 BUILT_SOURCES += apps/incr/page/chart.js.inc

@@ -13,7 +13,10 @@
 static const char makefile[] = {
 #include "apps/incr/templates/Makefile.txt.inc"
 };
-static const char kernel[] = {
+static const char cuda_kernel[] = {
+#include "apps/incr/templates/kernel.cu.inc"
+};
+static const char opencl_kernel[] = {
 #include "apps/incr/templates/kernel.cl.inc"
 };
 static const char header[] = {
@@ -29,7 +32,19 @@ static const char check[] = {
 #include "apps/incr/templates/check.c.inc"
 };
 
-static const char PLACEHOLDER[] = "@NAME@";
+struct kind {
+    const char *name, *suffix, *kernel;
+    const char *own_mark, *other_mark; /* which start the template's lines for one kind alone */
+};
+
+static const struct kind OPENCL = {"OpenCL", "cl", opencl_kernel, "@OpenCL@", "@CUDA@"};
+static const struct kind CUDA = {"CUDA", "cu", cuda_kernel, "@CUDA@", "@OpenCL@"};
+
+struct request {
+    const char *name;
+    const struct kind *kind;
+};
+
 static const char IDENTIFIER_CHARACTERS[] =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
 
@@ -43,7 +58,8 @@ static const char MAKE_WORDS[] = " check clean Makefile makefile GNUmakefile ";
 
 enum {
     /* The name is part of several file names. */
-    MAX_NAME_BYTES = 128
+    MAX_NAME_BYTES = 128,
+    OPTION_CUDA = 0x200
 };
 
 static bool is_listed(const char *list, const char *name)
@@ -69,13 +85,16 @@ static void require_identifier(const char *name)
 
 static error_t parse_argument(int key, char *text, struct argp_state *state)
 {
-    const char **name = state->input;
+    struct request *request = state->input;
     switch (key) {
+    case OPTION_CUDA:
+        request->kind = &CUDA;
+        return 0;
     case ARGP_KEY_ARG:
-        if (*name)
+        if (request->name)
             incr_fail_usage("one NAME at a time; '%s' is a second", text);
         require_identifier(text);
-        *name = text;
+        request->name = text;
         return 0;
     case ARGP_KEY_NO_ARGS:
         incr_fail_usage("no name given: use 'incr new-codelet NAME'");
@@ -84,42 +103,67 @@ static error_t parse_argument(int key, char *text, struct argp_state *state)
     }
 }
 
+static const struct argp_option options[] = {
+    {"cuda", OPTION_CUDA, NULL, 0, "Write the kernel in CUDA, as NAME.cu, not in OpenCL", 0},
+    {0},
+};
+
 static const struct argp argp = {
+    .options = options,
     .parser = parse_argument,
     .args_doc = "NAME",
-    .doc = "Start a program that runs on CPUs and OpenCL devices, in the new folder NAME.\v"
+    .doc = "Start a program that runs on CPUs and GPUs, in the new folder NAME.\v"
            "NAME is a C identifier. Edit the kernel in NAME.cl and the CPU function in codelet.c; "
            "'make check' compares their results. The Makefile finds the library by pkg-config.",
 };
 
-static void write_file(const char *folder, const char *file, const char *text, const char *name)
+static bool skip(const char **text, const char *start)
+{
+    const bool is_there = strncmp(*text, start, strlen(start)) == 0;
+    if (is_there)
+        *text += strlen(start);
+    return is_there;
+}
+
+static void write_file(const char *folder, const char *file, const char *text,
+                       const struct request *request)
 {
     char *path = incr_format("%s/%s", folder, file);
     struct incr_output *output = incr_output_open(path);
-    for (const char *next; (next = strstr(text, PLACEHOLDER)); text = next + strlen(PLACEHOLDER))
-        fprintf(output->stream, "%.*s%s", (int)(next - text), text, name);
-    fputs(text, output->stream);
+    while (*text) {
+        if (skip(&text, "@NAME@"))
+            fputs(request->name, output->stream);
+        else if (skip(&text, "@KIND@"))
+            fputs(request->kind->name, output->stream);
+        else if (skip(&text, "@SUFFIX@"))
+            fputs(request->kind->suffix, output->stream);
+        else if (skip(&text, request->kind->other_mark))
+            text += strcspn(text, "\n") + 1;
+        else if (!skip(&text, request->kind->own_mark))
+            fputc(*text++, output->stream);
+    }
     incr_output_commit(output);
     free(path);
 }
 
-static void write_files(const char *folder, const char *name)
+static void write_files(const char *folder, const struct request *request)
 {
-    char *kernel_file = incr_format("%s.cl", name);
-    write_file(folder, "Makefile", makefile, name);
-    write_file(folder, kernel_file, kernel, name);
-    write_file(folder, "codelet.h", header, name);
-    write_file(folder, "codelet.c", codelet, name);
-    write_file(folder, "main.c", program, name);
-    write_file(folder, "check.c", check, name);
+    char *kernel_file = incr_format("%s.%s", request->name, request->kind->suffix);
+    write_file(folder, "Makefile", makefile, request);
+    write_file(folder, kernel_file, request->kind->kernel, request);
+    write_file(folder, "codelet.h", header, request);
+    write_file(folder, "codelet.c", codelet, request);
+    write_file(folder, "main.c", program, request);
+    write_file(folder, "check.c", check, request);
     free(kernel_file);
 }
 
 int incr_command_new_codelet(int argc, char **argv)
 {
-    const char *name = NULL;
+    struct request request = {.kind = &OPENCL};
     struct stat existing;
-    incr_parse_command(&argp, argc, argv, (void *)&name);
+    incr_parse_command(&argp, argc, argv, &request);
+    const char *name = request.name;
     if (lstat(name, &existing) == 0)
         incr_fail("%s already exists: remove it, or choose another name", name);
 
@@ -127,13 +171,13 @@ int incr_command_new_codelet(int argc, char **argv)
     char *draft = incr_format("%s/%s", incr_scratch_open(incr_format(".incr-XXXXXX")), name);
     if (mkdir(draft, ACCESSPERMS) != 0)
         incr_fail("cannot create %s: %s", name, strerror(errno));
-    write_files(draft, name);
+    write_files(draft, &request);
     if (rename(draft, name) != 0)
         incr_fail("cannot create %s: %s", name, strerror(errno));
     incr_scratch_close();
     free(draft);
-    printf("Wrote %s/. The kernel is in %s.cl, and the CPU function in codelet.c. Next:\n"
+    printf("Wrote %s/. The kernel is in %s.%s, and the CPU function in codelet.c. Next:\n"
            "  cd %s && make check && make && ./%s\n",
-           name, name, name, name);
+           name, name, request.kind->suffix, name, name);
     return 0;
 }

@@ -3,10 +3,14 @@
 # shellcheck disable=SC2046 # compiler flags are lists of words
 load helpers
 
-need_kit() {
+need_library() {
     [ -e "$INCR_BUILD/.libs/libstarpu-incremental-kit.so" ] || skip "the kit is not built"
     export PKG_CONFIG_PATH=$INCR_BUILD STARPU_SCHED=incremental
     unset MAKEFLAGS
+}
+
+need_kit() {
+    need_library
     hybrid
 }
 
@@ -34,6 +38,21 @@ need_kit() {
     cpu_only
     STARPU_OPENCL_ON_CPUS=0 run -2 make -C scale check CFLAGS=
     assert_contains "$output" "no OpenCL device"
+}
+
+@test "a new CUDA codelet builds with nvcc and runs, and its check needs a GPU" {
+    need_library
+    need_program nvcc
+    incr new-codelet step --cuda
+    cd step
+    make step step-check CFLAGS='-Wall -Wextra -Werror'
+    run -0 --separate-stderr ./step
+    [ "$output" = "out[0] = 1, out[4194303] = 8388607" ]
+    assert_policy incremental
+    run -2 make check
+    assert_contains "$output" "no CUDA device"
+    make clean
+    [ "$(LC_ALL=C && echo *)" = "Makefile check.c codelet.c codelet.h main.c step.cu" ]
 }
 
 @test "new-codelet refuses to overwrite" {

@@ -1,10 +1,10 @@
-/* The CPU function, and what it shares with the kernel in @NAME@.cl. */
+/* The CPU function, and what it shares with the kernel in @NAME@.@SUFFIX@. */
 #include "codelet.h"
 
-static const char source[] = {
-#include "@NAME@.cl.inc"
-};
-
+@OpenCL@static const char source[] = {
+@OpenCL@#include "@NAME@.cl.inc"
+@OpenCL@};
+@OpenCL@
 /* Some items on one core. Keep it in step with the kernel: `make check` compares them. */
 static void @NAME@_on_cpu(const struct incr_piece *piece)
 {
@@ -24,6 +24,7 @@ struct incr_loop_spec @NAME@_spec(const float *in, float *out, size_t count, con
         .arg = factor,
         .arg_size = sizeof *factor,
         .cpu = @NAME@_on_cpu,
-        .source = source,
+@OpenCL@        .source = source,
+@CUDA@        .cuda = @NAME@_on_cuda,
     };
 }

@@ -1,4 +1,4 @@
-/* Runs @NAME@ on every core and OpenCL device. */
+/* Runs @NAME@ on every core and @KIND@ device. */
 #include "codelet.h"
 
 #include <stdio.h>
@@ -21,6 +21,8 @@ static int run(float *in, float *out)
 int main(void)
 {
     setenv("STARPU_SCHED", "incremental", 0);
+@OpenCL@    /* A StarPU with CUDA would keep an NVIDIA GPU from OpenCL. */
+@OpenCL@    setenv("STARPU_NCUDA", "0", 0);
     if (starpu_init(NULL) != 0) {
         fprintf(stderr, "@NAME@: cannot start StarPU\n");
         return EXIT_FAILURE;
