@@ -30,7 +30,6 @@ INCR_TOOL_PARTS
 
 INCR_PART([BUILD_KIT], [the codelet kit], [
     INCR_NEED([test $starpu_has_simgrid = no], [this StarPU only simulates])
-    INCR_NEED([test $starpu_has_opencl = yes], [this StarPU has no OpenCL])
     INCR_NEED_DEVICES])
 INCR_PART([BUILD_APPS], [applications], [
     INCR_NEED([test "$enable_apps" != no], [--disable-apps])

@@ -15,7 +15,10 @@ incr_laplace_CFLAGS = $(SIMD_CFLAGS)
 incr_laplace_LDADD = libincr-ranks.la libstarpu-incremental-grid.la $(APP_LIBS)
 
 # What tests/bench/grid measures incr-laplace against.
-check_PROGRAMS += tests/bench/copy-bandwidth tests/bench/jacobi-openmp
+if WITH_OPENCL
+check_PROGRAMS += tests/bench/copy-bandwidth
+endif
+check_PROGRAMS += tests/bench/jacobi-openmp
 tests_bench_copy_bandwidth_SOURCES = tests/bench/copy_bandwidth.c
 tests_bench_copy_bandwidth_CPPFLAGS = $(APP_CPPFLAGS)
 tests_bench_copy_bandwidth_LDADD = libincr-program.la $(OPENCL_LIBS)

@@ -32,10 +32,12 @@ tests_unit_kit_SOURCES = tests/unit/kit.c
 tests_unit_kit_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
 tests_unit_kit_LDADD = libstarpu-incremental-kit.la $(STARPU_LIBS) $(CMOCKA_LIBS)
 
+if WITH_OPENCL
 unit_tests += tests/unit/kit_pieces
 tests_unit_kit_pieces_SOURCES = tests/unit/kit_pieces.c
 tests_unit_kit_pieces_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
 tests_unit_kit_pieces_LDADD = libstarpu-incremental-kit.la $(STARPU_LIBS) $(OPENCL_LIBS) $(CMOCKA_LIBS)
+endif
 
 if WITH_CUDA
 check_PROGRAMS += tests/programs/kit-cuda

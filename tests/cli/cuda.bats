@@ -37,6 +37,21 @@ setup() {
     fi
 }
 
+@test "random programs of loops equal serial code on cores and a CUDA device" {
+    [ -n "${LD_PRELOAD:-}" ] || skip "their CUDA function needs the mock device"
+    use_policy incremental
+    LOOP_MIX_CUDA=1 run -0 --separate-stderr loop-mix 1 6
+    assert_json "$output" '. > 0 and . < 1'
+    assert_policy incremental
+}
+
+@test "grids equal serial code on a GPU" {
+    [ -e /dev/nvidiactl ] || skip "their kernels need a real GPU"
+    use_policy incremental
+    STARPU_NCPU=0 run -0 grid-cases
+    assert_policy incremental
+}
+
 @test "an application without CUDA code leaves the GPU to OpenCL, unless told otherwise" {
     need_program incr-mandelbrot
     run -0 --separate-stderr incr-mandelbrot --width 16 --check --json

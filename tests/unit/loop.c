@@ -218,22 +218,22 @@ static void measure_on_cpu(const struct incr_piece *piece)
 
 static void measure_on_device(struct incr_call *call, const struct incr_piece *piece)
 {
-    const cl_ulong2 span = {{piece->first, piece->count}};
-    call->arg = &span;
+    const uint64_t span[2] = {piece->first, piece->count};
+    call->arg = span;
     incr_launch(call, "measure", (struct incr_range){{1}, {1}});
     call->arg = piece->arg;
 }
 
 static void cuts_a_range_beyond_32_bits_at_the_alignment(void **state)
 {
-    const cl_ulong2 unused = {{0}};
+    const uint64_t unused[2] = {0};
     int64_t sums[2] = {0}, end = 0;
     (void)state;
     const struct incr_loop_spec spec = {
         .items = (5ULL << 32) + 1,
         .align = 24,
         .arrays = {{sums, sizeof sums, INCR_SUM | INCR_INT64}, {&end, 8, INCR_MAX | INCR_INT64}},
-        .arg = &unused,
+        .arg = unused,
         .arg_size = sizeof unused,
         .cpu = measure_on_cpu,
         .source = "__kernel void measure(__global long *sums, __global long *end, ulong2 span)"

@@ -1,6 +1,7 @@
 EMBEDDED_FILES += tests/bench/plain/tiles.cl
 
 if BUILD_KIT
+if WITH_OPENCL
 check_PROGRAMS += tests/bench/plain/plain
 tests_bench_plain_plain_SOURCES = \
 	tests/bench/plain/main.c \
@@ -10,4 +11,5 @@ tests_bench_plain_plain_SOURCES = \
 tests_bench_plain_plain_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
 tests_bench_plain_plain_CFLAGS = $(SIMD_CFLAGS)
 tests_bench_plain_plain_LDADD = $(STARPU_LIBS) $(OPENCL_LIBS) -lm
+endif
 endif
