@@ -16,4 +16,7 @@ tests_unit_limits_LDADD = $(REPLAY_LIBS)
 tests_unit_placement_LDADD = $(REPLAY_LIBS)
 tests_unit_properties_LDADD = $(REPLAY_LIBS)
 tests_unit_recovery_LDADD = $(REPLAY_LIBS)
+
+check_PROGRAMS += tests/bench/decisions
+tests_bench_decisions_LDADD = libincr-replay.la
 endif

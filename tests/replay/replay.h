@@ -43,6 +43,12 @@ struct replay_task {
 typedef double replay_cost(const struct replay *replay, const struct replay_task *task,
                            double now_us);
 
+/* The real time that the planner's calls took. */
+struct replay_calls {
+    double deciding_us, longest_us;
+    long decisions;
+};
+
 struct replay {
     struct incr_knowledge *knowledge;
     replay_cost *cost_us;
@@ -64,6 +70,8 @@ struct replay {
     struct replay_task *tasks;
     int task_count, datum_count;
     double *datum_bytes;
+    bool timed; /* fill in `calls` */
+    struct replay_calls calls;
     double moved_bytes; /* a result */
 };
 

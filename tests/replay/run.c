@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum {
     PIPELINE = 2
@@ -72,6 +73,22 @@ static const struct incr_device *device_of(int worker)
 static double clock_us(void)
 {
     return run.now_us;
+}
+
+static double real_clock_us(void)
+{
+    struct timespec now = {0};
+    if (run.replay->timed)
+        clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e6 * now.tv_sec + now.tv_nsec / 1e3;
+}
+
+/* Returns the length of the planner's call that has just ended. */
+static double note_call(double start_us)
+{
+    const double time_us = real_clock_us() - start_us;
+    run.replay->calls.longest_us = fmax(run.replay->calls.longest_us, time_us);
+    return time_us;
 }
 
 static uint32_t locate(void *data, uint32_t nodes)
@@ -149,9 +166,11 @@ static void clear_obstacle(struct job *job, int releaser)
     if (--job->obstacles)
         return;
     const struct incr_eligibility eligibility = eligibility_of(job->task);
+    const double start_us = real_clock_us();
     require(incr_planner_ready(run.planner, job->record, job->task->priority, &eligibility,
                                releaser, run.now_us + run.replay->push_us),
             "a task that some worker can run is queued");
+    note_call(start_us);
     wake_sleepers();
 }
 
@@ -193,7 +212,9 @@ static void submit(struct job *job)
     }
     request.signature.work = task->flops ? task->flops : fmax(request.signature.bytes, 1);
     const struct incr_eligibility eligibility = eligibility_of(task);
+    const double start_us = real_clock_us();
     job->record = incr_planner_submit(run.planner, &request, &eligibility);
+    note_call(start_us);
     require(job->record, "a submission succeeds");
     EACH_OPERAND (operand, task) {
         run.data[operand->datum].tag = request.accesses[operand - task->operands].tag;
@@ -244,7 +265,10 @@ static bool poll(int w)
         return false;
     const struct incr_task *record = NULL;
     if (incr_planner_has_news(run.planner, w, clock_us)) {
+        const double start_us = real_clock_us();
         record = incr_planner_take(run.planner, w, run.now_us);
+        run.replay->calls.deciding_us += note_call(start_us);
+        run.replay->calls.decisions++;
         wake_sleepers();
     }
     if (!(worker->awake = record))
@@ -286,7 +310,9 @@ static void end_if_due(int w)
         return;
     const struct job *job = worker->jobs[0];
     incr_task_stop(job->record, run.now_us);
+    const double start_us = real_clock_us();
     incr_planner_finish(run.planner, job->record);
+    note_call(start_us);
     wake_sleepers();
     unpin(job, device_of(w)->node);
     EACH_OPERAND (operand, job->task) {

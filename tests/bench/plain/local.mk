@@ -4,7 +4,7 @@ if BUILD_KIT
 if WITH_OPENCL
 check_PROGRAMS += tests/bench/plain/plain
 tests_bench_plain_plain_SOURCES = \
-	tests/bench/plain/main.c \
+	tests/bench/plain/awkward.c tests/bench/plain/main.c \
 	tests/bench/plain/overhead.c \
 	tests/bench/plain/tiles.c \
 	tests/bench/plain/work.h

@@ -151,6 +151,7 @@ static double run(struct work chosen)
                                     work.tile_floats, sizeof *first);
     }
 
+    const bool wont_use = starpu_get_env_number("WONT_USE") == 1;
     const double start_us = starpu_timing_now();
     for (intptr_t i = 0; i < work.tiles * work.passes; i++) {
         struct starpu_task *task = starpu_task_create();
@@ -158,6 +159,8 @@ static double run(struct work chosen)
         task->handles[0] = handles[i % work.tiles];
         task->cl_arg = (void *)(i % work.tiles);
         STARPU_CHECK_RETURN_VALUE(starpu_task_submit(task), "submit");
+        if (wont_use && i >= work.tiles * (work.passes - 1))
+            starpu_data_wont_use(handles[i % work.tiles]);
     }
     starpu_task_wait_for_all();
     for (int tile = 0; tile < work.tiles; tile++)
