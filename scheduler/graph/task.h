@@ -108,6 +108,7 @@ struct incr_task {
     int8_t anchor;      /* the use that ties it to a place: the dearest to move; or -1 */
     int8_t fetched_to;  /* the memory node that its data was prefetched to, or -1 */
     bool counted : 1;   /* in the plan's work */
+    bool dated : 1;     /* a walk has set its due time */
     bool unblocked : 1; /* no unfinished task stood in its way when it was submitted */
     uint8_t use_count : 4;
     struct incr_use uses[INCR_MAX_ACCESSES];

@@ -11,6 +11,8 @@ static const double HELPER_RATIO = 2;
 static const double DUE_WEIGHT = 0.7;
 /* One that uses up all of a task's slack is expected to delay the run by this share of its time. */
 static const double SLACK_RISK = 0.02;
+/* Any help delays the run by about one decision, so it has to save more than that. */
+static const double DECISION_US = 1;
 /* An accelerator's time loses e times its worth for each such share of it that is idle. */
 static const double IDLE_SHARE = 0.05;
 

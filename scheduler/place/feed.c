@@ -9,6 +9,7 @@
 /* The tasks that one choice of a fetch looks at: the most urgent of each queue. */
 enum {
     CANDIDATES = 48,
+    HELPER_CANDIDATES = 2, /* of a queue that it only helps with, and from the other end */
     QUEUES_PER_LANE = 5
 };
 /* The weight of one task in its group's running cost of moves. */
@@ -216,10 +217,13 @@ static void gather(const struct incr_view *view, struct candidates *candidates)
     planner->look++;
     candidates->count = 0;
     for (int q = 0; q < count && candidates->count < CANDIDATES; q++) {
-        const int limit =
-            candidates->count + fmax(1, (CANDIDATES - candidates->count) / (double)(count - q));
-        for (struct incr_task *task = queues[q]->ends[INCR_FRONT];
-             task && candidates->count < limit; task = incr_queue_step(task, INCR_BACK))
+        const struct incr_task *first = queues[q]->ends[INCR_FRONT];
+        const bool helper = incr_is_helper(first->group, view->device);
+        const enum incr_end from = helper && first->due_us ? INCR_BACK : INCR_FRONT;
+        const int share = (CANDIDATES - candidates->count - 1) / (count - q) + 1;
+        int left = helper && share > HELPER_CANDIDATES ? HELPER_CANDIDATES : share;
+        for (struct incr_task *task = queues[q]->ends[from]; task && left--;
+             task = incr_queue_step(task, !from))
             add_candidate(view, task, candidates);
     }
 }

@@ -183,7 +183,8 @@ void incr_idle_decline(struct incr_planner *planner, int worker, double time_us,
     if (for_all || (accelerator && state->member && !state->held))
         answer(planner, self->device);
     if (for_all) {
-        device->rest_us = polls && !accelerator ? now_us + fmax(REST_SHARE * time_us, BRIEF_US) : 0;
+        device->rest_us =
+            polls && !device->prefetches.count ? now_us + fmax(REST_SHARE * time_us, BRIEF_US) : 0;
         store_time(&device->wake_us, fmax(device->rest_us, again_us));
     } else {
         store_time(&state->wake_us, again_us);

@@ -102,9 +102,9 @@ static double own_cost_us(const struct incr_view *view, const struct incr_offer 
     const double due_us = incr_due_us(view, offer->task), window = window_us(view, due_us);
     const double need_us = end_us + offer->return_us,
                  used = need_us < window ? need_us / window : 1;
-    const bool risky = due_us && incr_is_helper(offer->task->group, offer->device);
-    return fmax(need_us - window, risky ? SLACK_RISK * end_us * used * used * used : 0) +
-           moving_cost_us(view, offer);
+    const double risk_us = DECISION_US + (due_us ? SLACK_RISK * end_us * used * used * used : 0);
+    const bool helper = incr_is_helper(offer->task->group, offer->device);
+    return fmax(need_us - window, helper ? risk_us : 0) + moving_cost_us(view, offer);
 }
 
 /* Cores that only help leave as many free as the tasks that need a core keep busy. */

@@ -56,9 +56,12 @@ void incr_view_open(struct incr_view *view, struct incr_planner *planner, int wo
                                       most_urgent_us(&planner->ready, node), now_us);
 }
 
-/* Where tasks wait for unseen barriers, no successor overtakes. */
+/* A task that the plan has not reached yet may be critical. Where tasks wait for unseen barriers,
+ * no successor overtakes. */
 double incr_due_us(const struct incr_view *view, const struct incr_task *task)
 {
+    if (!task->dated && view->planner->graph.waiting > 1)
+        return view->horizon.end_us - incr_best_us(task);
     const double gated = view->planner->plan.gated;
     const double overtaking = gated < 0.5 ? (1 - DUE_WEIGHT) * (1 - 2 * gated) : 0;
     const double due_us = task->due_us - overtaking * (task->due_us - task->path_us);

@@ -213,6 +213,7 @@ static int step_dues(struct incr_plan *plan, double now_us)
     }
     graph->cursor = task->older;
     float due_us = incr_walk_due(&plan->walk, graph, task);
+    task->dated = true;
     if (!task->older) /* the tasks that run are among the oldest */
         plan->path_end_us = plan->walk.path_end_us;
     if (task->state == INCR_TASK_PLACED) {
