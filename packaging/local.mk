@@ -13,17 +13,19 @@ $(uninstalled_pc_files): %-uninstalled.pc: %.pc
 
 # See keep_policy.c. The "library" is a linker script that names the object.
 keeper = keep-starpu-incremental
+# ldconfig passes over a script with this comment.
+keeper_script = echo '/* GNU ld script */ INPUT("$(1)/$(keeper).o")'
 keeperdir = $(libdir)
-keeper_DATA = .libs/$(keeper).o packaging/lib$(keeper).a
-noinst_DATA += .libs/lib$(keeper).a
+keeper_DATA = .libs/$(keeper).o packaging/lib$(keeper).so
+noinst_DATA += .libs/lib$(keeper).so
 EXTRA_DIST += packaging/keep_policy.c
 CLEANFILES += $(keeper_DATA)
 .libs/$(keeper).o: packaging/keep_policy.c
 	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(CFLAGS) -fno-lto -fPIC -c -o $@ $<
-.libs/lib$(keeper).a: Makefile
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && echo 'INPUT("$(abs_builddir)/.libs/$(keeper).o")' >$@
-packaging/lib$(keeper).a: Makefile
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && echo 'INPUT("$(libdir)/$(keeper).o")' >$@
+.libs/lib$(keeper).so: Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(call keeper_script,$(abs_builddir)/.libs) >$@
+packaging/lib$(keeper).so: Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(call keeper_script,$(libdir)) >$@
 
 modulefiledir = $(datadir)/modulefiles
 modulefile_DATA = packaging/starpu-incremental

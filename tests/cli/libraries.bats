@@ -40,7 +40,8 @@ starpu_get_sched_lib_policy@@STARPU_INCREMENTAL_0"
     STARPU_SCHED=incremental run -0 ./by-cc
     assert_policy incremental
     need_program nvcc
-    nvcc -o by-nvcc "$INCR_SOURCE/tests/programs/toy.c" "${flags[@]}"
+    run -0 nvcc -o by-nvcc "$INCR_SOURCE/tests/programs/toy.c" "${flags[@]}"
+    refute_contains "$output" keep-starpu
     STARPU_SCHED=incremental run -0 ./by-nvcc
     assert_policy incremental
 }
