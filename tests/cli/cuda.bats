@@ -74,3 +74,24 @@ setup() {
     run -1 incr-cholesky bad.csv
     assert_contains "$output" "pivot 2 of 3"
 }
+
+@test "loops that share arrays find them on a CUDA device, also when it is small" {
+    [ ! -e /dev/nvidiactl ] || skip "its CUDA function runs on the host, so it needs the mock"
+    export LOOP_MIX_CUDA=1
+    run -0 --separate-stderr incr run -- loop-mix 1 6
+    assert_json "$output" '. > 0 and . < 1'
+    STARPU_LIMIT_CUDA_MEM=1 run -0 --separate-stderr incr run -- loop-mix 11 6
+    assert_json "$output" '. > 0 and . < 1'
+    assert_policy incremental
+}
+
+@test "the conjugate gradient builds with nvcc, and solves its system on a GPU" {
+    cp "$INCR_SOURCE"/examples/cg/{Makefile,cg.c,cg.cl,cg.cu} .
+    MAKEFLAGS='' LD_PRELOAD='' PKG_CONFIG_PATH=$INCR_BUILD make cg-cuda NVCCFLAGS=
+    export STARPU_SCHED=incremental
+    [ ! -e /dev/nvidiactl ] || export STARPU_NCPU=0
+    [ -e /dev/nvidiactl ] || export STARPU_NCUDA=0
+    run -0 --separate-stderr ./cg-cuda 2
+    [ "$output" = "2 iterations; x[0] = 72.747525, x[1] = 73.202475" ]
+    assert_policy incremental
+}

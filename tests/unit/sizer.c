@@ -330,6 +330,38 @@ static void loops_that_share_arrays_agree_on_the_best_split(void **state)
     incr_sizer_destroy(replays[1].sizer);
 }
 
+/* A conjugate gradient beside a GPU: runs of well under a millisecond, on cores that are worth 4%
+ * and now and then stall. */
+static void short_runs_of_a_solver_lose_little_to_unsteady_cores(void **state)
+{
+    const double device_us[] = {700, 300, 150};
+    struct replay replays[3];
+    double time_us = 0, alone_us = 0;
+    unsigned seed = 1;
+    (void)state;
+    for (int i = 0; i < 3; i++) {
+        struct machine machine =
+            machine_of(gpu(device_us[i] / UNITS), 15, 360 * device_us[i] / UNITS);
+        machine.models[0].room_units = UNITS;
+        machine.models[0].send_us = machine.models[0].fetch_us = 0.001;
+        machine.crossing_us = i == 0 ? 30 : 0;
+        machine.noise = 0.02;
+        replays[i] = replay_start(&machine);
+        incr_sizer_join(replays[i].sizer, replays[0].sizer);
+    }
+    for (int run = 0; run < 900; run++) {
+        struct replay *replay = &replays[run % 3];
+        replay->machine.models[1].first_launch_us = rand_r(&seed) % (run % 20 == 0 ? 2000 : 100);
+        replay->has_launched[1] = false;
+        const double run_us = replay_run(replay).time_us;
+        time_us += run < 9 ? 0 : run_us;
+        alone_us += run < 9 ? 0 : device_us[run % 3] + replay->machine.models[0].launch_us;
+    }
+    assert_below(time_us, 1.04 * alone_us);
+    for (int i = 0; i < 3; i++)
+        incr_sizer_destroy(replays[i].sizer);
+}
+
 static void a_device_works_alone_where_crossing_costs_more_than_cores_give(void **state)
 {
     (void)state;
@@ -479,6 +511,7 @@ int main(void)
         cmocka_unit_test(a_device_that_slows_sharply_gives_way_after_two_runs),
         cmocka_unit_test(several_devices_come_to_keep_their_shares),
         cmocka_unit_test(loops_that_share_arrays_agree_on_the_best_split),
+        cmocka_unit_test(short_runs_of_a_solver_lose_little_to_unsteady_cores),
         cmocka_unit_test(a_device_works_alone_where_crossing_costs_more_than_cores_give),
         cmocka_unit_test(one_stall_moves_nothing),
         cmocka_unit_test(streams_what_a_device_cannot_keep),

@@ -12,37 +12,45 @@ enum {
     MAX_OPERANDS = INCR_LOOP_MAX_ARRAYS * INCR_MAX_RANGES
 };
 
-static int open_partials(struct incr_job *job)
+/* Whole cache lines, so that no two cores write to the same one. */
+static size_t partial_bytes(const struct incr_loop_array *array)
 {
-    const struct incr_loop *loop = job->loop;
-    for (int i = 0; i < loop->array_count; i++) {
-        if (!incr_is_reduced(&loop->spec.arrays[i]))
+    return incr_is_reduced(array) ? (array->bytes / CACHE_LINE_BYTES + 1) * CACHE_LINE_BYTES : 0;
+}
+
+/* Returns the memory after the job's. */
+static char *give_partials(struct incr_job *job, char *memory)
+{
+    for (int i = 0; i < job->loop->array_count; i++) {
+        const struct incr_loop_array *array = &job->loop->spec.arrays[i];
+        if (!incr_is_reduced(array))
             continue;
-        const size_t bytes = loop->spec.arrays[i].bytes;
-        /* Whole cache lines, so that no two cores write to the same one. */
-        job->partials[i] = job->worker->is_device
-                               ? incr_pinned_alloc(bytes)
-                               : aligned_alloc(CACHE_LINE_BYTES,
-                                               (bytes / CACHE_LINE_BYTES + 1) * CACHE_LINE_BYTES);
-        const uintptr_t start = (uintptr_t)job->partials[i];
-        if (!start)
-            return -ENOMEM;
+        job->partials[i] = memory;
         if (job->worker->is_device)
-            job->partial_handles[i] =
-                incr_register_bytes((struct incr_bytes){start, start + bytes});
+            job->partial_handles[i] = incr_register_bytes(
+                (struct incr_bytes){(uintptr_t)memory, (uintptr_t)memory + array->bytes});
+        memory += partial_bytes(array);
     }
     if (job->worker->is_device)
         incr_reduce_clear(job);
-    return 0;
+    return memory;
 }
 
 int incr_data_open(struct incr_loop *loop)
 {
-    for (int w = 0; w < loop->worker_count; w++) {
+    size_t job_bytes = 0;
+    for (int i = 0; i < loop->array_count; i++)
+        job_bytes += partial_bytes(&loop->spec.arrays[i]);
+    for (int w = 0; job_bytes > 0 && w < loop->worker_count; w++) {
         struct incr_loop_worker *worker = &loop->workers[w];
-        for (int slot = 0; slot < (worker->is_device ? INCR_DEVICE_DEPTH : 1); slot++)
-            if (open_partials(&worker->jobs[slot]) != 0)
-                return -ENOMEM;
+        const int jobs = worker->is_device ? INCR_DEVICE_DEPTH : 1;
+        char *memory = worker->is_device ? incr_pinned_alloc(jobs * job_bytes)
+                                         : aligned_alloc(CACHE_LINE_BYTES, job_bytes);
+        worker->partials = memory;
+        if (!memory)
+            return -ENOMEM;
+        for (int slot = 0; slot < jobs; slot++)
+            memory = give_partials(&worker->jobs[slot], memory);
     }
     return 0;
 }
@@ -50,14 +58,12 @@ int incr_data_open(struct incr_loop *loop)
 void incr_data_close(struct incr_loop *loop)
 {
     for (int w = 0; w < loop->worker_count; w++) {
-        for (int slot = 0; slot < INCR_DEVICE_DEPTH; slot++) {
-            const struct incr_job *job = &loop->workers[w].jobs[slot];
-            for (int i = 0; i < loop->array_count; i++) {
-                if (job->partial_handles[i])
-                    starpu_data_unregister(job->partial_handles[i]);
-                (loop->workers[w].is_device ? incr_pinned_free : free)(job->partials[i]);
-            }
-        }
+        const struct incr_loop_worker *worker = &loop->workers[w];
+        for (int slot = 0; slot < INCR_DEVICE_DEPTH; slot++)
+            for (int i = 0; i < loop->array_count; i++)
+                if (worker->jobs[slot].partial_handles[i])
+                    starpu_data_unregister(worker->jobs[slot].partial_handles[i]);
+        (worker->is_device ? incr_pinned_free : free)(worker->partials);
     }
 }
 

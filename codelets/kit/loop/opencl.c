@@ -88,15 +88,14 @@ static const struct incr_named_kernel *find_kernel(const struct incr_loop *loop,
     return count == 1 ? found : NULL;
 }
 
-static cl_int launch_each_item(const struct incr_call *call, const struct incr_job *job)
+static cl_int launch_each_item(const struct incr_call *call, const struct incr_job *job,
+                               const struct incr_view *views)
 {
     const struct incr_loop *loop = job->loop;
     cl_kernel kernel = find_kernel(loop, program_of(call))->kernel;
     cl_int error = pass_values(loop, kernel, job->piece.first);
-    for (int i = 0; !error && i < loop->array_count; i++) {
-        cl_mem memory = (cl_mem)STARPU_VECTOR_GET_DEV_HANDLE(call->buffers[i]);
-        error = clSetKernelArg(kernel, (cl_uint)i, sizeof(cl_mem), &memory);
-    }
+    for (int i = 0; !error && i < loop->array_count; i++)
+        error = clSetKernelArg(kernel, (cl_uint)i, sizeof(cl_mem), &views[i].seen);
     return error ? error
                  : enqueue_exactly(call->queue, kernel, job->piece.count, loop->spec.columns);
 }
@@ -128,9 +127,10 @@ void incr_loop_run_opencl(struct incr_call *call)
     struct incr_view views[INCR_LOOP_MAX_ARRAYS] = {0};
     void *buffers[INCR_LOOP_MAX_ARRAYS] = {0};
     job->launched_us = starpu_timing_now();
-    for (int i = 0; !state->error && i < loop->array_count; i++) {
-        state->error = incr_view_open(&views[i], call, job, i);
+    for (int i = 0; i < loop->array_count; i++) {
         buffers[i] = &views[i].vector;
+        if (!state->error)
+            state->error = incr_view_open(&views[i], call, job, i);
     }
     if (state->error)
         return;
@@ -141,7 +141,7 @@ void incr_loop_run_opencl(struct incr_call *call)
     if (loop->spec.opencl)
         loop->spec.opencl(call, &job->piece);
     else
-        state->error = launch_each_item(call, job);
+        state->error = launch_each_item(call, job, views);
     call->buffers = NULL;
     for (int i = 0; !state->error && i < loop->array_count; i++)
         state->error = incr_is_reduced(&loop->spec.arrays[i])

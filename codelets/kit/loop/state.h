@@ -47,6 +47,7 @@ struct incr_loop_worker {
     int id; /* StarPU's */
     bool is_device;
     struct incr_job jobs[INCR_DEVICE_DEPTH];
+    void *partials; /* the memory of its jobs' */
 
     /* Of a device. */
     unsigned node;

@@ -48,6 +48,14 @@ static int working_parties(const struct incr_sizer *sizer, const struct split *s
     return count;
 }
 
+static int largest_party(const struct incr_sizer *sizer, const struct split *split)
+{
+    int largest = 0;
+    for (int p = 0; p < party_count(sizer); p++)
+        largest = split->units[p] > split->units[largest] ? p : largest;
+    return largest;
+}
+
 static struct split present_split(const struct incr_sizer *sizer)
 {
     struct split split = {{0}};
@@ -113,11 +121,12 @@ static double run_time_us(const struct incr_sizer *loop, const struct split *spl
     double time_us = 0;
     for (int p = 0; p < party_count(loop); p++) {
         const struct incr_party *party = &loop->parties[p];
-        const double mean_us = party->unit_us.samples ? party->unit_us.mean : INFINITY;
-        if (split->units[p] > 0)
-            time_us =
-                fmax(time_us, (double)split->units[p] *
-                                  (is_hopeful ? fmin(mean_us, party->latest_unit_us) : mean_us));
+        if (split->units[p] == 0)
+            continue;
+        if (party->unit_us.samples == 0)
+            return INFINITY;
+        const double hope = is_hopeful ? fmin(1, party->latest_unit_us / party->unit_us.mean) : 1;
+        time_us = fmax(time_us, hope * (double)split->units[p] / speed_of(loop, p));
     }
     return time_us + (working_parties(loop, split) > 1 ? loop->exchange_us.mean : 0);
 }
@@ -247,16 +256,12 @@ static bool is_worth_moving(const struct incr_sizer *sizer, const struct split *
     do
         runs += (double)loop->runs;
     while ((loop = loop->peer) != sizer);
-    double doubt = 0;
-    for (const struct incr_party *party = sizer->parties;
-         party < sizer->parties + party_count(sizer); party++) {
-        if (party->units == 0)
-            continue;
-        /* One odd time may be a stall. The next run tells. */
-        if (party->unit_us.outliers == 1)
+    /* One odd time may be a stall. The next run tells. */
+    for (int p = 0; p < party_count(sizer); p++)
+        if (sizer->parties[p].units > 0 && sizer->parties[p].unit_us.outliers == 1)
             return false;
-        doubt = fmax(doubt, party->unit_us.spread / sqrt(party->unit_us.weight));
-    }
+    const struct incr_average *main_us = &sizer->parties[largest_party(sizer, best)].unit_us;
+    const double doubt = main_us->spread / sqrt(main_us->weight);
     const struct split present = present_split(sizer);
     const double present_us = mean_time_us(sizer, &present, true);
     const double gain_us = present_us - mean_time_us(sizer, best, false);
@@ -268,9 +273,7 @@ static bool is_worth_moving(const struct incr_sizer *sizer, const struct split *
 static struct split trial_split(const struct incr_sizer *sizer, int party, double run_us)
 {
     struct split split = present_split(sizer);
-    int largest = 0;
-    for (int p = 0; p < party_count(sizer); p++)
-        largest = split.units[p] > split.units[largest] ? p : largest;
+    const int largest = largest_party(sizer, &split);
     const struct incr_lane *lane = &sizer->lanes[party < sizer->device_count ? party : largest];
     const double grain = (double)lane->traits.grain_units;
     const double due = sizer->parties[party].unit_us.samples ? run_us * speed_of(sizer, party) : 0;
