@@ -8,3 +8,5 @@ LINT_CPPFLAGS += -Iexamples/nbody
 EXTRA_DIST += examples/cg/Makefile examples/cg/cg.c examples/cg/cg.cu
 EMBEDDED_FILES += examples/cg/cg.cl
 LINT_CPPFLAGS += -Iexamples/cg
+
+EXTRA_DIST += examples/languages/saxpy.cpp examples/languages/saxpy.f90 examples/languages/saxpy.py

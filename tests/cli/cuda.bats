@@ -85,7 +85,7 @@ setup() {
     assert_policy incremental
 }
 
-@test "the conjugate gradient builds with nvcc, and solves its system on a GPU" {
+@test "the conjugate gradient builds with nvcc, and runs on the GPU if that is real" {
     cp "$INCR_SOURCE"/examples/cg/{Makefile,cg.c,cg.cl,cg.cu} .
     MAKEFLAGS='' LD_PRELOAD='' PKG_CONFIG_PATH=$INCR_BUILD make cg-cuda NVCCFLAGS=
     export STARPU_SCHED=incremental
