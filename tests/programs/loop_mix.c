@@ -249,6 +249,6 @@ int main(int argc, char **argv)
         run_program();
     }
     starpu_shutdown();
-    printf("%g\n", device_items / all_items);
+    printf("%.12g\n", device_items / all_items);
     return 0;
 }

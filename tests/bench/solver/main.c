@@ -126,7 +126,7 @@ static void print_result(const char *name, double seconds, int iterations, const
     }
     printf("{\"contender\": \"%s\", \"policy\": \"%s\", \"device\": \"%s\", \"seconds\": %g, "
            "\"loop_seconds\": %g, \"iterations\": %d, \"residual\": %g, \"mean\": %.12g, "
-           "\"device_share\": %g, \"moved\": [",
+           "\"device_share\": %.12g, \"moved\": [",
            name, starpu_sched_ctx_get_sched_policy(0)->policy_name,
            starpu_cuda_worker_get_count() > 0 ? "CUDA"
            : device_backend()                 ? "OpenCL"
