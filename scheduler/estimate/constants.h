@@ -38,6 +38,6 @@ static const double HOPED_SPEEDUP = 1.5;
 /* Probes may always waste this share of the run, */
 static const double PROBE_BUDGET = 0.01;
 /* and bring good news this often. Two failures multiply the chance by it again. */
-static const double PROBE_CHANCE = 0.5;
+static const double PROBE_CHANCE = 0.4;
 
 #endif

@@ -98,11 +98,12 @@ static const struct incr_size_model *size_model(const struct incr_knowledge *kno
                                                 struct incr_codelet *codelet, int device)
 {
     struct incr_size_model *model = &codelet->sizes[device];
-    if (model->epoch == codelet->epoch.number + 1)
+    const uint64_t epoch = 2 * codelet->epoch.number + 1 + may_warm_up(&knowledge->machine, device);
+    if (model->epoch == epoch)
         return model;
     struct incr_point points[FIT_POINTS];
     const size_t count = gather_points(knowledge, codelet, device, codelet->first->unit, 0, points);
-    *model = (struct incr_size_model){.epoch = codelet->epoch.number + 1};
+    *model = (struct incr_size_model){.epoch = epoch};
     if (count)
         model->fit = incr_fit_points(points, count, 1);
     for (size_t i = 0; i < count; i++)
@@ -192,7 +193,7 @@ static double guessed_rate(struct incr_knowledge *knowledge, const struct incr_c
                            other / GUESS_SPEEDUP);
     if (!other)
         return fmax(dense, blind);
-    if (dense > other || (has_flops && experience->us_per_flop))
+    if (dense > other || has_flops)
         return dense;
     return other * (experience->speedup ? experience->speedup : GUESS_SPEEDUP);
 }

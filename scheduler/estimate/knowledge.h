@@ -51,7 +51,7 @@ struct incr_epoch {
 /* A codelet's time on one device as a function of work, for the sizes not yet measured there. */
 struct incr_size_model {
     struct incr_fit fit;
-    uint64_t epoch;   /* the codelet's when it was fitted, plus one */
+    uint64_t epoch;   /* stands for the samples that it was fitted to, and the trust in them */
     uint64_t octaves; /* a mask of those measured; 0 if none is */
 };
 

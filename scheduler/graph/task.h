@@ -65,6 +65,7 @@ struct incr_queued {
     struct incr_task *parent, *children[2]; /* in its queue */
     struct incr_task *neighbours[2];        /* among the tasks near one core */
     uint32_t since;                         /* the count of submissions when it became ready */
+    int rank;                               /* its priority, if that is to come before due times */
     float stock_us;                         /* its time on the accelerator that has its data */
     int16_t near;                           /* that core, or -1 */
     uint8_t lane, queue;

@@ -21,6 +21,8 @@ static const double IDLE_SHARE = 0.05;
 /* Between tasks that suit a device equally, it leans this much to those the other kind is bad at.
  */
 static const double ADVANTAGE_WEIGHT = 0.1;
+/* Once this share of tasks waits for things unseen, the program's priorities know better. */
+static const double GATED_SHARE = 0.1;
 /* A core saves a microsecond for every so many bytes that are in its cache. */
 static const double CACHED_BYTES_PER_US = 2000;
 

@@ -238,6 +238,21 @@ static double unlocked_us(const struct incr_view *view, const struct incr_task *
     return sum_us;
 }
 
+/* Whether an input is on its way to another accelerator, from which it will come faster. */
+static bool awaits_neighbour(const struct incr_view *view, const struct incr_task *task)
+{
+    const struct incr_machine *machine = view->planner->machine;
+    for (int i = 0; i < task->use_count; i++) {
+        const struct incr_datum *datum = incr_datum_of(&view->planner->graph, task->uses[i]);
+        INCR_EACH_BIT (from,
+                       incr_is_missing(datum, task->uses[i], view->node) ? datum->arriving : 0)
+            if (HELPER_RATIO * incr_transfer_us(machine, from, view->node, datum->bytes) <
+                missing_us(view, datum))
+                return true;
+    }
+    return false;
+}
+
 /* The fetch that unlocks the most work for its length, and the most urgent. That gives blocked
  * orders, as a tiled product wants. */
 static struct incr_offer best_fetch(const struct incr_view *view,
@@ -257,7 +272,8 @@ static struct incr_offer best_fetch(const struct incr_view *view,
         rough.score =
             incr_score(view, &rough, busy_us,
                        incr_slack_us(view, task, incr_due_us(view, task)) + candidate->fetch_us);
-        if (!incr_is_better(&rough, &best) || incr_feed_ties(view, task))
+        if (!incr_is_better(&rough, &best) || awaits_neighbour(view, task) ||
+            incr_feed_ties(view, task))
             continue;
         struct incr_offer offer = incr_offer_of(view->planner, task, view->device);
         offer.score = rough.score;

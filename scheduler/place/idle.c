@@ -222,3 +222,17 @@ int incr_planner_sleepers(const struct incr_planner *planner, int *workers)
         }
     return count;
 }
+
+/* Cores that wait for an accelerator's first figure have to notice if that takes long. */
+double incr_planner_alarm_us(const struct incr_planner *planner, int worker)
+{
+    const int device = planner->machine->workers[worker].device;
+    const uint32_t accelerators = planner->machine->accelerators;
+    INCR_EACH_BIT (
+        d, accelerators & INCR_BIT(device) || !speaks_for_all(planner, worker) ? 0 : accelerators) {
+        const struct incr_task *task = planner->devices[d].load.oldest;
+        if (task && task->group->class->forecasts[d].basis != INCR_BASIS_MEASURED)
+            return load_time(&planner->devices[device].wake_us);
+    }
+    return INFINITY;
+}

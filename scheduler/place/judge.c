@@ -69,7 +69,7 @@ static double worst_us(const struct incr_view *view, const struct incr_offer *of
     if (!incr_is_helper(task->group, offer->device))
         return time_us;
     return fmax(time_us * forecast_of(task, offer->device)->doubt,
-                task->group->history[offer->device].slowdown * incr_best_us(task));
+                task->group->history[offer->device].slowdown * incr_measured_best_us(task));
 }
 
 /* How long the task may take. If this device declined, the others would need longer for the work

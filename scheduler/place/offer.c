@@ -67,13 +67,27 @@ struct incr_offer incr_offer_of(const struct incr_planner *planner, struct incr_
     return offer;
 }
 
-bool incr_is_helper(const struct incr_group *group, int device)
+/* The group's fastest forecast, which may be newer than the plan; NULL if no device can run it. */
+static const struct incr_forecast *fastest_of(const struct incr_group *group)
 {
     const struct incr_forecast *forecasts = group->class->forecasts;
-    for (int side = 0; side < 2; side++)
-        if (group->fastest[side] >= 0 &&
-            HELPER_RATIO * forecasts[group->fastest[side]].us_per_work <
-                forecasts[device].us_per_work)
-            return true;
-    return false;
+    const struct incr_forecast *core = group->fastest[0] < 0 ? NULL : &forecasts[group->fastest[0]];
+    const struct incr_forecast *other =
+        group->fastest[1] < 0 ? NULL : &forecasts[group->fastest[1]];
+    return core && !(other && other->us_per_work < core->us_per_work) ? core : other;
+}
+
+bool incr_is_helper(const struct incr_group *group, int device)
+{
+    const struct incr_forecast *fastest = fastest_of(group);
+    return fastest &&
+           HELPER_RATIO * fastest->us_per_work < group->class->forecasts[device].us_per_work;
+}
+
+double incr_measured_best_us(const struct incr_task *task)
+{
+    const struct incr_forecast *fastest = fastest_of(task->group);
+    return fastest && fastest->basis == INCR_BASIS_MEASURED
+               ? fastest->us_per_work * incr_effort(task)
+               : 0;
 }

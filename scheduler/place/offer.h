@@ -29,6 +29,9 @@ struct incr_offer incr_offer_of(const struct incr_planner *planner, struct incr_
 /* Whether another device would run the group's tasks much faster, so that this one only helps. */
 bool incr_is_helper(const struct incr_group *group, int device);
 
+/* The task's time on its fastest device by the latest figures; 0 if that is not measured. */
+double incr_measured_best_us(const struct incr_task *task);
+
 /* The memory that `datum`, which must be somewhere, would be copied to `node` from. */
 static inline int incr_source_of(const struct incr_machine *machine, const struct incr_datum *datum,
                                  int node)

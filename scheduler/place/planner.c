@@ -129,6 +129,7 @@ bool incr_planner_ready(struct incr_planner *planner, struct incr_task *task, in
 {
     struct incr_group *group = group_of(planner, task->group->class, eligibility);
     incr_plan_note_ready(&planner->plan, task);
+    planner->ready.by_priority = planner->plan.gated > GATED_SHARE;
     incr_plan_leave(&planner->plan, task);
     if (!group || !(eligibility->devices & planner->plan.prices.devices) ||
         !incr_ready_has_room(&planner->ready, group)) {
@@ -160,9 +161,6 @@ static void place(struct incr_planner *planner, const struct incr_offer *offer, 
     const struct incr_group *group = task->group;
     const int node = planner->machine->devices[offer->device].node;
     struct incr_cell *cell = incr_cell_of(group->class, offer->device, implementation);
-    const int fastest = group->fastest[group->fastest[1] >= 0];
-    const bool measured =
-        fastest >= 0 && group->class->forecasts[fastest].basis == INCR_BASIS_MEASURED;
     const double ahead_us = incr_feed_forget(planner, task, now_us);
     const double wait_us = ahead_us < 0 ? offer->fetch_us : fmax(1, task->fetch_us - ahead_us);
     incr_feed_book(planner, offer);
@@ -174,7 +172,7 @@ static void place(struct incr_planner *planner, const struct incr_offer *offer, 
                                         .wait_us = wait_us,
                                         .ahead_us = fmax(0, ahead_us),
                                         .time_us = offer->time_us,
-                                        .best_us = measured ? incr_best_us(task) : 0,
+                                        .best_us = incr_measured_best_us(task),
                                         .slack_us = offer->slack_us,
                                         .rival_us = offer->rival_us,
                                         .worker = worker,

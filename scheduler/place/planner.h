@@ -72,4 +72,8 @@ void incr_planner_finish(struct incr_planner *planner, struct incr_task *task);
  * worker that this puts in `workers`, which has room for all. Returns how many. */
 int incr_planner_sleepers(const struct incr_planner *planner, int *workers);
 
+/* For the same runtimes, after a worker got no task: when it should ask again though nothing wakes
+ * it; infinite for never. */
+double incr_planner_alarm_us(const struct incr_planner *planner, int worker);
+
 #endif

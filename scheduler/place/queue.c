@@ -2,10 +2,12 @@
 
 bool incr_task_precedes(const struct incr_task *a, const struct incr_task *b)
 {
-    if (a->priority != b->priority)
-        return a->priority > b->priority;
+    if (a->queued.rank != b->queued.rank)
+        return a->queued.rank > b->queued.rank;
     if (a->due_us != b->due_us)
         return a->due_us > b->due_us;
+    if (a->priority != b->priority)
+        return a->priority > b->priority;
     if (a->weight != b->weight)
         return a->weight > b->weight;
     return (int32_t)(a->sequence - b->sequence) < 0;

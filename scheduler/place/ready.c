@@ -64,6 +64,7 @@ static void file(struct incr_ready *ready, const struct incr_graph *graph,
     const int inputs = has_inputs(graph, task, holder < 0 ? ~machine->remote_nodes : INCR_BIT(node))
                            ? INCR_COMPLETE
                            : INCR_LACKING;
+    task->queued.rank = ready->by_priority ? task->priority : 0;
     task->queued.queue = 2 * node + inputs;
     task->queued.stock_us =
         holder < 0 ? 0 : task->group->class->forecasts[holder].us_per_work * incr_effort(task);

@@ -27,6 +27,7 @@ struct incr_lane {
 
 /* All zero holds no task. */
 struct incr_ready {
+    bool by_priority; /* tasks filed from now on go by their priority first */
     uint32_t count;
     uint32_t lanes_in_use;                    /* a mask */
     uint32_t filed[INCR_MAX_NODES];           /* counts of tasks */

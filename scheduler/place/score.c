@@ -57,13 +57,16 @@ double incr_score(const struct incr_view *view, const struct incr_offer *offer, 
            curiosity(view, task);
 }
 
-/* Between tasks that nothing is seen to wait for, the program's priorities decide. */
+/* The program's priority decides in favour of a task that nothing is seen to wait for. */
 bool incr_is_better(const struct incr_offer *offer, const struct incr_offer *best)
 {
     const struct incr_task *task = offer->task, *other = best->task;
     if (!other)
         return true;
-    if (task->priority != other->priority && !task->path_us && !other->path_us)
+    if (task->queued.rank != other->queued.rank)
+        return task->queued.rank > other->queued.rank;
+    if (task->priority != other->priority &&
+        !(task->priority > other->priority ? task : other)->path_us)
         return task->priority > other->priority;
     return offer->score > best->score + 1e-6;
 }

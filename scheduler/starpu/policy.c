@@ -7,6 +7,7 @@
 #include "scheduler/starpu/output.h"
 
 #include <limits.h>
+#include <math.h>
 #include <sched.h>
 #include <string.h>
 
@@ -206,6 +207,15 @@ static void empty_inbox(struct incr_context *context)
     }
 }
 
+/* StarPU's workers sleep without a timeout, so one that has to ask again naps here in its place. */
+static void nap(int worker, double length_us)
+{
+    starpu_worker_relax_on();
+    starpu_sleep((fmax(length_us, 0) + 1) / 1e6);
+    starpu_worker_relax_off();
+    starpu_wake_worker_relax_light(worker);
+}
+
 /* Reports the worker's ended tasks and takes another. An idle worker takes the lock only when there
  * is news for it, and even then it would rather poll again than queue. */
 static struct incr_task *take(struct incr_context *context, struct incr_hand *hand, int worker)
@@ -225,7 +235,11 @@ static struct incr_task *take(struct incr_context *context, struct incr_hand *ha
     struct incr_task *record = incr_planner_take(planner, worker, starpu_timing_now());
     if (record)
         incr_hand_add(hand, record);
+    const double alarm_us =
+        INCR_WORKERS_SLEEP && !record ? incr_planner_alarm_us(planner, worker) : INFINITY;
     incr_unlock(context);
+    if (alarm_us < INFINITY)
+        nap(worker, alarm_us - starpu_timing_now());
     return record;
 }
 

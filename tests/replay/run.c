@@ -36,6 +36,7 @@ struct worker {
     struct job *jobs[PIPELINE]; /* in the order they will run */
     int count;
     bool running, awake;
+    double alarm_us; /* 0 for none */
 };
 
 /* The planner's callbacks carry no context, so one replay runs at a time. */
@@ -264,13 +265,16 @@ static bool poll(int w)
     if (stalled || (worker->count && !has_data(worker->jobs[worker->count - 1], w)))
         return false;
     const struct incr_task *record = NULL;
-    if (incr_planner_has_news(run.planner, w, clock_us)) {
+    const bool asked = incr_planner_has_news(run.planner, w, clock_us);
+    if (asked) {
         const double start_us = real_clock_us();
         record = incr_planner_take(run.planner, w, run.now_us);
         run.replay->calls.deciding_us += note_call(start_us);
         run.replay->calls.decisions++;
         wake_sleepers();
     }
+    if (!record && asked && !run.replay->poll_us)
+        worker->alarm_us = incr_planner_alarm_us(run.planner, w);
     if (!(worker->awake = record))
         return true;
     struct job *job = record->user;
@@ -358,13 +362,17 @@ static void step(void)
         next_us = fmin(next_us, run.next_submission_us);
     for (int w = 0; w < run.machine->worker_count; w++) {
         run.workers[w].awake |= run.replay->poll_us > 0;
+        if (run.workers[w].alarm_us > run.now_us)
+            next_us = fmin(next_us, run.workers[w].alarm_us);
         if (run.workers[w].running && run.workers[w].jobs[0]->task->end_us < next_us)
             next_us = run.workers[w].jobs[0]->task->end_us;
     }
     require(next_us < 1e10, "while tasks remain, something happens");
     advance_to(next_us);
-    for (int w = 0; w < run.machine->worker_count; w++)
+    for (int w = 0; w < run.machine->worker_count; w++) {
+        run.workers[w].awake |= run.workers[w].alarm_us == next_us;
         end_if_due(w);
+    }
 }
 
 static void describe_links(const struct replay *replay, struct incr_machine *machine)

@@ -79,6 +79,7 @@ def measure(case: Case, column: str) -> float:
         return float(kept.read_text())
     with tempfile.TemporaryDirectory() as folder:
         run, witness = case.prepare(column, Path(folder)), Path(folder, "witness")
+        witness.touch()
         variables = {
             "STARPU_SCHED": run.policy,
             "STARPU_SCHED_LIB": plugin(run.policy),
@@ -96,7 +97,7 @@ def measure(case: Case, column: str) -> float:
             capture_output=True,
             text=True,
         )
-        started = witness.exists() and f"started {run.policy.removesuffix('-prio')}" in witness.read_text()
+        started = f"started {run.policy.removesuffix('-prio')}" in witness.read_text()
     if column == OURS and os.environ.get("VERBOSE"):
         print(case.name, done.stderr, sep="\n", file=sys.stderr)
     if done.returncode or not started:
