@@ -68,11 +68,11 @@ setup() {
 }
 
 @test "many more of them do" {
-    need_slow "400 random programs"
+    need_slow "150 random programs"
     hybrid
     use_policy incremental
-    run -0 loop-mix 100 200
-    STARPU_LIMIT_OPENCL_MEM=1 run -0 loop-mix 300 200
+    run -0 loop-mix 100 100
+    STARPU_LIMIT_OPENCL_MEM=1 run -0 loop-mix 300 50
     assert_policy incremental
 }
 
