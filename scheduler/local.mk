@@ -1,5 +1,8 @@
 # estimate/, graph/, plan/ and place/ are plain C, which the tests and `incr predict` link without StarPU.
-noinst_LTLIBRARIES += libincr-estimate.la libincr-place.la
+noinst_LTLIBRARIES += libincr-estimate.la libincr-place.la libincr-split.la
+
+libincr_split_la_SOURCES = scheduler/report/split.c scheduler/report/split.h
+libincr_split_la_LIBADD = -lm
 
 libincr_estimate_la_SOURCES = \
 	scheduler/estimate/average.c scheduler/estimate/average.h \
@@ -35,21 +38,27 @@ libincr_place_la_SOURCES = \
 	scheduler/place/ready.c scheduler/place/ready.h \
 	scheduler/place/score.c scheduler/place/score.h \
 	scheduler/place/state.h \
-	scheduler/place/view.c scheduler/place/view.h
+	scheduler/place/view.c scheduler/place/view.h \
+	scheduler/report/meter.c scheduler/report/meter.h \
+	scheduler/report/path.c scheduler/report/path.h
 libincr_place_la_LIBADD = libincr-estimate.la
 
 lib_LTLIBRARIES += libstarpu-incremental.la
 libstarpu_incremental_la_SOURCES = \
+	scheduler/report/causes.h scheduler/report/decision.h \
 	scheduler/report/file.c scheduler/report/file.h \
 	scheduler/report/json.c scheduler/report/json.h \
+	scheduler/report/limit.c scheduler/report/limit.h \
 	scheduler/report/run.c scheduler/report/run.h \
 	scheduler/report/summary.c scheduler/report/summary.h \
 	scheduler/starpu/compat.c scheduler/starpu/compat.h \
 	scheduler/starpu/context.c scheduler/starpu/context.h \
+	scheduler/starpu/crowding.c scheduler/starpu/crowding.h \
 	scheduler/starpu/data.c scheduler/starpu/data.h \
 	scheduler/starpu/describe.c scheduler/starpu/describe.h \
 	scheduler/starpu/hand.c scheduler/starpu/hand.h \
 	scheduler/starpu/hardware.c scheduler/starpu/hardware.h \
+	scheduler/starpu/maker.c scheduler/starpu/maker.h \
 	scheduler/starpu/output.c scheduler/starpu/output.h \
 	scheduler/starpu/policy.c scheduler/starpu/policy.h \
 	scheduler/starpu/settings.c scheduler/starpu/settings.h \
@@ -58,7 +67,7 @@ libstarpu_incremental_la_SOURCES = \
 	scheduler/starpu/tracing.c scheduler/starpu/tracing.h \
 	scheduler/starpu/load.c
 libstarpu_incremental_la_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS)
-libstarpu_incremental_la_LIBADD = libincr-place.la libincr-witness.la \
+libstarpu_incremental_la_LIBADD = libincr-place.la libincr-split.la libincr-witness.la \
 	$(STARPU_LIBS) $(HWLOC_LIBS) $(JANSSON_LIBS)
 
 include scheduler/starpu/load.mk

@@ -20,6 +20,7 @@ incr_SOURCES = \
 	apps/incr/print.c apps/incr/print.h \
 	apps/incr/scratch.c apps/incr/scratch.h \
 	apps/incr/trace.c \
+	apps/incr/trace/decisions.c apps/incr/trace/decisions.h \
 	apps/incr/trace/marks.c apps/incr/trace/marks.h \
 	apps/incr/trace/messages.c apps/incr/trace/messages.h \
 	apps/incr/trace/names.c apps/incr/trace/names.h \
@@ -34,10 +35,10 @@ incr_SOURCES = \
 	apps/incr/reports/advice.c apps/incr/reports/advice.h \
 	apps/incr/reports/analysis.c apps/incr/reports/analysis.h \
 	apps/incr/reports/cost.c apps/incr/reports/cost.h \
+	apps/incr/reports/limits.c apps/incr/reports/limits.h \
 	apps/incr/reports/merge.c apps/incr/reports/merge.h \
 	apps/incr/reports/page.c apps/incr/reports/page.h \
 	apps/incr/reports/report.c apps/incr/reports/report.h \
-	apps/incr/reports/split.c apps/incr/reports/split.h \
 	apps/incr/reports/workload.c apps/incr/reports/workload.h \
 	apps/incr/predict.c \
 	apps/incr/predict/bsp.c apps/incr/predict/bsp.h \
@@ -49,7 +50,8 @@ incr_SOURCES = \
 incr_places = -DINCR_BIN_TO_LIB='"$(shell realpath -m --relative-to='$(bindir)' '$(libdir)')"'
 incr_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) $(STARPU_CFLAGS) $(OPENCL_CFLAGS) \
 	$(incr_places)
-incr_LDADD = libincr-program.la libincr-estimate.la $(JANSSON_LIBS) $(HWLOC_LIBS) $(OPENCL_LIBS) -lm
+incr_LDADD = libincr-program.la libincr-estimate.la libincr-split.la \
+	$(JANSSON_LIBS) $(HWLOC_LIBS) $(OPENCL_LIBS) -lm
 LINT_CPPFLAGS += $(incr_places)
 
 if HAVE_CSV
@@ -80,8 +82,12 @@ check_PROGRAMS += tests/programs/paced
 tests_programs_paced_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
 tests_programs_paced_LDADD = $(STARPU_LIBS)
 
+check_PROGRAMS += tests/programs/limited
+tests_programs_limited_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
+tests_programs_limited_LDADD = $(STARPU_LIBS)
+
 unit_tests += tests/unit/fit tests/unit/split
 tests_unit_fit_SOURCES = tests/unit/fit.c
 tests_unit_fit_LDADD = libincr-estimate.la $(CMOCKA_LIBS)
-tests_unit_split_SOURCES = tests/unit/split.c apps/incr/reports/split.c
-tests_unit_split_LDADD = libincr-program.la $(CMOCKA_LIBS) -lm
+tests_unit_split_SOURCES = tests/unit/split.c
+tests_unit_split_LDADD = libincr-split.la $(CMOCKA_LIBS) -lm

@@ -49,8 +49,8 @@ static const struct argp argp = {
     .parser = parse_option,
     .args_doc = "REPORT.json...",
     .doc = "Turn the policy's report into one self-contained web page.\v"
-           "The page shows who did the work, how the estimates converged, where the time went, "
-           "and what to change. Several reports are merged, as the ranks of one run.\n\n"
+           "The page shows what limited the run, what to change, who did the work, and how the "
+           "estimates converged. Several reports are merged, as the ranks of one run.\n\n"
            "Example:\n"
            "  incr run --report run.json -- ./solver\n"
            "  incr report run.json -o run.html",

@@ -60,7 +60,8 @@ static const struct argp argp = {
     .parser = parse_option,
     .args_doc = "-- PROGRAM [ARG...]",
     .doc = "Record a run of an unmodified StarPU program, with what the policy learned.\v"
-           "DIR gets paje.trace for ViTE, StarPU's other trace files, report.json and report.html. "
+           "DIR gets paje.trace for ViTE, decisions.csv with why each task went where it did, "
+           "StarPU's other trace files, report.json and report.html. "
            "The ranks of an MPI run are merged.\n\n"
            "Examples:\n"
            "  incr trace -o run1 --open -- incr-mandelbrot\n"
@@ -143,14 +144,30 @@ static void convert(const char *scratch, const struct incr_paths *recordings)
     free((void *)command);
 }
 
+/* Completes paje.trace, and writes decisions.csv. */
+static struct incr_paje_counts explain(const char *scratch, const struct incr_paths *report_paths)
+{
+    const size_t count = report_paths->count;
+    struct incr_report *reports = incr_reports_read(report_paths->items, count);
+    struct incr_decisions *ranks = incr_allocate(count, sizeof *ranks);
+    for (size_t r = 0; r < count; r++)
+        ranks[r] = incr_decisions_take(&reports[r]);
+    char *trace = incr_format("%s/paje.trace", scratch);
+    char *table = incr_format("%s/decisions.csv", scratch);
+    const struct incr_paje_counts counts = incr_paje_annotate(trace, ranks, count);
+    incr_decisions_write_csv(ranks, count, table);
+    for (size_t r = 0; r < count; r++)
+        free(ranks[r].items);
+    free(ranks);
+    incr_reports_free(reports, count);
+    free(table);
+    free(trace);
+    return counts;
+}
+
 static void annotate(const char *scratch, const struct incr_paths *report_paths)
 {
-    struct incr_report *ranks = incr_reports_read(report_paths->items, report_paths->count);
-    char *trace = incr_format("%s/paje.trace", scratch);
-    const struct incr_paje_counts counts = incr_paje_annotate(trace, ranks, report_paths->count);
-    incr_reports_free(ranks, report_paths->count);
-    free(trace);
-
+    const struct incr_paje_counts counts = explain(scratch, report_paths);
     struct incr_report run = incr_report_read_ranks(report_paths->items, report_paths->count);
     if (counts.tasks < run.tasks)
         incr_warn("warning: the trace shows only %zu of the %.0f tasks: the program switched "
@@ -242,7 +259,7 @@ int incr_command_trace(int argc, char **argv)
     incr_scratch_heed_signal(0);
     if (made) {
         publish(scratch, folder);
-        incr_warn("wrote %s/paje.trace, for ViTE, and %s/report.html", settings.folder,
+        incr_warn("wrote %s/paje.trace, for ViTE, with decisions.csv and report.html beside it",
                   settings.folder);
     }
     incr_scratch_close();

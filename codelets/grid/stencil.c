@@ -2,6 +2,7 @@
 
 #include "codelets/grid/device.h"
 #include "codelets/kit/message.h"
+#include "scheduler/starpu/maker.h"
 
 #include <errno.h>
 
@@ -150,6 +151,8 @@ int incr_stencil_create(struct incr_grid *grid, const struct incr_grid_spec *spe
     trial.refusal = NULL;
     const int status =
         incr_device_codelet(codelet, copy_source, grid->geometry.cell_bytes, &grid->stencil);
+    if (status == 0)
+        incr_private_note_maker(grid->stencil, INCR_MAKER_GRID);
     if (status != 0 || !trial.refusal)
         return status;
     incr_kit_message("%s: cannot launch the kernel stencil(%d pointers, box%s): %s", spec->name,

@@ -116,6 +116,7 @@ struct incr_experience {
 struct incr_knowledge {
     struct incr_machine machine;
     struct incr_journal journal;
+    struct incr_meter *meter; /* NULL unless there will be a report; its maker frees it */
     struct incr_codelet *codelets[INCR_MAX_CODELETS];
     struct incr_class *classes[INCR_MAX_CLASSES];
     int codelet_count, class_count;

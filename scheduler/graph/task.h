@@ -81,6 +81,7 @@ struct incr_placed {
     float best_us;          /* likewise on the fastest device; 0 if that was a guess */
     float slack_us;         /* how much later than that it could have ended */
     float rival_us;         /* when the best other device would have ended it, from `at_us` */
+    uint32_t job;           /* the runtime's number for it, in a trace */
     uint16_t worker;
     int8_t rival; /* that device, or -1 */
     uint8_t implementation : 4;

@@ -7,6 +7,7 @@
 #include "scheduler/place/idle.h"
 #include "scheduler/place/judge.h"
 #include "scheduler/place/observe.h"
+#include "scheduler/report/meter.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -81,6 +82,8 @@ struct incr_task *incr_planner_submit(struct incr_planner *planner, struct incr_
     struct incr_task *task = group ? incr_graph_add(&planner->graph, group, request) : NULL;
     if (task)
         incr_plan_enter(&planner->plan, task);
+    if (task && planner->knowledge->meter)
+        incr_meter_submit(planner->knowledge->meter, task);
     return task;
 }
 
@@ -136,6 +139,8 @@ bool incr_planner_ready(struct incr_planner *planner, struct incr_task *task, in
         forget(planner, task);
         return false;
     }
+    if (planner->knowledge->meter)
+        incr_meter_ready(planner->knowledge->meter, task, now_us);
     task->group = group;
     task->priority = priority;
     task->weight = incr_weight_of(planner, task);
@@ -180,6 +185,9 @@ static void place(struct incr_planner *planner, const struct incr_offer *offer, 
                                         .implementation = implementation,
                                         .reason = offer->reason,
                                         .untried = !cell->tasks};
+    if (planner->knowledge->meter)
+        incr_meter_place(planner->knowledge->meter, task,
+                         planner->graph.waiting + planner->ready.count);
     cell->running++;
     planner->workers[worker].held++;
     incr_load_add(&planner->devices[offer->device].load, task, incr_plan_recent_us(&planner->plan));
@@ -279,6 +287,8 @@ void incr_planner_finish(struct incr_planner *planner, struct incr_task *task)
     const double now_us = timed ? placed->end_us : planner->changed_us;
     if (timed)
         incr_observe(planner, task);
+    if (timed && planner->knowledge->meter)
+        incr_meter_finish(planner->knowledge, &planner->graph, task);
     planner->devices[device].seen_us = fmax(planner->devices[device].seen_us, now_us);
     incr_load_remove(&planner->devices[device].load, task, now_us);
     planner->workers[placed->worker].held--;

@@ -2,6 +2,8 @@
  * allocation anywhere makes the whole report NULL and leaks nothing. */
 #include "scheduler/report/json.h"
 
+#include "scheduler/report/limit.h"
+
 #include <jansson.h>
 #include <math.h>
 
@@ -84,20 +86,22 @@ static json_t *codelet_json(const struct incr_run *run, const struct incr_codele
     for (int d = 0; d < run->knowledge->machine.device_count; d++)
         rows = append(rows, row_json(run, codelet, d));
     const struct incr_class *class = incr_commonest_class(run, codelet);
-    return json_pack("{si so sI sf ss so}", "id", codelet->index, "name", text(codelet->name),
-                     "tasks", (json_int_t)incr_codelet_tasks(run, codelet), "size", class->work,
-                     "unit", unit_name(class->unit), "devices", rows);
+    return json_pack("{si so ss? sI sf ss so}", "id", codelet->index, "name", text(codelet->name),
+                     "maker", run->maker_of(codelet->key), "tasks",
+                     (json_int_t)incr_codelet_tasks(run, codelet), "size", class->work, "unit",
+                     unit_name(class->unit), "devices", rows);
 }
 
 static json_t *device_json(const struct incr_run *run, int index)
 {
     const struct incr_device *device = &run->knowledge->machine.devices[index];
     const struct incr_label *label = &run->labels[index];
-    return json_pack("{ss ss si so si sf sf sf sf}", "name", label->name, "kind", label->kind,
+    return json_pack("{ss ss si so si sf sf sf sf sf sb}", "name", label->name, "kind", label->kind,
                      "number", label->number, "model", text(label->model), "workers",
                      device->workers, "compute_us", device->compute_us, "transfer_us",
                      device->transfer_us, "idle_us", incr_device_idle_us(run, index), "overhead_us",
-                     device->overhead.mean);
+                     device->overhead.mean, "preempted", run->crowding[index].preempted,
+                     "shares_core", run->crowding[index].shares_core);
 }
 
 static json_t *note_json(const struct incr_run *run, const struct incr_note *note)
@@ -114,6 +118,54 @@ static json_t *note_json(const struct incr_run *run, const struct incr_note *not
                      real_if(figures, note->uncertainty));
 }
 
+static json_t *memory_json(const struct incr_run *run, int index)
+{
+    const struct incr_node *node = &run->knowledge->machine.nodes[index];
+    if (node->remote)
+        return json_string(run->labels[node->device].name);
+    return index ? json_sprintf("memory%d", index) : json_string("host");
+}
+
+static json_t *links_json(const struct incr_run *run)
+{
+    const int nodes = run->knowledge->machine.node_count;
+    json_t *links = json_array();
+    for (int from = 0; from < nodes; from++)
+        for (int to = 0; to < nodes; to++)
+            if (run->moved_bytes[from][to])
+                links = append(links,
+                               json_pack("{so so sf sf sf}", "from", memory_json(run, from), "to",
+                                         memory_json(run, to), "bytes", run->moved_bytes[from][to],
+                                         "time_us", incr_link_us(run, from, to), "slowdown",
+                                         incr_link_slowdown(run, from, to)));
+    return links;
+}
+
+static json_t *limits_json(const struct incr_run *run)
+{
+    const struct incr_limit *limit = run->limit;
+    if (!limit)
+        return json_null();
+    json_t *above = json_object(), *path = json_array();
+    for (enum incr_cause cause = INCR_CAUSE_PATH; above && cause < INCR_CAUSE_COUNT; cause++) {
+        if (json_object_set_new(above, incr_cause_words(cause).key,
+                                json_real(limit->above_us[cause])) != 0) {
+            json_decref(above);
+            above = NULL;
+        }
+    }
+    for (int i = 0; i < INCR_PATH_PARTS; i++) {
+        const struct incr_path_part *part = &limit->path.parts[i];
+        if (part->tasks)
+            path = append(path, json_pack("{si sI sf}", "codelet", part->codelet, "tasks",
+                                          (json_int_t)part->tasks, "time_us", part->time_us));
+    }
+    return json_pack("{sf sf sf sf so so so sf}", "lower_bound_us", limit->bound_us, "work_us",
+                     limit->work_us, "critical_path_us", fmax(0, limit->path.length_us), "links_us",
+                     limit->links_us, "above_bound", above, "critical_path", path, "links",
+                     links_json(run), "unsent_us", limit->unsent_us);
+}
+
 bool incr_report_write_json(const struct incr_run *run, FILE *file)
 {
     const struct incr_knowledge *knowledge = run->knowledge;
@@ -128,13 +180,14 @@ bool incr_report_write_json(const struct incr_run *run, FILE *file)
 
     const int *version = run->starpu_version;
     json_t *report = json_pack(
-        "{si ss so so so sb sI sf sf sf so so so}", "format_version", FORMAT_VERSION, "policy",
-        "incremental", "host", text(run->host), "rank",
+        "{si ss so so so sb sI sf sf sf ss? so so so so}", "format_version", FORMAT_VERSION,
+        "policy", "incremental", "host", text(run->host), "rank",
         run->rank < 0 ? json_null() : json_integer(run->rank), "starpu_version",
         json_sprintf("%d.%d.%d", version[0], version[1], version[2]), "cleaner", !run->cleaner_off,
         "tasks", (json_int_t)incr_run_tasks(run), "started_us", run->started_us, "elapsed_us",
-        incr_run_elapsed_us(run), "backlog_us", knowledge->backlog_us, "devices", devices,
-        "codelets", codelets, "timeline", timeline);
+        incr_run_elapsed_us(run), "backlog_us", knowledge->backlog_us, "limited_by",
+        run->limit ? incr_cause_words(run->limit->cause).name : NULL, "limits", limits_json(run),
+        "devices", devices, "codelets", codelets, "timeline", timeline);
     const bool written = report &&
                          json_dumpf(report, file, JSON_INDENT(1) | JSON_REAL_PRECISION(10)) == 0 &&
                          fputc('\n', file) != EOF;

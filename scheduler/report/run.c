@@ -24,6 +24,33 @@ const struct incr_class *incr_commonest_class(const struct incr_run *run,
     return commonest;
 }
 
+static const struct incr_cell *busiest_cell(const struct incr_cell *cells, int count)
+{
+    const struct incr_cell *busiest = cells;
+    for (int i = 1; i < count; i++)
+        busiest = cells[i].work > busiest->work ? &cells[i] : busiest;
+    return busiest;
+}
+
+/* By work, not by count: edge tiles may well be the commonest. */
+double incr_typical_us(const struct incr_run *run, const struct incr_codelet *codelet, int device,
+                       double *uncertainty)
+{
+    const struct incr_class *typical = codelet->classes;
+    const struct incr_cell *busiest = typical->cells;
+    for (const struct incr_class *class = codelet->classes; class; class = class->next) {
+        const struct incr_cell *cell = busiest_cell(class->cells, cell_count(run, class));
+        if (cell->work > busiest->work) {
+            busiest = cell;
+            typical = class;
+        }
+    }
+    const struct incr_cell *own =
+        busiest_cell(incr_cell_of(typical, device, 0), codelet->implementations);
+    *uncertainty = own->tasks ? incr_average_uncertainty(&own->rate) : 1;
+    return own->tasks ? own->rate.mean * busiest->work / busiest->tasks : 0;
+}
+
 /* An accelerator's first sample may be a warm-up, so a task or two follow its probe. Where tasks
  * come in many sizes, each is a probe, even on a device that is kept busy. */
 static bool was_only_tried(const struct incr_usage *usage, double share, int workers)

@@ -11,14 +11,25 @@ struct incr_label {
     char model[128]; /* the maker's name for it */
 };
 
+struct incr_crowding {
+    double preempted; /* the share of its workers' time in which other threads had their cores */
+    bool shares_core; /* StarPU bound one of them to the core of another worker */
+};
+
 struct incr_run {
     const struct incr_knowledge *knowledge;
     double started_us; /* the first task's submission, on StarPU's clock */
+    double after_us;   /* from the end of the last task to the shutdown */
     const char *host;
     int rank; /* -1 without an MPI launcher */
     int starpu_version[3];
     bool cleaner_off;
+    bool results_leave; /* the program sent results home while tasks ran */
     struct incr_label labels[INCR_MAX_DEVICES];
+    struct incr_crowding crowding[INCR_MAX_DEVICES];
+    double moved_bytes[INCR_MAX_NODES][INCR_MAX_NODES]; /* [from][to], until the shutdown */
+    const char *(*maker_of)(uint64_t codelet_key);
+    const struct incr_limit *limit; /* NULL if it is not known */
 };
 
 /* One codelet on one device. */
@@ -41,6 +52,11 @@ double incr_run_elapsed_us(const struct incr_run *run);
 
 /* Summed over the device's workers. */
 double incr_device_idle_us(const struct incr_run *run, int device);
+
+/* The time that the device is expected to need for a task of the size that holds most of the
+ * codelet's work; 0 if it ran none. */
+double incr_typical_us(const struct incr_run *run, const struct incr_codelet *codelet, int device,
+                       double *uncertainty);
 
 /* The class that most of the codelet's tasks fall in. */
 const struct incr_class *incr_commonest_class(const struct incr_run *run,

@@ -1,5 +1,7 @@
 #include "scheduler/report/summary.h"
 
+#include "scheduler/report/limit.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -41,11 +43,13 @@ static void write_row(const struct incr_run *run, const struct incr_codelet *cod
     const struct incr_row row = incr_row_of(run, codelet, device);
     const struct incr_usage *usage = row.usage;
     char uncertainty[16] = "";
-    if (row.learned_us)
-        snprintf(uncertainty, sizeof uncertainty, "+-%.0f%%", ceil(100 * row.uncertainty));
+    double doubt;
+    const double learned_us = incr_typical_us(run, codelet, device, &doubt);
+    if (learned_us)
+        snprintf(uncertainty, sizeof uncertainty, "+-%.0f%%", ceil(100 * doubt));
     fprintf(file, "  %-*s  %-8s %9" PRIu64 " %5.1f%% %10s %-6s %10s %7" PRIu64 "%s%s\n", name_width,
             device ? "" : printable(codelet->name).letters, run->labels[device].name, usage->tasks,
-            100 * row.share, duration(row.learned_us).letters, uncertainty,
+            100 * row.share, duration(learned_us).letters, uncertainty,
             duration(usage->tasks ? usage->transfer_us / usage->tasks : 0).letters, usage->probes,
             row.left_out ? "  left out: " : "", row.left_out ? row.left_out : "");
 }
@@ -77,6 +81,35 @@ static void write_devices(const struct incr_run *run, FILE *file)
     }
 }
 
+static void write_traffic(const struct incr_run *run, FILE *file)
+{
+    const struct incr_machine *machine = &run->knowledge->machine;
+    INCR_EACH_BIT (node, machine->remote_nodes) {
+        double in_bytes = 0, out_bytes = 0;
+        for (int other = 0; other < machine->node_count; other++) {
+            in_bytes += run->moved_bytes[other][node];
+            out_bytes += run->moved_bytes[node][other];
+        }
+        if (in_bytes || out_bytes)
+            fprintf(file, "  %s received %.1f MB and sent %.1f MB\n",
+                    run->labels[machine->nodes[node].device].name, in_bytes / 1e6, out_bytes / 1e6);
+    }
+}
+
+static void write_limit(const struct incr_run *run, FILE *file)
+{
+    const struct incr_limit *limit = run->limit;
+    const struct incr_path *path = &limit->path;
+    const struct incr_cause_words words = incr_cause_words(limit->cause);
+    fprintf(file, "  limited by %s: %s", words.name, words.meaning);
+    if (limit->cause == INCR_CAUSE_PATH && path->length_us > 0)
+        fprintf(file, "; %.0f%% of that path is %s", 100 * path->parts[0].time_us / path->length_us,
+                printable(run->knowledge->codelets[path->parts[0].codelet]->name).letters);
+    fprintf(file, "\n  lower bounds: work %s, critical path %s, links %s\n",
+            duration(limit->work_us).letters, duration(path->length_us).letters,
+            duration(limit->links_us).letters);
+}
+
 void incr_report_write_summary(const struct incr_run *run, FILE *file)
 {
     flockfile(file);
@@ -90,7 +123,10 @@ void incr_report_write_summary(const struct incr_run *run, FILE *file)
     if (incr_run_elapsed_us(run)) {
         write_codelets(run, file);
         write_devices(run, file);
+        write_traffic(run, file);
     }
+    if (run->limit)
+        write_limit(run, file);
     if (run->knowledge->machine.node_count > 1)
         fputs(run->cleaner_off
                   ? "  StarPU's background cleaner is off (STARPU_MINIMUM_CLEAN_BUFFERS=0)\n"

@@ -56,6 +56,8 @@ void incr_context_close(unsigned id)
     incr_planner_destroy(context->planner);
     context->planner = NULL;
     free(context->hands);
+    if (context->results_leave)
+        incr_output_note_results_leave();
     const bool last = --open_contexts == 0;
     if (last) {
         incr_output_write(incr_knowledge(), started_us);
@@ -116,6 +118,7 @@ struct incr_knowledge *incr_knowledge(void)
         (knowledge = incr_knowledge_create())) {
         incr_hardware_describe(&knowledge->machine);
         started_us = starpu_timing_now();
+        incr_output_begin(knowledge, started_us);
     }
     return knowledge;
 }

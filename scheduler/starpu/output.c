@@ -2,8 +2,12 @@
 
 #include "scheduler/report/file.h"
 #include "scheduler/report/json.h"
+#include "scheduler/report/limit.h"
+#include "scheduler/report/meter.h"
 #include "scheduler/report/summary.h"
+#include "scheduler/starpu/crowding.h"
 #include "scheduler/starpu/hardware.h"
+#include "scheduler/starpu/maker.h"
 #include "scheduler/starpu/settings.h"
 #include "scheduler/starpu/tracing.h"
 
@@ -15,13 +19,32 @@
 
 /* Set when StarPU starts, and read when it shuts down. */
 static struct incr_settings settings;
-static bool shortage_told; /* guarded by the lock */
+static bool shortage_told, results_leave; /* guarded by the lock */
 
 void incr_output_configure(void)
 {
     incr_settings_read(&settings);
-    shortage_told = false;
+    shortage_told = results_leave = false;
     incr_tracing_begin();
+}
+
+static bool is_wanted(void)
+{
+    return settings.summary || settings.report[0];
+}
+
+void incr_output_begin(struct incr_knowledge *knowledge, double started_us)
+{
+    if (!is_wanted())
+        return;
+    struct incr_meter_hooks hooks = {.clock_us = starpu_timing_now, .greet = incr_crowding_watch};
+    incr_tracing_keep_decisions(settings.report, knowledge, &hooks);
+    knowledge->meter = incr_meter_create(&hooks, started_us);
+}
+
+void incr_output_note_results_leave(void)
+{
+    results_leave = true;
 }
 
 void incr_output_note_shortage(void)
@@ -61,23 +84,43 @@ static int save_report_unharmed(const char *path, const struct incr_run *run)
     return error;
 }
 
+/* Reading StarPU's counts resets them, so it waits until the program can no longer want them. */
+static void count_transfers(struct incr_run *run)
+{
+    for (int bus = 0; bus < starpu_bus_get_count(); bus++) {
+        const int from = starpu_bus_get_src(bus), to = starpu_bus_get_dst(bus);
+        struct starpu_profiling_bus_info counts;
+        if (from < INCR_MAX_NODES && to < INCR_MAX_NODES &&
+            starpu_bus_get_profiling_info(bus, &counts) == 0)
+            run->moved_bytes[from][to] += counts.transferred_bytes;
+    }
+}
+
 void incr_output_write(const struct incr_knowledge *knowledge, double started_us)
 {
-    if (!settings.summary && !settings.report[0])
+    if (!is_wanted())
         return;
     if (!knowledge) {
         fputs("starpu-incremental: cannot write a summary or report: out of memory\n", stderr);
         return;
     }
-    incr_tracing_mark_clock(started_us);
+    incr_tracing_end(started_us);
     struct incr_run run = {.knowledge = knowledge,
                            .started_us = started_us,
+                           .after_us = starpu_timing_now() - knowledge->latest_us,
+                           .results_leave = results_leave,
+                           .maker_of = incr_maker_name,
                            .host = settings.host,
                            .rank = settings.rank,
                            .cleaner_off = settings.cleaner_off};
     starpu_get_version(&run.starpu_version[0], &run.starpu_version[1], &run.starpu_version[2]);
     for (int d = 0; d < knowledge->machine.device_count; d++)
         incr_hardware_label(&knowledge->machine, d, &run.labels[d]);
+    count_transfers(&run);
+    incr_crowding_collect(&run);
+    struct incr_limit limit;
+    run.limit = incr_limit_find(&run, &limit) ? &limit : NULL;
+    free(knowledge->meter);
 
     if (settings.summary)
         incr_report_write_summary(&run, stderr);

@@ -1,6 +1,8 @@
-/* The policy's part in `incr trace`. It does nothing while tasks run. */
+/* The policy's part in `incr trace`. */
 #ifndef INCR_STARPU_TRACING_H
 #define INCR_STARPU_TRACING_H
+
+#include "scheduler/report/meter.h"
 
 /* Set by `incr trace`. */
 #define INCR_TRACING_VARIABLE "INCR_PRIVATE_TRACING"
@@ -11,7 +13,12 @@
 /* Under `incr trace`, switches recording on, even if the program starts with it off. */
 void incr_tracing_begin(void);
 
-/* Records the event that ties the report's clock, which counts from `started_us`, to FxT's. */
-void incr_tracing_mark_clock(double started_us);
+/* Under `incr trace`, sets the `hooks` that keep each task's decision in a file beside `report`. */
+void incr_tracing_keep_decisions(const char *report, const struct incr_knowledge *knowledge,
+                                 struct incr_meter_hooks *hooks);
+
+/* Closes that file, and records the event that ties the report's clock, which counts from
+ * `started_us`, to FxT's. */
+void incr_tracing_end(double started_us);
 
 #endif

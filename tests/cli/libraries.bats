@@ -6,8 +6,9 @@ exports_of() {
     nm -D --defined-only "$1" | awk '$2 != "A" { print $3 }' | sort
 }
 
-@test "the policy exports StarPU's entry points and two private symbols" {
-    local expected="incr_private_speed@@INCR_PRIVATE
+@test "the policy exports StarPU's entry points and three private symbols" {
+    local expected="incr_private_note_maker@@INCR_PRIVATE
+incr_private_speed@@INCR_PRIVATE
 incr_private_transfer_us@@INCR_PRIVATE
 starpu_get_sched_lib_policies@@STARPU_INCREMENTAL_0
 starpu_get_sched_lib_policy@@STARPU_INCREMENTAL_0"

@@ -26,20 +26,12 @@ open_page() {
     [ ! -e report.html ]
 }
 
-@test "advice appears where the figures show it, and only there" {
+@test "a report that does not say what limited it gets advice where its figures call for it" {
     [ "$(advice_for)" = "" ]
-    [ "$(advice_for gpu_us=30)" = small_tiles ]
+    [ "$(advice_for gpu_us=30 gpu_tasks=9000)" = small_tiles ]
     [ "$(advice_for wait_us=900)" = transfers ]
     [ "$(advice_for lost_us=300000 backlog=0.1)" = few_ready_tasks ]
-    [ "$(advice_for lost_us=300000 backlog=0.9)" = "" ]
-}
-
-@test "a real chain of tasks lacks ready ones, and a real batch does not" {
-    incr run --report chain.json -- paced --chain --tasks=10 --cpu=20000
-    incr run --report batch.json -- paced --tasks=20 --cpu=10000
-    assert_policy incremental
-    assert_json "$(incr report --json chain.json)" '.advice | any(.kind == "few_ready_tasks")'
-    assert_json "$(incr report --json batch.json)" '.advice == []'
+    [ "$(advice_for lost_us=300000 backlog=0.95)" = "" ]
 }
 
 @test "ranks are merged, and two runs are not" {
@@ -80,14 +72,16 @@ open_page() {
 @test "in a browser the page draws its charts, and names stay text" {
     need_program chromium
     need_part CHARTJS
-    incr run --report run.json -- paced --chain --tasks=4 '</script><img src=x><!-- @CHART@'
+    incr run --report run.json -- paced --chain --tasks=4 --cpu=50000 '</script><img src=x><!-- @CHART@'
     assert_policy incremental
     incr report run.json -o page.html
     open_page page.html
     run -1 grep CONSOLE log
     [ "$(grep -c '<canvas [^>]*height="[1-9]' dom.html)" = 3 ]
     grep -qF '<td>&lt;/script&gt;&lt;img src=x&gt;&lt;!-- @CHART@</td>' dom.html
-    grep -q '<h3>Too few tasks were ready</h3>' dom.html
+    grep -q '<h2 id="verdict">Limited by [a-z ]*: [a-z]' dom.html
+    grep -q '<h3>Workers waited for the program</h3>' dom.html
+    grep -qF '<td>&lt;/script&gt;&lt;img src=x&gt;&lt;!-- @CHART@, 1 task</td>' dom.html
     run -1 grep -E '<img|<link|<script src' dom.html
 }
 

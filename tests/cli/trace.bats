@@ -35,6 +35,32 @@ assert_pj_dump_reads() {
         paje.trace
 }
 
+@test "each task has its decision in the trace and in the CSV" {
+    need_part FXT
+    hybrid
+    incr trace -- paced --tasks=30 --cpu=9000 --opencl=3000 'a "b", c'
+    assert_policy incremental
+    [ "$(echo trace/*decisions*)" = trace/decisions.csv ]
+    python3 - <<'END'
+import csv, json
+rows = {row["job"]: row for row in csv.DictReader(open("trace/decisions.csv"))}
+tasks = [line.split("\t") for line in open("trace/paje.trace") if line.startswith("20\t")]
+assert len(rows) == len(tasks) == 30
+for task in tasks:
+    row = rows[task[9]]
+    assert row["codelet"] == 'a "b", c' and task[2] == "w" + row["worker"]
+    assert f"Why here: {row['why']}." in task[6] and "," not in task[6]
+    assert float(row["true_us"]) >= {"cpu": 9000, "opencl0": 3000}[row["device"]]
+    assert row["alternative"] != row["device"] and row["slack_us"]
+    assert not row["alternative"] or f"alternative: {row['alternative']} would" in task[6]
+    assert row["reason"] not in ("soonest", "spares") or float(row["predicted_us"]) >= 3000
+assert any(row["alternative"] for row in rows.values())
+for device in json.load(open("trace/report.json"))["devices"]:
+    true_us = sum(float(row["true_us"]) for row in rows.values() if row["device"] == device["name"])
+    assert abs(true_us - device["compute_us"]) < 10
+END
+}
+
 @test "ViTE reads a hybrid trace with odd names, and a device left out is marked" {
     need_part FXT
     hybrid
@@ -115,6 +141,8 @@ assert_pj_dump_reads() {
     assert_policy incremental
     [ "$(echo trace/report*)" = "trace/report.0.json trace/report.1.json trace/report.html" ]
     grep -q '"rank 1 cpu"' trace/report.html
+    [ "$(cut -d, -f1 trace/decisions.csv | uniq | xargs)" = "rank 0 1" ]
+    [ "$(grep 'Why here' trace/paje.trace | cut -f3 | sort -u | xargs)" = "0_w0 1_w0" ]
     [ "$(grep -cE $'\t[01]_incr0_0\tincr_row' trace/paje.trace)" = 2 ]
     assert_vite_reads trace/paje.trace
     assert_pj_dump_reads trace/paje.trace

@@ -89,6 +89,9 @@ void replay_submit(struct replay *replay, struct replay_task task);
 /* Runs everything submitted. Returns the time until all results are back in main memory. */
 double replay_run(struct replay *replay);
 
+/* The time in the replay that is running. */
+double replay_clock_us(void);
+
 int replay_device_of(const struct replay *replay, const struct replay_task *task);
 int replay_tasks_on(const struct replay *replay, int device);
 

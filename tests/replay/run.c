@@ -71,7 +71,7 @@ static const struct incr_device *device_of(int worker)
     return &run.machine->devices[run.machine->workers[worker].device];
 }
 
-static double clock_us(void)
+double replay_clock_us(void)
 {
     return run.now_us;
 }
@@ -265,7 +265,7 @@ static bool poll(int w)
     if (stalled || (worker->count && !has_data(worker->jobs[worker->count - 1], w)))
         return false;
     const struct incr_task *record = NULL;
-    const bool asked = incr_planner_has_news(run.planner, w, clock_us);
+    const bool asked = incr_planner_has_news(run.planner, w, replay_clock_us);
     if (asked) {
         const double start_us = real_clock_us();
         record = incr_planner_take(run.planner, w, run.now_us);

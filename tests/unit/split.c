@@ -1,4 +1,4 @@
-#include "apps/incr/reports/split.h"
+#include "scheduler/report/split.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -11,8 +11,10 @@
 static void one_job_is_shared_by_speed(void **state)
 {
     (void)state;
-    double shares[2];
-    assert_float_equal(incr_best_split((double[]){12, 4}, 1, 2, shares), 3, 1e-6);
+    double shares[2], prices[2];
+    assert_float_equal(incr_best_split((double[]){12, 4}, 1, 2, shares, prices), 3, 1e-6);
+    assert_float_equal(prices[0], 0.25, 1e-6);
+    assert_float_equal(prices[1], 0.75, 1e-6);
     assert_float_equal(shares[0], 0.25, 1e-6);
     assert_float_equal(shares[1], 0.75, 1e-6);
 }
@@ -21,7 +23,7 @@ static void each_device_takes_what_it_is_relatively_best_at(void **state)
 {
     (void)state;
     double shares[4];
-    assert_float_equal(incr_best_split((double[]){100, 10, 10, 5}, 2, 2, shares), 10, 1e-6);
+    assert_float_equal(incr_best_split((double[]){100, 10, 10, 5}, 2, 2, shares, NULL), 10, 1e-6);
     assert_float_equal(shares[1], 1, 1e-6);
     assert_float_equal(shares[2], 1, 1e-6);
 }
@@ -29,8 +31,8 @@ static void each_device_takes_what_it_is_relatively_best_at(void **state)
 static void a_job_that_nobody_can_do_never_ends(void **state)
 {
     (void)state;
-    assert_float_equal(incr_best_split((double[]){8, INFINITY, 1, 1}, 2, 2, NULL), 8, 1e-6);
-    assert_true(isinf(incr_best_split((double[]){1, 1, INFINITY, INFINITY}, 2, 2, NULL)));
+    assert_float_equal(incr_best_split((double[]){8, INFINITY, 1, 1}, 2, 2, NULL, NULL), 8, 1e-6);
+    assert_true(isinf(incr_best_split((double[]){1, 1, INFINITY, INFINITY}, 2, 2, NULL, NULL)));
 }
 
 /* By duality, the optimum for two devices is the best bound that any price of their time gives. */
@@ -52,7 +54,7 @@ static void random_splits_meet_their_dual_bound(void **state)
                 cost += fmin(price * times[job][0], (1 - price) * times[job][1]);
             bound = fmax(bound, cost);
         }
-        const double best = incr_best_split((const double *)times, JOBS, 2, NULL);
+        const double best = incr_best_split((const double *)times, JOBS, 2, NULL, NULL);
         assert_float_equal(best / bound, 1, 1e-6);
     }
 }

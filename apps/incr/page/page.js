@@ -10,12 +10,16 @@
  * @typedef {[number, string, number, ?number, number]} Note
  *     device, event, at_us, learned_us, uncertainty
  * @typedef {{name: string, size: number, unit: string, devices: Row[], notes: Note[]}} Codelet
- * @typedef {{kind: string, title: string, text: string}} Advice
+ * @typedef {{kind: string, title: string, text: string, gain_us: ?number}} Advice
+ * @typedef {{meaning: string, rank: ?number, work_us: number, critical_path_us: number,
+ *            links_us: number, above_bound: Object<string, number>,
+ *            critical_path: {name: string, tasks: number, time_us: number}[],
+ *            links: {from: string, to: string, bytes: number, time_us: number}[]}} Limits
  */
 
 /** @type {{host: string, starpu_version: string, tasks: number, elapsed_us: number,
  *          lower_bound_us: ?number, codelet_count: number, advice: Advice[], devices: Device[],
- *          codelets: Codelet[]}} */
+ *          codelets: Codelet[], limited_by: ?string, limits: ?Limits}} */
 const run = JSON.parse(document.getElementById("data").textContent);
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -25,9 +29,19 @@ const TIME_PARTS = [
   { key: "transfer_us", label: "Waiting for data", colour: "#c8553d" },
   { key: "idle_us", label: "Idle", colour: "#aab2bd" },
 ];
+const ABOVE_BOUND = [
+  { key: "dependencies_us", label: "Waiting for other tasks", colour: "#0072b2" },
+  { key: "transfers_us", label: "Waiting for data", colour: "#c8553d" },
+  { key: "submission_us", label: "Waiting for the program", colour: "#e69f00" },
+  { key: "overhead_us", label: "Starting tasks", colour: "#cc79a7" },
+  { key: "placement_us", label: "Slower or busy devices, and warm-ups", colour: "#aab2bd" },
+];
+const LIMITS = { critical_path: "the critical path", work: "the work", transfers: "transfers",
+                 submission: "submission", overhead: "overhead" };
 const MARKS = { probe: "triangle", change: "rectRot", left_out: "crossRot" };
 const PREFIXES = ["", "k", "M", "G", "T", "P"];
 const CHARTED_CODELETS = 12;
+const SHOWN_LINKS = 6;
 const LABEL_LETTERS = 28;
 
 /** @type {(device: number) => string} */
@@ -87,15 +101,72 @@ function showHeadline() {
   }
 }
 
+/** @type {(table: string, label: string, time_us: number, className: string) => HTMLElement} */
+function addTime(table, label, time_us, className) {
+  const line = add(document.querySelector(`#${table} tbody`), "tr", "", className);
+  const name = add(line, "td", label);
+  add(line, "td", duration(time_us), "number");
+  add(line, "td", percent(time_us / run.elapsed_us), "number");
+  return name;
+}
+
+/** @type {(limits: Limits) => void} */
+function showAccount(limits) {
+  const parts = [{ label: "Lower bound", colour: TIME_PARTS[0].colour, time_us: run.lower_bound_us },
+                 ...ABOVE_BOUND.map((part) => ({ ...part, time_us: limits.above_bound[part.key] }))];
+  for (const { label, colour, time_us } of parts) {
+    const segment = add(document.getElementById("account-bar"), "div");
+    Object.assign(segment.style, { flex: `${time_us} 0 0`, background: colour });
+    segment.title = label;
+    const name = addTime("account", label, time_us, "first");
+    const swatch = add(name, "span", "", "swatch");
+    swatch.style.background = colour;
+    name.prepend(swatch);
+  }
+}
+
+/** @type {(limits: Limits) => void} */
+function showBounds(limits) {
+  const addBound = (label, time_us) =>
+    addTime("bounds", label, time_us, time_us >= run.lower_bound_us ? "first longest" : "first");
+  addBound("The work", limits.work_us);
+  addBound("The critical path", limits.critical_path_us);
+  let rest_us = limits.critical_path_us;
+  for (const { name, tasks, time_us } of limits.critical_path) {
+    addTime("bounds", `${name}, ${count(tasks)} task${tasks > 1 ? "s" : ""}`, time_us, "part");
+    rest_us -= time_us;
+  }
+  if (rest_us > limits.critical_path_us / 100) addTime("bounds", "other tasks", rest_us, "part");
+  if (limits.links.length) addBound("The busiest link", limits.links_us);
+  const links = [...limits.links].sort((a, b) => b.time_us - a.time_us).slice(0, SHOWN_LINKS);
+  for (const { from, to, bytes, time_us } of links)
+    addTime("bounds", `${from} to ${to}, ${sizeText({ size: bytes, unit: "bytes" })}`, time_us, "part");
+}
+
+function showLimits() {
+  const { limits } = run;
+  document.getElementById("limits").hidden = !limits;
+  document.getElementById("no-limits").hidden = Boolean(limits) || !run.tasks;
+  if (!limits) return;
+  const where = limits.rank === null ? "" : ` on rank ${limits.rank}`;
+  document.getElementById("verdict").textContent =
+    `Limited by ${LIMITS[run.limited_by]}${where}: ${limits.meaning}`;
+  showAccount(limits);
+  showBounds(limits);
+}
+
 function showAdvice() {
   const list = document.getElementById("advice");
   for (const advice of run.advice) {
     const article = add(list, "article");
+    if (advice.gain_us)
+      add(article, "p", `Gains at most ${duration(advice.gain_us)}` +
+                        ` (${Math.round(100 * advice.gain_us / run.elapsed_us)}%)`, "gain");
     add(article, "h3", advice.title);
     add(article, "p", advice.text);
   }
   if (!run.advice.length)
-    add(list, "p", run.tasks ? "Nothing in these figures calls for a change." : "No task ran.");
+    add(list, "p", run.tasks ? "This report has too few figures to advise on." : "No task ran.");
 }
 
 function showDeviceTable() {
@@ -259,6 +330,7 @@ function drawCharts() {
 }
 
 showHeadline();
+showLimits();
 showAdvice();
 showDeviceTable();
 showCodeletTable();

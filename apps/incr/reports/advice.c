@@ -1,6 +1,7 @@
 #include "apps/incr/reports/advice.h"
 
 #include "apps/incr/print.h"
+#include "apps/incr/reports/limits.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,134 +9,360 @@
 
 /* StarPU spends about a tenth of these times on each task. */
 static const double SHORT_CORE_TASK_US = 20, SHORT_ACCELERATOR_TASK_US = 200;
-/* A codelet with less of the run's tasks and of its computing is not worth tuning. */
+/* A change that gains less of the run is not worth making. */
 static const double NOTABLE_SHARE = 0.1;
-/* Workers idle for more of the run than this, with nothing queued for as long, lacked tasks. */
-static const double NOTABLE_IDLENESS = 0.3;
+/* Tiles are large enough when starting their tasks takes this share of the bound. */
+static const double FAIR_OVERHEAD = 0.05;
+/* StarPU measures the bus with pinned memory. Transfers that take so much longer had none. */
+static const double UNPINNED_SLOWDOWN = 1.5;
 
 enum {
     ENOUGH_TASKS = 8,
-    MAX_ADVICE = 12
+    WEIGHED_CODELETS = 16, /* each costs a split of the work */
+    MAX_SHRINKING = 16,    /* beyond that, the kernels' speeds would be others */
+    MAX_GROWTH = 1024
 };
 
-static void advise(json_t *advice, const char *kind, json_t *title, json_t *text)
-{
-    incr_json_append(advice, json_pack("{ss so so}", "kind", kind, "title", title, "text", text));
-}
+struct adviser {
+    const struct incr_report *report;
+    const struct incr_report_limits *limits;
+    const struct incr_report_codelet *main; /* the one with the most time */
+    double work_us; /* the bound on the work, as this program works it out */
+    json_t *advice; /* the greatest gain first */
+};
 
 static struct incr_text duration_us(double time_us)
 {
     return incr_duration(time_us / 1e6);
 }
 
-static void check_tiles(json_t *advice, const struct incr_report_device *device,
-                        const char *codelet, const struct incr_report_row *row)
+static void advise(const struct adviser *self, const char *kind, double gain_us, json_t *title,
+                   json_t *text)
 {
-    const double short_us = incr_is_accelerator(device)
-                                ? fmax(SHORT_ACCELERATOR_TASK_US, 3 * device->overhead_us)
-                                : SHORT_CORE_TASK_US;
-    const double task_us = row->mean_us - row->warm_up_us / fmax(row->tasks, 1);
-    if (row->tasks >= ENOUGH_TASKS && task_us < short_us)
-        advise(advice, "small_tiles", json_sprintf("Tiles are too small for %s", device->name),
-               json_sprintf("A task of %s takes %s there. Below about %s, starting a task is a "
-                            "large part of its cost. Use fewer, larger tiles.",
-                            codelet, duration_us(task_us).letters, duration_us(short_us).letters));
+    size_t place = 0;
+    while (incr_figure_in(json_array_get(self->advice, place), "gain_us") >= gain_us)
+        place++;
+    json_array_insert_new(self->advice, place,
+                          json_pack("{ss so so so}", "kind", kind, "title", title, "text", text,
+                                    "gain_us", incr_json_figure(gain_us)));
 }
 
-/* A task's time on the fastest core, or 0 if no core ran one. */
-static double core_us(const struct incr_report *report, const struct incr_report_codelet *codelet)
+static bool is_notable(const struct adviser *self, double gain_us)
 {
-    double fastest_us = 0;
-    for (size_t d = 0; d < report->device_count; d++) {
-        const double time_us = codelet->rows[d].learned_us;
-        if (!incr_is_accelerator(&report->devices[d]) && time_us)
-            fastest_us = fastest_us ? fmin(fastest_us, time_us) : time_us;
+    return gain_us >= NOTABLE_SHARE * self->report->elapsed_us;
+}
+
+static bool is_made_by(const struct incr_report_codelet *codelet, const char *maker)
+{
+    return codelet->maker && strcmp(codelet->maker, maker) == 0;
+}
+
+/* The words for whoever made the main codelet's tasks. */
+static const char *remedy(const struct adviser *self, const char *program, const char *loop,
+                          const char *grid)
+{
+    return is_made_by(self->main, "loop") ? loop : is_made_by(self->main, "grid") ? grid : program;
+}
+
+static double power_of_two(double factor, double most)
+{
+    return exp2(fmax(1, fmin(round(log2(factor)), floor(log2(fmax(most, 2))))));
+}
+
+/* If its tasks took no time, the run would lose their work, their part of the path, and their share
+ * of the waits for tasks and workers. It could not fall below what is left of the bounds. */
+static double kernel_gain_us(const struct adviser *self, const struct incr_report_codelet *codelet)
+{
+    const struct incr_report_limits *limits = self->limits;
+    const double work_us = incr_work_bound_us(self->report, codelet);
+    const double spared_us = fmax(0, self->work_us - work_us);
+    const double share = fmax(spared_us / self->work_us, codelet->path_us / limits->path_us);
+    const double waits_us =
+        limits->above_us[INCR_CAUSE_PATH] + limits->above_us[INCR_CAUSE_PLACEMENT];
+    const double left_us =
+        fmax(work_us, fmax(limits->path_us - codelet->path_us, limits->links_us));
+    return fmin(spared_us + codelet->path_us + fmax(share, 0) * waits_us,
+                self->report->elapsed_us - left_us);
+}
+
+/* The kind of an accelerator that could not run the codelet, unless another one could. */
+static const char *unused_accelerator(const struct incr_report *report,
+                                      const struct incr_report_codelet *codelet)
+{
+    const char *unused = NULL;
+    for (size_t d = report->device_count; d-- > 0;) {
+        if (!incr_is_accelerator(&report->devices[d]))
+            continue;
+        if (incr_row_is_eligible(&codelet->rows[d]))
+            return NULL;
+        unused = report->devices[d].kind;
     }
-    return fastest_us;
+    return unused;
 }
 
-static void check_transfers(json_t *advice, const struct incr_report *report,
-                            const struct incr_report_codelet *codelet, size_t device)
+static void advise_on_kernel(const struct adviser *self, const struct incr_report_codelet *codelet,
+                             double gain_us)
 {
-    static const char remedy[] = "Do more work on each tile while it is on the device, and "
-                                 "allocate the data as pinned memory";
-    const struct incr_report_row *row = &codelet->rows[device];
-    const char *name = report->devices[device].name;
-    const double moving_us = fmax(row->fetch_us, row->transfer_us);
-    const double gain_us = core_us(report, codelet) - row->learned_us;
-    const bool declined = row->left_out && strstr(row->left_out, "transfers");
-    if (declined || (row->tasks && gain_us > 0 && moving_us > gain_us))
-        advise(advice, "transfers", json_sprintf("Transfers cost more than %s gains", name),
-               row->tasks ? json_sprintf("A task of %s computes for %s there and %s on a core, but "
-                                         "moving its data takes %s. %s, or leave the device out.",
-                                         codelet->name, duration_us(row->learned_us).letters,
-                                         duration_us(core_us(report, codelet)).letters,
-                                         duration_us(moving_us).letters, remedy)
-                          : json_sprintf("It was given no task of %s for that reason. %s.",
-                                         codelet->name, remedy));
-    else if (row->tasks >= ENOUGH_TASKS && row->transfer_us > row->mean_us)
-        advise(advice, "transfers", json_sprintf("Transfers hold %s back", name),
-               json_sprintf("A task of %s waits %s for its data, and computes for %s. %s.",
-                            codelet->name, duration_us(row->transfer_us).letters,
-                            duration_us(row->mean_us).letters, remedy));
-}
-
-static void check_ready_tasks(json_t *advice, const struct incr_report *report)
-{
-    double workers = 0, busy_us = 0;
-    for (size_t d = 0; d < report->device_count; d++) {
-        const struct incr_report_device *device = &report->devices[d];
-        bool eligible = false;
-        for (size_t c = 0; c < report->codelet_count; c++)
-            eligible |= incr_row_is_eligible(&report->codelets[c].rows[d]);
-        workers += eligible ? device->workers : 0;
-        busy_us += device->compute_us + device->transfer_us;
-    }
-    if (!workers || !report->elapsed_us)
-        return;
-    const double idle = 1 - busy_us / (workers * report->elapsed_us);
-    const double empty = 1 - report->backlog_us / report->elapsed_us;
-    if (idle > NOTABLE_IDLENESS && empty > NOTABLE_IDLENESS)
-        advise(advice, "few_ready_tasks", json_string("Too few tasks were ready"),
-               json_sprintf("Workers were idle %.0f%% of the time, and for %.0f%% of the run no "
-                            "task was waiting for one. Submit tasks further ahead, wait for them "
-                            "less often, or cut the work into more independent tiles.",
-                            100 * idle, 100 * empty));
-}
-
-static bool is_notable(const struct incr_report *report, const struct incr_report_codelet *codelet)
-{
-    double tasks = 0, compute_us = 0;
-    for (size_t d = 0; d < report->device_count; d++) {
-        tasks += codelet->rows[d].tasks;
+    const struct incr_report *report = self->report;
+    const char *device = unused_accelerator(report, codelet);
+    double compute_us = 0;
+    for (size_t d = 0; d < report->device_count; d++)
         compute_us += report->devices[d].compute_us;
+    advise(self, device ? "port_kernel" : "faster_kernel", gain_us,
+           device ? json_sprintf("Port %s to %s", codelet->name, device)
+                  : json_sprintf("Speed up %s", codelet->name),
+           json_sprintf("It takes %.0f%% of the computing and %.0f%% of the critical path%s.%s",
+                        100 * incr_codelet_compute_us(report, codelet) / compute_us,
+                        100 * codelet->path_us / fmax(self->limits->path_us, 1e-9),
+                        device ? ", and runs only on cores" : "",
+                        device && codelet->maker ? " Give its spec a source or a cuda function."
+                        : device                 ? " A faster kernel for the cores helps too."
+                                                 : ""));
+}
+
+/* The kernel with the most to gain, and any other that is worth porting. */
+static void check_kernels(const struct adviser *self, const size_t *order)
+{
+    const struct incr_report *report = self->report;
+    if (!self->limits->known || self->limits->cause > INCR_CAUSE_PATH)
+        return;
+    const struct incr_report_codelet *best = NULL;
+    double best_us = 0;
+    for (size_t c = 0; c < report->codelet_count; c++) {
+        const struct incr_report_codelet *codelet = &report->codelets[order[c]];
+        const double gain_us =
+            c < WEIGHED_CODELETS || codelet->path_us ? kernel_gain_us(self, codelet) : 0;
+        if (gain_us > best_us) {
+            best = codelet;
+            best_us = gain_us;
+        }
+        if (is_notable(self, gain_us) && unused_accelerator(report, codelet))
+            advise_on_kernel(self, codelet, gain_us);
     }
-    return incr_codelet_compute_us(report, codelet) >= NOTABLE_SHARE * compute_us ||
-           (tasks >= NOTABLE_SHARE * report->tasks &&
-            tasks * SHORT_CORE_TASK_US >= NOTABLE_SHARE * compute_us);
+    if (best && !(is_notable(self, best_us) && unused_accelerator(report, best)))
+        advise_on_kernel(self, best, best_us);
+}
+
+/* Starting a task on an accelerator is in part inside the task's own time. */
+static double short_task_us(const struct incr_report_device *device)
+{
+    return incr_is_accelerator(device) ? fmax(SHORT_ACCELERATOR_TASK_US, 3 * device->overhead_us)
+                                       : SHORT_CORE_TASK_US;
+}
+
+/* The main codelet on the device that did most of its work. */
+struct main_task {
+    const struct incr_report_device *device;
+    double tasks, time_us;
+};
+
+static struct main_task main_task_of(const struct adviser *self)
+{
+    size_t busiest = 0;
+    for (size_t d = 0; d < self->report->device_count; d++)
+        busiest = self->main->rows[d].work > self->main->rows[busiest].work ? d : busiest;
+    const struct incr_report_row *row = &self->main->rows[busiest];
+    return (struct main_task){&self->report->devices[busiest], row->tasks,
+                              row->mean_us - row->warm_up_us / fmax(row->tasks, 1)};
+}
+
+static void check_small_tiles(const struct adviser *self)
+{
+    const struct main_task task = main_task_of(self);
+    const double short_us = short_task_us(task.device);
+    const bool brief = task.time_us < short_us;
+    const double gain_us =
+        self->limits->above_us[INCR_CAUSE_OVERHEAD] +
+        (brief ? fmin(task.time_us, short_us / 10) * task.tasks / task.device->workers : 0);
+    if (self->report->tasks < ENOUGH_TASKS || !(brief || is_notable(self, gain_us)))
+        return;
+    const double factor =
+        fmax(gain_us / (FAIR_OVERHEAD * self->limits->bound_us), short_us / task.time_us);
+    advise(
+        self, "small_tiles", gain_us,
+        json_sprintf("Give each task about %.0f times the work", power_of_two(factor, MAX_GROWTH)),
+        json_sprintf("A task of %s takes %s on %s, and starting tasks took %s of the run. %s",
+                     self->main->name, duration_us(task.time_us).letters, task.device->name,
+                     duration_us(gain_us).letters,
+                     remedy(self, "Use fewer, larger tiles.",
+                            "Give each run of the loop more items, or join loops that follow "
+                            "one another into one.",
+                            "Set a larger tile in the grid's spec.")));
+}
+
+/* Tasks with a part of the work shorten a path in proportion, or more. It should come to half of
+ * the bound on the work, so that there are tasks to choose from. */
+static void check_large_tiles(const struct adviser *self)
+{
+    const struct incr_report_limits *limits = self->limits;
+    const double gain_us = limits->above_us[INCR_CAUSE_PATH] +
+                           fmax(0, limits->path_us - fmax(limits->work_us, limits->links_us));
+    const struct main_task task = main_task_of(self);
+    const double room = task.time_us / (2 * short_task_us(task.device));
+    if (!is_notable(self, gain_us) || room < 2 || is_made_by(self->main, "loop"))
+        return;
+    advise(self, "large_tiles", gain_us,
+           json_sprintf(
+               "Give each task about 1/%.0f of the work",
+               power_of_two(2 * limits->path_us / limits->work_us, fmin(room, MAX_SHRINKING))),
+           json_sprintf("Too few tasks could run at once: the critical path takes %s, and the "
+                        "work, shared out, %s. %s A kernel may be slower on small tiles, so try "
+                        "the sizes with incr compare.",
+                        duration_us(limits->path_us).letters, duration_us(limits->work_us).letters,
+                        remedy(self, "Use more, smaller tiles.", "",
+                               "Set a smaller tile in the grid's spec.")));
+}
+
+static void check_submission(const struct adviser *self)
+{
+    const double gain_us = self->limits->above_us[INCR_CAUSE_SUBMISSION];
+    if (!is_notable(self, gain_us))
+        return;
+    advise(self, "few_ready_tasks", gain_us,
+           json_string(self->limits->known ? "Workers waited for the program"
+                                           : "Too few tasks were ready"),
+           json_sprintf("For %s they had no task to take. %s", duration_us(gain_us).letters,
+                        remedy(self,
+                               "Submit tasks further ahead and wait for them less often, or turn "
+                               "what the program does between them into tasks.",
+                               "That is the time between the loop's runs, and the wait for each "
+                               "run's last piece and results. Turn the code between runs into "
+                               "loops, and create a repeated loop once, with incr_loop_create().",
+                               "Ask incr_grid_step() for several steps at once, and reduce, "
+                               "gather and save less often.")));
+}
+
+/* An accelerator that was given little or none of the main codelet, because of its transfers. */
+static const struct incr_report_device *starved_accelerator(const struct adviser *self)
+{
+    for (size_t d = 0; d < self->report->device_count; d++) {
+        const struct incr_report_row *row = &self->main->rows[d];
+        if (incr_is_accelerator(&self->report->devices[d]) && row->left_out &&
+            strstr(row->left_out, "transfers"))
+            return &self->report->devices[d];
+    }
+    return NULL;
+}
+
+/* The policy does not time a loop's transfers, but sees how long its pieces wait for them. */
+static double slowdown_of(const struct adviser *self)
+{
+    double slowdown = self->limits->slowdown;
+    for (size_t d = 0; is_made_by(self->main, "loop") && d < self->report->device_count; d++) {
+        const struct incr_report_row *row = &self->main->rows[d];
+        if (row->tasks >= ENOUGH_TASKS && row->fetch_us > SHORT_ACCELERATOR_TASK_US)
+            slowdown = fmax(slowdown, row->transfer_us / row->fetch_us);
+    }
+    return slowdown;
+}
+
+static void check_transfers(const struct adviser *self)
+{
+    const struct incr_report_limits *limits = self->limits;
+    double gain_us = limits->above_us[INCR_CAUSE_TRANSFERS] +
+                     fmax(0, limits->links_us - fmax(limits->work_us, limits->path_us));
+    if (is_made_by(self->main, "loop")) /* it waits for its results before it submits again */
+        gain_us += fmin(limits->above_us[INCR_CAUSE_SUBMISSION], limits->links_us);
+    const struct incr_report_device *starved = starved_accelerator(self);
+    const char *how = remedy(
+        self,
+        "Keep the data registered, acquire it in main memory less often, and do more work on each "
+        "tile while it is on the device.",
+        "Add INCR_KEEP to the arrays that the program does not touch between runs.",
+        "Gather, save and call incr_grid_wait() less often. Larger tiles have less halo to move.");
+    if (!is_notable(self, gain_us)) {
+        if (starved)
+            advise(
+                self, "transfers", NAN,
+                json_sprintf("Transfers cost more than %s gains", starved->name),
+                json_sprintf("It was left out of %s for that reason. %s", self->main->name, how));
+        return;
+    }
+    advise(self, "transfers", gain_us,
+           limits->moved_bytes ? json_sprintf("Move less than %.0f MB", limits->moved_bytes / 1e6)
+                               : json_string("Move less data"),
+           json_sprintf("Transfers held the run up for %s. %s", duration_us(gain_us).letters, how));
+    const double slowdown = slowdown_of(self);
+    if (slowdown >= UNPINNED_SLOWDOWN && !is_made_by(self->main, "grid"))
+        advise(self, "pinned_memory", gain_us * (1 - 1 / slowdown), json_string("Pin the memory"),
+               json_sprintf("Transfers took %.1f times as long as StarPU measured with pinned "
+                            "memory. If the data comes from malloc(), take it from %s. If it is "
+                            "pinned already, the bus was busy or the device was allocating.",
+                            slowdown, remedy(self, "starpu_malloc()", "incr_pinned_alloc()", "")));
+}
+
+static void check_results(const struct adviser *self)
+{
+    const double gain_us = self->limits->unsent_us;
+    if (!self->main->maker && is_notable(self, gain_us))
+        advise(self, "wont_use", gain_us, json_string("Send results home while tasks run"),
+               json_sprintf("They were still on a device when the last task ended, and took about "
+                            "%s to fetch, which the run time leaves out. Call "
+                            "starpu_data_wont_use() on each tile after submitting its last task.",
+                            duration_us(gain_us).letters));
+}
+
+static void check_cores(const struct adviser *self)
+{
+    const struct incr_report *report = self->report;
+    const struct incr_report_device *worst = NULL;
+    double compute_us = 0;
+    for (size_t d = 0; d < report->device_count; d++)
+        compute_us = fmax(compute_us, report->devices[d].compute_us / report->devices[d].workers);
+    for (const struct incr_report_device *device = report->devices;
+         device < report->devices + report->device_count; device++) {
+        if (!is_notable(self, device->preempted * report->elapsed_us) ||
+            device->compute_us / device->workers < NOTABLE_SHARE * compute_us)
+            continue;
+        if (incr_is_accelerator(device) && device->shares_core) {
+            worst = device;
+            break;
+        }
+        worst = !worst || device->preempted > worst->preempted ? device : worst;
+    }
+    if (!worst)
+        return;
+    const bool driver = incr_is_accelerator(worst) && worst->shares_core;
+    advise(self, driver ? "driver_core" : "shared_cores", worst->preempted * report->elapsed_us,
+           driver               ? json_sprintf("Leave a core to the driver of %s", worst->name)
+           : worst->shares_core ? json_string("Start no more workers than there are cores")
+                                : json_string("Give the process cores of its own"),
+           json_sprintf("Other threads kept %s off its core for %.0f%% of the time. %s",
+                        worst->name, 100 * worst->preempted,
+                        worst->shares_core
+                            ? "StarPU put two workers on one core: lower STARPU_NCPU, or unset it."
+                            : "StarPU's idle workers spin, and each process takes the same cores "
+                              "unless it is told otherwise. Give each its own with the launcher or "
+                              "taskset. Keep libraries' own threads "
+                              "off them, as with OMP_NUM_THREADS=1."));
+}
+
+static void check_cleaner(const struct adviser *self)
+{
+    bool fetched = false;
+    for (size_t d = 0; d < self->report->device_count; d++)
+        fetched |= self->main->rows[d].fetch_us > 0;
+    if (self->report->cleaner && fetched)
+        advise(self, "cleaner", NAN, json_string("StarPU's background cleaner was on"),
+               json_string("It copies tiles home from a device that may be about to write them "
+                           "again. Set STARPU_MINIMUM_CLEAN_BUFFERS=0, as incr run does."));
 }
 
 json_t *incr_advice(const struct incr_report *report)
 {
-    json_t *advice = json_array();
-    check_ready_tasks(advice, report);
+    if (!report->codelet_count || !report->elapsed_us)
+        return json_array();
     size_t *order = incr_codelets_by_time(report);
-    bool fetched = false;
-    for (size_t c = 0; c < report->codelet_count; c++) {
-        const struct incr_report_codelet *codelet = &report->codelets[order[c]];
-        if (!is_notable(report, codelet))
-            continue;
-        for (size_t d = 0; d < report->device_count && json_array_size(advice) < MAX_ADVICE; d++) {
-            check_tiles(advice, &report->devices[d], codelet->name, &codelet->rows[d]);
-            if (incr_is_accelerator(&report->devices[d]))
-                check_transfers(advice, report, codelet, d);
-            fetched |= codelet->rows[d].fetch_us > 0;
-        }
-    }
+    const struct adviser self = {report, &report->limits, &report->codelets[order[0]],
+                                 incr_work_bound_us(report, NULL), json_array()};
+    check_kernels(&self, order);
+    check_small_tiles(&self);
+    check_large_tiles(&self);
+    check_submission(&self);
+    check_transfers(&self);
+    check_results(&self);
+    check_cores(&self);
+    check_cleaner(&self);
     free(order);
-    if (report->cleaner && fetched)
-        advise(advice, "cleaner", json_string("StarPU's background cleaner was on"),
-               json_string("It copies tiles home from a device that may be about to write them "
-                           "again. Set STARPU_MINIMUM_CLEAN_BUFFERS=0, as incr run does."));
-    return advice;
+    return self.advice;
 }

@@ -1,45 +1,11 @@
 #include "apps/incr/reports/analysis.h"
 
-#include "apps/common/memory.h"
 #include "apps/incr/print.h"
 #include "apps/incr/reports/advice.h"
-#include "apps/incr/reports/split.h"
+#include "apps/incr/reports/limits.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-/* Leaving the lesser codelets out keeps the bound a bound, and its cost small. */
-enum {
-    BOUND_CELLS = 4096
-};
-
-static double work_of(const struct incr_report *report, const struct incr_report_codelet *codelet)
-{
-    double work = 0;
-    for (size_t d = 0; d < report->device_count; d++)
-        work += codelet->rows[d].work;
-    return work;
-}
-
-/* The time of the best split of the work, at the mean speeds that the devices showed, with no
- * transfer, warm-up or dependency. */
-static double lower_bound_us(const struct incr_report *report, const size_t *order)
-{
-    const size_t devices = report->device_count;
-    const size_t count = fmin(report->codelet_count, fmax((double)BOUND_CELLS / devices, 1));
-    double *times = incr_allocate(count * devices + 1, sizeof *times);
-    for (size_t i = 0; i < count * devices; i++) {
-        const struct incr_report_codelet *codelet = &report->codelets[order[i / devices]];
-        const struct incr_report_row *row = &codelet->rows[i % devices];
-        const double compute_us = row->tasks * row->mean_us - row->warm_up_us;
-        times[i] = row->work ? compute_us / row->work * work_of(report, codelet) /
-                                   report->devices[i % devices].workers
-                             : INFINITY;
-    }
-    const double bound_us = incr_best_split(times, count, devices, NULL);
-    free(times);
-    return bound_us;
-}
 
 static json_t *devices_json(const struct incr_report *report)
 {
@@ -67,7 +33,7 @@ static json_t *typical_json(const struct incr_report_size *typical)
 static json_t *codelet_json(const struct incr_report *report,
                             const struct incr_report_codelet *codelet)
 {
-    const double work = work_of(report, codelet);
+    const double work = incr_codelet_work(report, codelet);
     json_t *rows = json_array();
     for (size_t d = 0; d < report->device_count; d++) {
         const struct incr_report_row *row = &codelet->rows[d];
@@ -92,10 +58,12 @@ json_t *incr_analysis(const struct incr_report *report)
     json_t *codelets = json_array();
     for (size_t c = 0; c < report->codelet_count; c++)
         incr_json_append(codelets, codelet_json(report, &report->codelets[order[c]]));
-    const double bound_us = lower_bound_us(report, order);
     free(order);
-    return json_pack("{ss ss sI sf so so so so}", "host", report->host, "starpu_version",
+    const struct incr_report_limits *limits = &report->limits;
+    return json_pack("{ss ss sI sf so ss? so so so so}", "host", report->host, "starpu_version",
                      report->starpu_version, "tasks", (json_int_t)report->tasks, "elapsed_us",
-                     report->elapsed_us, "lower_bound_us", incr_json_figure(bound_us), "advice",
-                     incr_advice(report), "devices", devices_json(report), "codelets", codelets);
+                     report->elapsed_us, "lower_bound_us", incr_json_figure(limits->bound_us),
+                     "limited_by", limits->known ? incr_cause_words(limits->cause).name : NULL,
+                     "limits", incr_limits_json(report), "advice", incr_advice(report), "devices",
+                     devices_json(report), "codelets", codelets);
 }

@@ -3,6 +3,7 @@
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/incr/print.h"
+#include "apps/incr/reports/limits.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -37,7 +38,12 @@ static size_t move_codelet(struct incr_report *whole, size_t first_device,
         c++;
     if (c == whole->codelet_count) {
         whole->codelets[whole->codelet_count++] = *codelet;
+        whole->codelets[c].path_tasks = whole->codelets[c].path_us = 0;
         whole->codelets[c].rows = incr_allocate(whole->device_count, sizeof *codelet->rows);
+    }
+    if (part->rank == whole->limits.rank) {
+        whole->codelets[c].path_tasks = codelet->path_tasks;
+        whole->codelets[c].path_us = codelet->path_us;
     }
     for (size_t d = 0; d < part->device_count; d++) {
         struct incr_report_row *row = &whole->codelets[c].rows[first_device + d];
@@ -88,6 +94,8 @@ struct incr_report incr_report_read_ranks(char *const *paths, size_t count)
         if (r && (parts[r - 1].rank < 0 || parts[r - 1].rank == parts[r].rank))
             incr_fail("%s and %s are not two ranks of one run: give each run its own page",
                       parts[r - 1].path, parts[r].path);
+        if (!r || parts[r].limits.bound_us > whole.limits.bound_us)
+            whole.limits = parts[r].limits; /* the others wait for that rank */
         whole.device_count += parts[r].device_count;
         whole.backlog_us += parts[r].backlog_us / count;
         codelets += parts[r].codelet_count;
@@ -101,6 +109,7 @@ struct incr_report incr_report_read_ranks(char *const *paths, size_t count)
         move_part(&whole, first_device, &parts[r]);
     for (size_t c = 0; c < whole.codelet_count; c++)
         incr_choose_typical_sizes(&whole.codelets[c], whole.device_count);
+    incr_limits_widen(&whole);
     incr_reports_free(parts, count);
     return whole;
 }

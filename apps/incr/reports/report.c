@@ -2,6 +2,7 @@
 
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
+#include "apps/incr/reports/limits.h"
 #include "scheduler/report/file.h"
 
 #include <errno.h>
@@ -26,8 +27,8 @@ static _Noreturn void refuse(const struct incr_report *report, const char *part,
     incr_fail("%s: the report is damaged, in %s: %s", report->path, part, why);
 }
 
-static void unpack(const struct incr_report *report, const char *part, json_t *object,
-                   const char *format, ...)
+void incr_report_unpack(const struct incr_report *report, const char *part, json_t *object,
+                        const char *format, ...)
 {
     json_error_t error;
     va_list places;
@@ -63,10 +64,14 @@ static void read_devices(struct incr_report *report, const json_t *list)
         refuse(report, "devices", "there is none");
     for (size_t d = 0; d < report->device_count; d++) {
         struct incr_report_device *device = &report->devices[d];
-        unpack(report, "a device", json_array_get(list, d), "{ss ss ss si si sF sF sF}", "name",
-               &device->name, "kind", &device->kind, "model", &device->model, "number",
-               &device->number, "workers", &device->workers, "compute_us", &device->compute_us,
-               "transfer_us", &device->transfer_us, "overhead_us", &device->overhead_us);
+        incr_report_unpack(report, "a device", json_array_get(list, d), "{ss ss ss si si sF sF sF}",
+                           "name", &device->name, "kind", &device->kind, "model", &device->model,
+                           "number", &device->number, "workers", &device->workers, "compute_us",
+                           &device->compute_us, "transfer_us", &device->transfer_us, "overhead_us",
+                           &device->overhead_us);
+        device->preempted =
+            json_number_value(json_object_get(json_array_get(list, d), "preempted"));
+        device->shares_core = json_is_true(json_object_get(json_array_get(list, d), "shares_core"));
         if (!device->workers)
             refuse(report, "a device", "it has no worker");
     }
@@ -75,9 +80,9 @@ static void read_devices(struct incr_report *report, const json_t *list)
 static void read_row(const struct incr_report *report, json_t *object, struct incr_report_row *row)
 {
     json_t *sizes;
-    unpack(report, "a codelet's device", object, "{sF sF sF sF sF so}", "tasks", &row->tasks,
-           "probes", &row->probes, "mean_us", &row->mean_us, "transfer_us", &row->transfer_us,
-           "fetch_us", &row->fetch_us, "sizes", &sizes);
+    incr_report_unpack(report, "a codelet's device", object, "{sF sF sF sF sF so}", "tasks",
+                       &row->tasks, "probes", &row->probes, "mean_us", &row->mean_us, "transfer_us",
+                       &row->transfer_us, "fetch_us", &row->fetch_us, "sizes", &sizes);
     row->learned_us = json_number_value(json_object_get(object, "learned_us"));
     row->uncertainty = json_number_value(json_object_get(object, "uncertainty"));
     row->left_out = json_string_value(json_object_get(object, "left_out"));
@@ -85,9 +90,9 @@ static void read_row(const struct incr_report *report, json_t *object, struct in
     row->size_count = json_array_size(sizes);
     for (size_t i = 0; i < row->size_count; i++) {
         struct incr_report_size *size = &row->sizes[i];
-        unpack(report, "a size", json_array_get(sizes, i), "{sF ss sF sF sF}", "size", &size->size,
-               "unit", &size->unit, "tasks", &size->tasks, "learned_us", &size->learned_us,
-               "uncertainty", &size->uncertainty);
+        incr_report_unpack(report, "a size", json_array_get(sizes, i), "{sF ss sF sF sF}", "size",
+                           &size->size, "unit", &size->unit, "tasks", &size->tasks, "learned_us",
+                           &size->learned_us, "uncertainty", &size->uncertainty);
         if (!size->size || !size->learned_us)
             refuse(report, "a size", "its size or its time is 0");
         row->work += size->size * size->tasks;
@@ -168,9 +173,10 @@ static void read_codelets(struct incr_report *report, const json_t *list)
     for (size_t c = 0; c < report->codelet_count; c++) {
         struct incr_report_codelet *codelet = &report->codelets[c];
         json_t *rows;
-        unpack(report, "a codelet", json_array_get(list, c), "{ss si sF ss so}", "name",
-               &codelet->name, "id", &codelet->id, "size", &codelet->size, "unit", &codelet->unit,
-               "devices", &rows);
+        incr_report_unpack(report, "a codelet", json_array_get(list, c), "{ss si sF ss so}", "name",
+                           &codelet->name, "id", &codelet->id, "size", &codelet->size, "unit",
+                           &codelet->unit, "devices", &rows);
+        codelet->maker = json_string_value(json_object_get(json_array_get(list, c), "maker"));
         if (json_array_size(rows) != report->device_count)
             refuse(report, "a codelet", "its devices are not the report's");
         codelet->rows = incr_allocate(report->device_count, sizeof *codelet->rows);
@@ -196,8 +202,8 @@ static bool read_note(struct incr_report *report, json_t *object, struct incr_re
     const char *event, *device;
     int id;
     *note = (struct incr_report_note){0};
-    unpack(report, "the timeline", object, "{sF ss si ss}", "at_us", &note->at_us, "event", &event,
-           "codelet", &id, "device", &device);
+    incr_report_unpack(report, "the timeline", object, "{sF ss si ss}", "at_us", &note->at_us,
+                       "event", &event, "codelet", &id, "device", &device);
     while (note->event < INCR_EVENT_COUNT && strcmp(event_names[note->event], event) != 0)
         note->event++;
     while (note->codelet < report->codelet_count && report->codelets[note->codelet].id != id)
@@ -260,15 +266,18 @@ struct incr_report incr_report_read(const char *path)
     struct incr_report report = {.path = path, .strings = load(path)};
     json_t *rank, *devices, *codelets, *timeline;
     int cleaner;
-    unpack(&report, "its top level", report.strings, "{ss so ss sb sF sF sF so so so}", "host",
-           &report.host, "rank", &rank, "starpu_version", &report.starpu_version, "cleaner",
-           &cleaner, "tasks", &report.tasks, "elapsed_us", &report.elapsed_us, "backlog_us",
-           &report.backlog_us, "devices", &devices, "codelets", &codelets, "timeline", &timeline);
+    incr_report_unpack(&report, "its top level", report.strings, "{ss so ss sb sF sF sF so so so}",
+                       "host", &report.host, "rank", &rank, "starpu_version",
+                       &report.starpu_version, "cleaner", &cleaner, "tasks", &report.tasks,
+                       "elapsed_us", &report.elapsed_us, "backlog_us", &report.backlog_us,
+                       "devices", &devices, "codelets", &codelets, "timeline", &timeline);
     report.rank = json_is_integer(rank) ? (int)json_integer_value(rank) : -1;
     report.cleaner = cleaner;
     read_devices(&report, devices);
     read_codelets(&report, codelets);
     read_timeline(&report, timeline);
+    report.limits.rank = report.rank;
+    incr_limits_read(&report, report.strings);
     return report;
 }
 
@@ -319,6 +328,15 @@ bool incr_is_accelerator(const struct incr_report_device *device)
 bool incr_row_is_eligible(const struct incr_report_row *row)
 {
     return row->tasks || (row->left_out && !strstr(row->left_out, "cannot run"));
+}
+
+double incr_codelet_work(const struct incr_report *report,
+                         const struct incr_report_codelet *codelet)
+{
+    double work = 0;
+    for (size_t d = 0; d < report->device_count; d++)
+        work += codelet->rows[d].work;
+    return work;
 }
 
 double incr_codelet_compute_us(const struct incr_report *report,

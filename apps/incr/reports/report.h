@@ -2,13 +2,16 @@
 #ifndef INCR_REPORTS_REPORT_H
 #define INCR_REPORTS_REPORT_H
 
+#include "scheduler/report/causes.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 
 struct incr_report_device {
     const char *name, *kind, *model;
     int number, workers;
-    double compute_us, transfer_us, overhead_us;
+    double compute_us, transfer_us, overhead_us, preempted;
+    bool shares_core;
 };
 
 struct incr_report_size {
@@ -33,8 +36,10 @@ struct incr_report_row {
 
 struct incr_report_codelet {
     const char *name, *unit;
+    const char *maker; /* "loop", "grid" or NULL */
     int id;
     double size;
+    double path_tasks, path_us;   /* its part of the critical path */
     struct incr_report_row *rows; /* by device */
 };
 
@@ -55,6 +60,17 @@ struct incr_report_note {
     double uncertainty;
 };
 
+struct incr_report_limits {
+    bool known; /* or else see limits.h */
+    int rank;   /* whose they are, or -1 */
+    enum incr_cause cause;
+    double bound_us, work_us, path_us, links_us, unsent_us;
+    double above_us[INCR_CAUSE_COUNT];
+    double moved_bytes;
+    double slowdown; /* of the busiest link */
+    json_t *links;
+};
+
 struct incr_report {
     const char *path, *host, *starpu_version;
     int rank; /* -1 without an MPI launcher */
@@ -64,12 +80,17 @@ struct incr_report {
     struct incr_report_device *devices;
     struct incr_report_codelet *codelets;
     struct incr_report_note *notes;
+    struct incr_report_limits limits;
     json_t *strings; /* owns every string above but `path` */
 };
 
 /* Each ends the program, with the reason, unless it gets whole reports of a format it knows. */
 struct incr_report incr_report_read(const char *path);
 struct incr_report *incr_reports_read(char *const *paths, size_t count);
+
+/* json_unpack(), for the reader of one `part`. An error or a negative number ends the program. */
+void incr_report_unpack(const struct incr_report *report, const char *part, json_t *object,
+                        const char *format, ...);
 
 void incr_report_free(struct incr_report *report);
 void incr_reports_free(struct incr_report *reports, size_t count);
@@ -95,6 +116,10 @@ bool incr_note_is_typical(const struct incr_report *report, const struct incr_re
 
 /* Makes the row's learned time, which was for `old_size`, that for `size`. */
 void incr_row_rebase(struct incr_report_row *row, double old_size, double size);
+
+/* The sum of its tasks' sizes. */
+double incr_codelet_work(const struct incr_report *report,
+                         const struct incr_report_codelet *codelet);
 
 /* The time that all workers spent in the codelet's tasks. */
 double incr_codelet_compute_us(const struct incr_report *report,

@@ -55,13 +55,64 @@ static bool read_clock(const char *record, struct clock_event *event)
     return true;
 }
 
-static const struct incr_report *report_for(const struct clock_event *event,
-                                            const struct incr_report *reports, size_t count)
+/* The index of the rank whose containers start with `prefix`, or `count`. */
+static size_t rank_for(const char *prefix, const struct incr_decisions *ranks, size_t count)
 {
-    for (size_t r = 0; r < count; r++)
-        if (count == 1 || (*event->prefix && reports[r].rank == strtol(event->prefix, NULL, 10)))
-            return &reports[r];
-    return NULL;
+    char *end;
+    const long rank = strtol(prefix, &end, 10);
+    size_t r = 0;
+    while (count > 1 && r < count && (end == prefix || ranks[r].report->rank != rank))
+        r++;
+    return r;
+}
+
+/* Each rank's `start_ms`, which the trace gives only after the tasks. To be released by free(). */
+static double *find_starts(const char *text, const struct incr_decisions *ranks, size_t count)
+{
+    double *starts_ms = incr_allocate(count + 1, sizeof *starts_ms);
+    for (const char *found = text; (found = strstr(found, INCR_CLOCK_EVENT)); found++) {
+        const char *line_end = memrchr(text, '\n', found - text);
+        struct clock_event event;
+        if (line_end && read_clock(line_end + 1, &event))
+            starts_ms[rank_for(event.prefix, ranks, count)] = event.start_ms;
+    }
+    return starts_ms;
+}
+
+/* A task's record has these fields first. StarVZ counts on their number, so the decision joins the
+ * parameters, which are free text in quotes. */
+enum field {
+    TIME = 1,
+    WORKER,
+    PARAMETERS = 6,
+    FOOTPRINT,
+    JOB = 9,
+    FIELD_COUNT
+};
+
+/* `record` is one line, whose names have been mended. */
+static void write_task(const char *record, const struct incr_decisions *ranks, size_t count,
+                       const double *starts_ms, FILE *stream)
+{
+    const char *fields[FIELD_COUNT] = {record};
+    for (int i = 1; i < FIELD_COUNT; i++) {
+        const char *tab = strchrnul(fields[i - 1], '\t');
+        fields[i] = *tab ? tab + 1 : tab;
+    }
+    const size_t r = rank_for(fields[WORKER], ranks, count);
+    const char *underscore = memchr(fields[JOB], '_', strcspn(fields[JOB], "\t"));
+    char *words = r == count || *fields[PARAMETERS] != '"' || !*fields[JOB]
+                      ? NULL
+                      : incr_decision_words(
+                            &ranks[r], strtoul(underscore ? underscore + 1 : fields[JOB], NULL, 10),
+                            1e3 * (strtod(fields[TIME], NULL) - starts_ms[r]));
+    if (words) {
+        const char *quote = fields[FOOTPRINT] - strlen("\"\t");
+        fprintf(stream, "%.*s. %s%s", (int)(quote - record), record, words, quote);
+    } else {
+        fputs(record, stream);
+    }
+    free(words);
 }
 
 /* The number of the record that StarPU writes for each task is that of the first layout with a
@@ -75,8 +126,8 @@ static char *task_record_number(const char *text)
     return incr_format("%ld", strtol(number, NULL, 10));
 }
 
-struct incr_paje_counts incr_paje_annotate(const char *path, const struct incr_report *reports,
-                                           size_t report_count)
+struct incr_paje_counts incr_paje_annotate(const char *path, const struct incr_decisions *ranks,
+                                           size_t rank_count)
 {
     size_t size_bytes;
     char *text = map_text(path, &size_bytes), *task_number = task_record_number(text);
@@ -86,20 +137,37 @@ struct incr_paje_counts incr_paje_annotate(const char *path, const struct incr_r
     struct incr_paje_counts counts = {0};
     struct incr_messages messages;
     incr_messages_open(&messages);
+    double *starts_ms = find_starts(text, ranks, rank_count);
+    char *line = NULL;
+    size_t line_bytes;
+    FILE *line_stream = open_memstream(&line, &line_bytes);
+    if (!line_stream)
+        incr_fail("out of memory");
     incr_marks_write_header(output->stream);
     for (const char *record = text; *record;) {
         struct clock_event event;
-        const struct incr_report *report =
-            read_clock(record, &event) ? report_for(&event, reports, report_count) : NULL;
-        if (report) {
+        const size_t r =
+            read_clock(record, &event) ? rank_for(event.prefix, ranks, rank_count) : rank_count;
+        if (r < rank_count) {
             if (!counts.reports++)
                 incr_marks_write_types(output->stream);
-            incr_marks_write(report, event.prefix, event.start_ms, output->stream);
+            incr_marks_write(ranks[r].report, event.prefix, event.start_ms, output->stream);
         }
-        counts.tasks += strcspn(record, " \t") == digits && !strncmp(record, task_number, digits);
-        record = incr_copy_record(&names, record,
-                                  incr_is_message(record) ? messages.stream : output->stream);
+        if (strcspn(record, " \t") != digits || strncmp(record, task_number, digits) != 0) {
+            record = incr_copy_record(&names, record,
+                                      incr_is_message(record) ? messages.stream : output->stream);
+            continue;
+        }
+        counts.tasks++;
+        rewind(line_stream);
+        record = incr_copy_record(&names, record, line_stream);
+        if (fputc('\0', line_stream) == EOF || fflush(line_stream) != 0)
+            incr_fail("out of memory");
+        write_task(line, ranks, rank_count, starts_ms, output->stream);
     }
+    fclose(line_stream);
+    free(line);
+    free(starts_ms);
     incr_messages_write(&messages, output->stream);
     incr_output_commit(output);
     incr_odd_names_free(&names);

@@ -2,7 +2,9 @@
 
 #include "codelets/kit/loop/opencl.h"
 #include "codelets/kit/loop/reduce.h"
+#include "scheduler/starpu/maker.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -67,6 +69,19 @@ static void warm_up(struct incr_call *call)
         spec->warm_up(call);
 }
 
+/* For the policy's report. The kit does not link the policy, and works without it. */
+static void introduce(const struct starpu_codelet *codelet)
+{
+    void *policy = dlopen("libstarpu-incremental.so.0", RTLD_LAZY | RTLD_NOLOAD);
+    if (!policy)
+        return;
+    __typeof__(incr_private_note_maker) *note_maker;
+    *(void **)&note_maker = dlsym(policy, "incr_private_note_maker");
+    if (note_maker)
+        note_maker(codelet, INCR_MAKER_LOOP);
+    dlclose(policy);
+}
+
 int incr_loop_make_codelet(struct incr_loop *loop)
 {
     const struct incr_loop_spec *spec = &loop->spec;
@@ -99,5 +114,6 @@ int incr_loop_make_codelet(struct incr_loop *loop)
     /* A task takes handles only for what travels, so one on a core takes none. */
     loop->codelet->nbuffers = STARPU_VARIABLE_NBUFFERS;
     loop->codelet->model = &size_model;
+    introduce(loop->codelet);
     return making.is_wrong ? -EINVAL : 0;
 }

@@ -41,7 +41,7 @@ libincr_loop_la_SOURCES += codelets/kit/loop/opencl.c codelets/kit/loop/view.c c
 endif
 libincr_loop_la_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS) $(HWLOC_CFLAGS)
 libincr_loop_la_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
-libincr_loop_la_LIBADD = libincr-size.la $(HWLOC_LIBS)
+libincr_loop_la_LIBADD = libincr-size.la $(HWLOC_LIBS) -ldl
 
 unit_tests += tests/unit/loop
 tests_unit_loop_SOURCES = tests/unit/loop.c

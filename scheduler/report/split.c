@@ -4,9 +4,7 @@
  *                          sum over j of x[j][d] * times[j][d] <= T   for each device
  *
  * Few jobs are ever shared between devices, so a pivot changes few rows. */
-#include "apps/incr/reports/split.h"
-
-#include "apps/common/memory.h"
+#include "scheduler/report/split.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -31,8 +29,13 @@ static struct tableau set_up(const double *times, size_t jobs, size_t devices, d
     struct tableau tableau = {.rows = jobs + devices};
     const size_t first_slack = 1 + jobs * devices;
     tableau.columns = first_slack + devices;
-    tableau.cells = incr_allocate((tableau.rows + 1) * (tableau.columns + 1), sizeof(double));
-    tableau.basis = incr_allocate(tableau.rows, sizeof *tableau.basis);
+    tableau.cells = calloc((tableau.rows + 1) * (tableau.columns + 1), sizeof(double));
+    tableau.basis = calloc(tableau.rows, sizeof *tableau.basis);
+    if (!tableau.cells || !tableau.basis) {
+        free(tableau.cells);
+        free(tableau.basis);
+        return (struct tableau){0};
+    }
     for (size_t job = 0; job < jobs; job++)
         row_at(&tableau, job)[tableau.columns] = 1;
     for (size_t device = 0; device < devices; device++) {
@@ -121,8 +124,11 @@ static void start(struct tableau *tableau, const double *times, size_t jobs, siz
     pivot(tableau, busiest, 0);
 }
 
-double incr_best_split(const double *times, size_t jobs, size_t devices, double *shares)
+double incr_best_split(const double *times, size_t jobs, size_t devices, double *shares,
+                       double *prices)
 {
+    for (size_t device = 0; prices && device < devices; device++)
+        prices[device] = 1.0 / devices;
     for (size_t i = 0; shares && i < jobs * devices; i++)
         shares[i] = 0;
     double unit = 0;
@@ -131,8 +137,13 @@ double incr_best_split(const double *times, size_t jobs, size_t devices, double 
     if (!unit || !isfinite(unit))
         return unit;
     struct tableau tableau = set_up(times, jobs, devices, unit);
+    if (!tableau.cells)
+        return NAN;
     start(&tableau, times, jobs, devices);
     minimise(&tableau);
+    for (size_t device = 0; prices && device < devices; device++)
+        prices[device] =
+            fmax(0, row_at(&tableau, tableau.rows)[tableau.columns - devices + device]);
     for (size_t row = 0; shares && row < tableau.rows; row++) {
         const size_t column = tableau.basis[row];
         if (column >= 1 && column <= jobs * devices && times[column - 1])

@@ -1,0 +1,49 @@
+/* The critical path as it was measured: the longest chain of finished tasks, each of which used
+ * data after the one before. A chain's tasks never overlap in time, so it cannot outlast the run.
+ */
+#ifndef INCR_REPORT_PATH_H
+#define INCR_REPORT_PATH_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Beyond this many codelets on a path, the least is no longer told apart. */
+enum {
+    INCR_PATH_PARTS = 6
+};
+
+struct incr_path_part {
+    double time_us;
+    uint32_t tasks; /* 0 for an unused part */
+    uint16_t codelet;
+    bool cold; /* it holds the codelet's first task on an accelerator */
+};
+
+/* Time in which a worker, or a path, ran no task. */
+struct incr_waits {
+    double transfer_us, submission_us, overhead_us;
+};
+
+/* All zero is a path with no task. */
+struct incr_path {
+    double length_us;
+    double end_us; /* when its last task ended */
+    struct incr_waits waits;
+    struct incr_path_part parts[INCR_PATH_PARTS];
+};
+
+/* The longest paths that end in a datum's last write, and in a read since then. */
+struct incr_trail {
+    struct incr_path written, read;
+};
+
+/* The longer of `path` and those in `trail` that a use at `start_us` had to wait for. */
+const struct incr_path *incr_trail_longest(const struct incr_trail *trail, bool writes,
+                                           double start_us, const struct incr_path *path);
+
+/* `path` ends in a use of the trail's datum. */
+void incr_trail_note(struct incr_trail *trail, bool writes, const struct incr_path *path);
+
+void incr_path_extend(struct incr_path *path, struct incr_path_part task, double end_us);
+
+#endif

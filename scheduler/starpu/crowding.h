@@ -1,0 +1,13 @@
+/* Whether workers had their cores to themselves. */
+#ifndef INCR_STARPU_CROWDING_H
+#define INCR_STARPU_CROWDING_H
+
+#include "scheduler/report/run.h"
+
+/* Under the lock. Watches the calling thread until it ends, if it is that of `worker`. */
+void incr_crowding_watch(int worker);
+
+/* Once the workers have ended. Fills in `run->crowding`, and forgets the threads. */
+void incr_crowding_collect(struct incr_run *run);
+
+#endif

@@ -1,0 +1,128 @@
+#!/usr/bin/env bats
+# What limits a run, and the advice that follows. tests/bench/advice follows each piece.
+# shellcheck disable=SC2154,SC2016 # bats sets $stderr, and the quoted variables are jq's
+load helpers
+load reports
+
+# analyse PROGRAM...: leaves the summary in $summary, and the page's figures in $output.
+analyse() {
+    run -0 --separate-stderr incr run --summary --report run.json -- "$@"
+    assert_policy incremental
+    summary=$stderr
+    run -0 incr report --json run.json
+    assert_json "$output" '.lower_bound_us <= .elapsed_us'
+    assert_near "$output" '(.lower_bound_us + (.limits.above_bound | add)) / .elapsed_us' 1
+    assert_contains "$summary" "limited by $(jq -r .limited_by run.json): "
+}
+
+# with_limits FILTER [KEY=JSON...]: advice for a made-up run of 1 s, limited by its work unless the
+# filter, which edits the report, says otherwise.
+with_limits() {
+    make_report plain.json cpu_us=10000 gpu_us=2500 "${@:2}"
+    jq '.limited_by = "work" | .limits = {lower_bound_us: 1e6, work_us: 1e6, critical_path_us: 1e4,
+        links_us: 0, unsent_us: 0, links: [], critical_path: [{codelet: 0, tasks: 4, time_us: 1e4}],
+        above_bound: {dependencies_us: 0, transfers_us: 0, submission_us: 0, overhead_us: 0,
+                      placement_us: 0}} | '"$1" plain.json >run.json
+    incr report --json run.json | jq -r '.advice[] | "\(.kind) \(.gain_us): \(.title). \(.text)"'
+}
+
+@test "a kernel that only cores can run, on the critical path, is named with its gain" {
+    hybrid
+    analyse limited sweeps=3 tiles=2 pivot=300000 cpu=-1 opencl=100000
+    assert_contains "$summary" "limited by critical_path: "
+    assert_contains "$summary" "of that path is pivot"
+    assert_json "$output" '[.limits.critical_path[] | [.name, .tasks]] == [["pivot", 3], ["update", 3]]'
+    assert_json "$output" '.limits.critical_path_us >= 1.2e6'
+    assert_json "$output" '.elapsed_us as $all | .advice | any(.kind == "port_kernel" and
+        .title == "Port pivot to opencl" and .gain_us >= 9e5 and .gain_us <= $all - 6e5)'
+}
+
+@test "a batch is limited by its work, and a program that dawdles by submission" {
+    analyse limited tiles=12 cpu=100000
+    assert_json "$output" '.limited_by == "work" and .lower_bound_us >= 6e5'
+    assert_json "$output" '.advice | any(.kind == "faster_kernel") and all(.kind != "few_ready_tasks")'
+    analyse limited sweeps=3 tiles=2 cpu=1000 think=400000
+    assert_json "$output" '.limited_by == "submission" and any(.advice[]; .kind == "few_ready_tasks")'
+}
+
+@test "the bytes on each link are counted, and results that were left on a device" {
+    opencl_only
+    analyse limited sweeps=3 tiles=2 bytes=1000000 cpu=-1 opencl=100 fetch=1
+    assert_contains "$summary" "opencl0 received 6.0 MB and sent 6.0 MB"
+    assert_json "$output" '[.limits.links[] | [.from, .to, .bytes]] | sort ==
+        [["host", "opencl0", 6e6], ["opencl0", "host", 6e6]]'
+    analyse limited tiles=4 bytes=1000000 cpu=-1 opencl=50000
+    assert_json "$output" '.limits.unsent_us > 0'
+    analyse limited tiles=4 bytes=1000000 cpu=-1 opencl=50000 wont_use=1
+    assert_json "$output" '.limits.unsent_us == 0'
+}
+
+@test "the report knows a loop and sees it wait for data, and knows a grid" {
+    need_program incr-tridiag
+    need_program incr-laplace
+    opencl_only
+    analyse incr-tridiag --self-sizing --systems 512 --size 256
+    assert_json "$(<run.json)" '.codelets[0] | .maker == "loop" and
+        .devices[0].transfer_us > 0 and .devices[0].fetch_us > 0'
+    assert_json "$(<run.json)" '.devices[0].transfer_us > 0 and ([.limits.links[].bytes] | add) > 1e6'
+    cpu_only 1
+    analyse incr-laplace --size 64 --tile 32 --iterations 2
+    assert_json "$(<run.json)" 'any(.codelets[]; .maker == "grid")'
+}
+
+@test "each loss gets its advice, with its gain and its factor" {
+    [ "$(with_limits . | cut -d: -f1)" = "faster_kernel 1000000" ]
+    assert_contains "$(with_limits '.limits.above_bound.overhead_us = 4e5')" \
+        "small_tiles 400000: Give each task about 8 times the work"
+    assert_contains "$(with_limits '.limits.critical_path_us = 2e6')" \
+        "large_tiles 1000000: Give each task about 1/4 of the work"
+    assert_contains "$(with_limits '.limits.unsent_us = 3e5')" "wont_use 300000: "
+    assert_contains "$(with_limits '.devices[0].preempted = 0.5')" "shared_cores 500000: "
+    assert_contains "$(with_limits '.devices[1] += {preempted: 0.5, shares_core: true}')" \
+        "driver_core 500000: Leave a core to the driver of opencl0"
+    local link='.limits.above_bound.transfers_us = 4e5 | .limits.links =
+        [{from: "host", to: "opencl0", bytes: 1e9, time_us: 0, slowdown: 1}]'
+    run -0 with_limits "$link"
+    assert_contains "$output" "transfers 400000: Move less than 1000 MB"
+    refute_contains "$output" pinned_memory
+    assert_contains "$(with_limits "$link | .limits.links[0].slowdown = 4")" "pinned_memory 300000: "
+}
+
+@test "a loop's or grid's user is told what they can change" {
+    local losses='.limits.above_bound += {transfers_us: 4e5, submission_us: 2e5, overhead_us: 2e5}
+        | .limits.unsent_us = 3e5 | .limits.critical_path_us = 2e6'
+    run -0 with_limits "$losses"' | .codelets[0].maker = "loop"'
+    assert_contains "$output" INCR_KEEP
+    refute_contains "$output" " tile"
+    refute_contains "$output" "starpu_"
+    run -0 with_limits "$losses"' | .codelets[0].maker = "grid"'
+    assert_contains "$output" "tile in the grid's spec"
+    refute_contains "$output" "starpu_"
+}
+
+@test "merged ranks take the limit of the one that the others wait for" {
+    with_limits . rank=0 && mv run.json run.0.json
+    with_limits '.limited_by = "critical_path" | .elapsed_us = 3e6
+        | .limits += {lower_bound_us: 2e6, critical_path_us: 2e6}
+        | .limits.critical_path[0].time_us = 2e6' rank=1
+    run -0 incr report --json run.0.json run.json
+    assert_json "$output" '.limited_by == "critical_path" and .limits.rank == 1'
+    assert_json "$output" '.lower_bound_us == 2e6 and (.limits.above_bound | add) == 1e6'
+    assert_json "$output" '.limits.critical_path == [{name: "step", tasks: 4, time_us: 2e6}]'
+}
+
+@test "damaged limits are refused, and a report without them names none" {
+    with_limits .
+    jq '.limits.above_bound = []' run.json >bad.json
+    run -1 incr report bad.json
+    assert_contains "$output" "damaged, in the time above the bound"
+    assert_json "$(incr report --json plain.json)" '.limited_by == null and .limits == null'
+}
+
+@test "the summary and the page give the time of a full tile, not of the commoner edge tiles" {
+    analyse limited tiles=2 bytes=100000 cpu=200000 edges=6
+    assert_json "$output" '.codelets[0] | .size == 1000 and .devices[0].typical.size == 100000'
+    local shown
+    shown=$(awk '$1 == "update" { print $5 * ($6 == "s" ? 1e6 : 1e3) }' <<<"$summary")
+    assert_near "$output" '.codelets[0].devices[0].typical.learned_us' "$shown"
+}
