@@ -52,6 +52,11 @@ tests_programs_scenario_SOURCES = tests/programs/scenarios/scenarios.h \
 tests_programs_scenario_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
 tests_programs_scenario_LDADD = $(STARPU_LIBS) -lpthread
 
+unit_tests += tests/unit/describe
+tests_unit_describe_SOURCES = tests/unit/describe.c scheduler/starpu/compat.c scheduler/starpu/describe.c
+tests_unit_describe_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
+tests_unit_describe_LDADD = libincr-place.la $(STARPU_LIBS) $(CMOCKA_LIBS)
+
 unit_tests += tests/unit/hardware
 tests_unit_hardware_SOURCES = tests/unit/hardware.c scheduler/starpu/hardware.c
 tests_unit_hardware_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS) $(HWLOC_CFLAGS)

@@ -37,7 +37,7 @@ static const double LINK_WEIGHT = 10;
 /* unless the transfer is below this share of the task's time, and hides behind it. */
 static const double HIDDEN_SHARE = 0.3;
 /* Data that is still being written may fill this share of a memory. The rest is for inputs. */
-static const double MEMORY_SHARE = 0.7;
+static const double MEMORY_SHARE = 0.6;
 
 /* Idle workers (idle.c) */
 

@@ -141,14 +141,24 @@ static double fetch_us(const struct incr_view *view, const struct incr_task *tas
     return sum_us;
 }
 
-/* Whether the accelerator would have to evict data that it is still working on. */
-static bool overflows(const struct incr_view *view, const struct incr_task *task)
+/* Data that an accelerator is working on comes in by blocks: once its memory is full, it takes no
+ * more until it has run out of work on what it has. */
+static void watch_memory(const struct incr_view *view, struct incr_prefetches *prefetches)
 {
     const struct incr_planner *planner = view->planner;
-    const struct incr_datum *anchor = incr_anchor_of(&planner->graph, task);
-    const double capacity_bytes = planner->machine->nodes[view->node].capacity_bytes;
-    return capacity_bytes && anchor && !(anchor->nodes & INCR_BIT(view->node)) &&
-           planner->graph.owned_bytes[view->node] + anchor->bytes > MEMORY_SHARE * capacity_bytes;
+    const double room_bytes = MEMORY_SHARE * planner->machine->nodes[view->node].capacity_bytes;
+    const double owned_bytes = planner->graph.owned_bytes[view->node];
+    if (room_bytes && owned_bytes >= room_bytes)
+        prefetches->full = true;
+    else if (view->starved)
+        prefetches->full = false;
+}
+
+static bool overflows(const struct incr_view *view, const struct incr_task *task)
+{
+    const struct incr_datum *anchor = incr_anchor_of(&view->planner->graph, task);
+    return view->planner->devices[view->device].prefetches.full && !view->starved && anchor &&
+           !(anchor->nodes & INCR_BIT(view->node));
 }
 
 /* An accelerator fetches while its stock of runnable work is short, but when its memory is full it
@@ -158,8 +168,7 @@ static bool is_timely(const struct incr_view *view, const struct incr_task *task
     const struct incr_ready *ready = &view->planner->ready;
     const double stock_us = view->starved ? 0 : ready->stock_us[view->node][INCR_COMPLETE];
     const int filed = incr_filed_node(task);
-    if (stock_us > fmin(STOCK_FETCHES * fetch_us, view->horizon.end_us) ||
-        (stock_us > 1 && overflows(view, task)))
+    if (stock_us > fmin(STOCK_FETCHES * fetch_us, view->horizon.end_us) || overflows(view, task))
         return false;
     if (filed == INCR_HOST || filed == view->node)
         return true;
@@ -302,6 +311,7 @@ void incr_feed(const struct incr_view *view)
     land(view, prefetches);
     while (prefetches->count < INCR_MAX_PREFETCHES) {
         struct candidates candidates;
+        watch_memory(view, prefetches);
         gather(view, &candidates);
         const struct incr_offer best = best_fetch(view, &candidates);
         if (best.task) {

@@ -17,6 +17,7 @@ struct incr_prefetches {
     int count;
     struct incr_task *tasks[INCR_MAX_PREFETCHES];
     double since_us; /* when the first one's transfers could begin */
+    bool full;       /* its memory has no room for more data to work on */
     bool timed;      /* they cannot have begun before that */
 };
 

@@ -18,6 +18,15 @@ load scenarios
     passes nested
 }
 
+@test "an idle core can take any task that has not started" {
+    passes meeting
+}
+
+@test "a busy core's next inputs are fetched from a disk meanwhile" {
+    cpu_only 1
+    passes prefetch-from-disk
+}
+
 @test "StarPU is started and shut down repeatedly, and the report is of the last start" {
     passes restart
 }

@@ -122,6 +122,16 @@ TEST(a_gpu_borrows_from_its_sibling_until_it_is_measured)
     assert_float_equal(expected_us(state, GPU, 1000), 70, 0.1);
 }
 
+TEST(a_gpu_borrows_nothing_from_one_of_another_model)
+{
+    knowledge_in(state)->machine.devices[SECOND_GPU].model++;
+    teach(state, GPU_WORKER, 1000, 70);
+    const struct incr_forecast *forecasts =
+        incr_forecasts_of(knowledge_in(state), class_of(state, 1000, 0, false));
+    assert_int_equal(forecasts[SECOND_GPU].basis, INCR_BASIS_GUESS);
+    assert_true(fabs(expected_us(state, SECOND_GPU, 1000) - 70) > 1);
+}
+
 TEST(cores_pool_their_samples_until_one_differs)
 {
     const struct incr_worker *workers = knowledge_in(state)->machine.workers;
@@ -184,6 +194,7 @@ int main(void)
         cmocka_unit_test(a_lasting_change_is_followed_in_two_samples),
         ON_MACHINE(a_size_never_seen_follows_the_others),
         ON_MACHINE(a_gpu_borrows_from_its_sibling_until_it_is_measured),
+        ON_MACHINE(a_gpu_borrows_nothing_from_one_of_another_model),
         ON_MACHINE(cores_pool_their_samples_until_one_differs),
         ON_MACHINE(shapes_are_told_apart_at_equal_work),
         ON_MACHINE(a_broken_clock_leaves_finite_figures),

@@ -20,6 +20,8 @@ static const struct {
                {STARPU_CUDA_WORKER, 1, 2},
                {STARPU_CPU_WORKER, 0, 0}};
 
+static const char *makes[] = {"Large", "Large"}; /* by GPU */
+
 unsigned starpu_worker_get_count(void)
 {
     return sizeof workers / sizeof *workers;
@@ -44,6 +46,17 @@ int starpu_worker_get_bindid(int workerid)
 {
     (void)workerid;
     return -1;
+}
+
+void starpu_worker_get_name(int id, char *dst, size_t maxlen)
+{
+    snprintf(dst, maxlen, "CUDA %d.%d (%s 79.2 GiB 0%d:00.0)", workers[id].number, id % 2,
+             makes[workers[id].number], workers[id].number);
+}
+
+starpu_ssize_t starpu_memory_get_total(unsigned node)
+{
+    return 1000 * node;
 }
 
 unsigned starpu_memory_nodes_get_count(void)
@@ -76,8 +89,21 @@ static void workers_of_one_gpu_are_one_device(void **state)
     assert_int_equal(machine.devices[machine.workers[2].device].node, 2);
 }
 
+static void gpus_are_of_one_model_if_their_names_agree(void **state)
+{
+    (void)state;
+    static struct incr_machine alike, unlike;
+    incr_hardware_describe(&alike);
+    assert_int_equal(alike.devices[0].model, alike.devices[1].model);
+    assert_int_equal(alike.nodes[2].capacity_bytes, 2000);
+    makes[1] = "Small";
+    incr_hardware_describe(&unlike);
+    assert_int_not_equal(unlike.devices[0].model, unlike.devices[1].model);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(workers_of_one_gpu_are_one_device)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(gpus_are_of_one_model_if_their_names_agree),
+                                       cmocka_unit_test(workers_of_one_gpu_are_one_device)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -121,12 +121,91 @@ TEST(data_stays_put_between_rounds)
     replay_destroy(replay);
 }
 
-TEST(results_leave_early)
+TEST(transfers_hide_behind_tasks)
 {
     static const struct replay_speeds speeds = {.cores = 1, .core_us = {1e5}, .gpu_us = {2000}};
     struct replay *replay = replay_machine(&speeds);
     replay_rounds(replay, 200, TILE_BYTES, 1, PLAIN);
     assert_at_most(replay_finish(replay), 1.02 * 200 * 2000);
+}
+
+/* Each result would spare the cores 110 us, and then keep the program waiting for 700. */
+TEST(a_trip_home_counts_if_the_program_will_wait_for_it)
+{
+    static const struct replay_speeds speeds = {.cores = 9, .core_us = {1000}, .gpu_us = {50}};
+    int on_gpu[2];
+    for (int wont_use = 0; wont_use < 2; wont_use++) {
+        struct replay *replay = replay_machine(&speeds);
+        replay->wont_use = wont_use;
+        replay_rounds(replay, 1200, TILE_BYTES, 1, PLAIN);
+        assert_at_most(replay_run(replay), 1.03 * 1200 * 1000 / 9);
+        on_gpu[wont_use] = replay_tasks_on(replay, GPU);
+        replay_destroy(replay);
+    }
+    assert_at_most(on_gpu[false], 5);
+    assert_at_most(50, on_gpu[true]);
+}
+
+/* C += A B, on `side` x `side` tiles of each. Returns the tiles that were moved. */
+static double product_moves(struct replay *replay, int side)
+{
+    const int a = replay->datum_count, b = a + side * side, c = b + side * side;
+    for (int i = 0; i < 3 * side * side; i++)
+        replay_datum(replay, TILE_BYTES);
+    for (int i = 0; i < side * side * side; i++) {
+        const int row = i / side / side, column = i / side % side, k = i % side;
+        replay_submit(replay, (struct replay_task){.operands = {{.datum = a + row * side + k},
+                                                                {.datum = b + k * side + column},
+                                                                {.datum = c + row * side + column,
+                                                                 .writes = true}}});
+    }
+    replay_run(replay);
+    const double moves = replay->moved_bytes / TILE_BYTES;
+    replay_destroy(replay);
+    return moves;
+}
+
+/* Taken one k after another, every task would move a tile of C in, and another out. */
+TEST(a_full_gpu_finishes_what_it_has)
+{
+    static const struct replay_speeds speeds = {.cores = 1, .core_us = {1e6}, .gpu_us = {300}};
+    struct replay *replay = replay_machine(&speeds);
+    replay->knowledge->machine.nodes[1].capacity_bytes = 100 * TILE_BYTES;
+    assert_at_most(product_moves(replay, 16), 16 * 16 * 16);
+}
+
+TEST(a_chain_stays_on_the_core_that_has_its_data)
+{
+    static const struct replay_speeds speeds = {.cores = 4, .core_us = {300}};
+    enum {
+        TILES = 16
+    };
+    struct replay *replay = replay_machine(&speeds);
+    replay_rounds(replay, TILES, 200e3, 50, PLAIN);
+    uint64_t seed = 1;
+    for (int i = 0; i < replay->task_count; i++)
+        replay->tasks[i].cost = 0.5 + replay_random(&seed);
+    assert_at_most(replay_run(replay), 1.05 * 50 * TILES * 300 / 4);
+    int stays = 0;
+    for (int i = TILES; i < replay->task_count; i++)
+        stays += replay->tasks[i].worker == replay->tasks[i - TILES].worker;
+    assert_at_most(0.7 * replay->task_count, stays);
+    replay_destroy(replay);
+}
+
+/* The chain of cores' tasks sets the length of the run, and must never find every core taken. */
+TEST(a_core_is_kept_for_what_only_cores_can_run)
+{
+    static const struct replay_speeds speeds = {
+        .cores = 3, .core_us = {10000, 50000, 50000}, .gpu_us = {1, 200, 100}};
+    struct replay *replay = replay_machine(&speeds);
+    const int chain = replay_datum(replay, SMALL_BYTES);
+    for (int i = 0; i < 200; i++)
+        replay_submit(replay, (struct replay_task){.codelet = i % 2 * 2,
+                                                   .cores_only = i % 2 == 0,
+                                                   .operands = {{.datum = chain, .writes = true}}});
+    replay_rounds(replay, 4500, SMALL_BYTES, 1, (struct replay_task){.codelet = 1});
+    assert_at_most(replay_finish(replay), 1.15 * 100 * 10000);
 }
 
 /* The times are those of a 1920 x 1920 tile on an H200 and its host. */
@@ -281,7 +360,11 @@ int main(void)
         cmocka_unit_test(a_gpu_behind_a_slow_bus_does_no_harm),
         cmocka_unit_test(a_move_is_paid_off_by_later_passes),
         cmocka_unit_test(data_stays_put_between_rounds),
-        cmocka_unit_test(results_leave_early),
+        cmocka_unit_test(transfers_hide_behind_tasks),
+        cmocka_unit_test(a_trip_home_counts_if_the_program_will_wait_for_it),
+        cmocka_unit_test(a_full_gpu_finishes_what_it_has),
+        cmocka_unit_test(a_chain_stays_on_the_core_that_has_its_data),
+        cmocka_unit_test(a_core_is_kept_for_what_only_cores_can_run),
         cmocka_unit_test(a_giant_gpu_keeps_a_graph_to_itself),
         cmocka_unit_test(a_slow_start_does_not_draw_cores_in),
         cmocka_unit_test(cores_help_a_modest_gpu_with_a_graph),

@@ -331,6 +331,31 @@ static void late_disk(void)
     counter_expect(counter, PASSES);
 }
 
+/* For one core. While it is busy, the inputs of the tasks behind it must start from the disk. */
+static void prefetch_from_disk(void)
+{
+    static struct starpu_codelet codelet = {
+        .cpu_funcs = {add_one}, .nbuffers = 1, .modes = {STARPU_RW}};
+    const int disk = starpu_disk_register(&starpu_disk_unistd_ops, ".", STARPU_DISK_SIZE_MIN);
+    REQUIRE(disk > 0);
+    struct counter counters[PARTS];
+    for (int i = 0; i < PARTS; i++) {
+        counters[i] = counter_create(TILE_LENGTH);
+        REQUIRE(starpu_data_acquire_on_node(counters[i].handle, disk, STARPU_RW) == 0);
+        starpu_data_release_on_node(counters[i].handle, disk);
+    }
+    submit(task_on(&gate, NULL));
+    await(&gate_entered, 1);
+    for (int i = 0; i < PARTS; i++) {
+        REQUIRE(!starpu_data_is_on_node(counters[i].handle, STARPU_MAIN_RAM));
+        submit(task_on(&codelet, counters[i].handle));
+        REQUIRE(starpu_data_is_on_node(counters[i].handle, STARPU_MAIN_RAM));
+    }
+    gate_open = 1;
+    for (int i = 0; i < PARTS; i++)
+        counter_expect(counters[i], 1);
+}
+
 const struct scenario device_scenarios[] = {{"tiles", tiles},
                                             {"device-only", device_only},
                                             {"slow-spell", slow_spell},
@@ -350,4 +375,5 @@ const struct scenario device_scenarios[] = {{"tiles", tiles},
                                             {"own-driver", own_driver},
 #endif
                                             {"late-disk", late_disk},
+                                            {"prefetch-from-disk", prefetch_from_disk},
                                             {NULL, NULL}};

@@ -119,6 +119,29 @@ static void nested(void)
     counter_expect(counter, TASKS);
 }
 
+static void meet_if_asked(void *buffers[], void *asked)
+{
+    (void)buffers;
+    if (asked) {
+        gate_entered++;
+        await(&gate_entered, 2);
+    }
+    tasks_run++;
+}
+
+/* Two neighbours among brief tasks wait for each other, so no core may have taken both. */
+static void meeting(void)
+{
+    static struct starpu_codelet codelet = {.name = "meet", .cpu_funcs = {meet_if_asked}};
+    starpu_pause();
+    for (int i = 0; i < 1000; i++) {
+        struct starpu_task *task = task_on(&codelet, NULL);
+        task->cl_arg = i / 2 == 250 ? &codelet : NULL;
+        submit(task);
+    }
+    starpu_resume();
+}
+
 /* The second start has no task at all. */
 static void restart(void)
 {
@@ -168,11 +191,7 @@ static void threads(void)
     counter_expect(shared, THREADS * TASKS);
 }
 
-const struct scenario lifetime_scenarios[] = {{"contexts", contexts},
-                                              {"handover", handover},
-                                              {"busy-elsewhere", busy_elsewhere},
-                                              {"nested", nested},
-                                              {"restart", restart},
-                                              {"pause", pause_and_resume},
-                                              {"threads", threads},
-                                              {NULL, NULL}};
+const struct scenario lifetime_scenarios[] = {
+    {"contexts", contexts},      {"handover", handover}, {"busy-elsewhere", busy_elsewhere},
+    {"nested", nested},          {"meeting", meeting},   {"restart", restart},
+    {"pause", pause_and_resume}, {"threads", threads},   {NULL, NULL}};
