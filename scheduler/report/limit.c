@@ -8,6 +8,8 @@
 
 /* Bounds that differ by less than this factor differ by noise. */
 static const double CLEARLY_LONGER = 1.05;
+/* Waits for this share of a run show that their cause was not hidden behind the work. */
+static const double LONG_WAITS = 0.25;
 
 double incr_link_slowdown(const struct incr_run *run, int from, int to)
 {
@@ -16,15 +18,19 @@ double incr_link_slowdown(const struct incr_run *run, int from, int to)
     return factor ? factor : 1;
 }
 
-/* What went to main memory may have done so after the last task. StarPU's figure may be too slow,
- * but the link cannot have been busy for longer than the run. */
+/* What went to main memory may have done so after the last task. If the run is too short for its
+ * transfers, StarPU's figure for the link is wrong, and only the waits for data are certain. */
 double incr_link_us(const struct incr_run *run, int from, int to)
 {
     const struct incr_machine *machine = &run->knowledge->machine;
+    const struct incr_node *target = &machine->nodes[to];
     const double time_us = run->moved_bytes[from][to] * machine->links[from][to].us_per_byte *
-                           incr_link_slowdown(run, from, to);
-    const double after_us = machine->nodes[to].remote ? 0 : run->after_us;
-    return fmax(0, fmin(time_us - after_us, incr_run_elapsed_us(run)));
+                               incr_link_slowdown(run, from, to) -
+                           (target->remote ? 0 : run->after_us);
+    if (time_us <= CLEARLY_LONGER * incr_run_elapsed_us(run))
+        return fmax(0, fmin(time_us, incr_run_elapsed_us(run)));
+    const struct incr_device *device = &machine->devices[target->device];
+    return target->remote ? device->transfer_us / device->workers : 0;
 }
 
 static void bound_links(const struct incr_run *run, struct incr_limit *limit)
@@ -171,15 +177,22 @@ static void account_for_path(const struct incr_run *run, const struct incr_path 
     times_us[INCR_CAUSE_PLACEMENT] += fmax(0, path->end_us - run->started_us - explained_us(path));
 }
 
-/* The bound counts for what sets it, and so does what placement lost. */
-static enum incr_cause greatest_cause(const struct incr_limit *limit, enum incr_cause bounding)
+/* The bound counts for what sets it, and so does what placement lost. Where tasks or transfers
+ * overlap badly with the work, a lesser bound counts too, with the waits that it causes. */
+static enum incr_cause greatest_cause(const struct incr_limit *limit, enum incr_cause bounding,
+                                      double elapsed_us)
 {
+    const double bounds_us[INCR_CAUSE_COUNT] = {
+        [INCR_CAUSE_PATH] = limit->path.length_us, [INCR_CAUSE_TRANSFERS] = limit->links_us};
     enum incr_cause greatest = bounding;
     double most_us =
         limit->bound_us + limit->above_us[bounding] + limit->above_us[INCR_CAUSE_PLACEMENT];
     for (enum incr_cause cause = 0; cause < INCR_CAUSE_PLACEMENT; cause++) {
-        if (limit->above_us[cause] > most_us) {
-            most_us = limit->above_us[cause];
+        const double above_us = limit->above_us[cause];
+        const double time_us =
+            above_us + (above_us > LONG_WAITS * elapsed_us ? bounds_us[cause] : 0);
+        if (time_us > most_us) {
+            most_us = time_us;
             greatest = cause;
         }
     }
@@ -208,6 +221,6 @@ bool incr_limit_find(const struct incr_run *run, struct incr_limit *limit)
     else if (bounding != INCR_CAUSE_WORK)
         above_us[bounding] = fmax(0, above_us[bounding] + limit->work_us - limit->bound_us);
     scale_to(above_us, fmax(0, elapsed_us - limit->bound_us));
-    limit->cause = greatest_cause(limit, bounding);
+    limit->cause = greatest_cause(limit, bounding, elapsed_us);
     return true;
 }

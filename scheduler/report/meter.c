@@ -69,8 +69,9 @@ void incr_meter_place(struct incr_meter *meter, struct incr_task *task, uint32_t
 struct wait {
     const struct incr_path *path; /* the longest before it */
     double submitted_us, ready_us, dry_us;
-    double fetch_us; /* for the operands that were not on its memory node */
-    bool remote;     /* that node is an accelerator's */
+    double fetch_us;            /* for the operands that were not on its memory node */
+    bool remote;                /* that node is an accelerator's */
+    struct incr_trail **trails; /* by use */
 };
 
 static struct incr_whereabouts *whereabouts_of(struct incr_meter *meter,
@@ -98,13 +99,13 @@ static void follow_copies(struct incr_meter *meter, struct incr_whereabouts *kno
 }
 
 static struct wait look_back(const struct incr_knowledge *knowledge, const struct incr_graph *graph,
-                             const struct incr_task *task, int node)
+                             const struct incr_task *task, int node, struct incr_trail **trails)
 {
     static const struct incr_path no_path;
     struct incr_meter *meter = knowledge->meter;
     const struct incr_stamp *stamp = stamp_of(meter, task);
     struct wait wait = {&no_path, .ready_us = task->placed.at_us, .dry_us = meter->dry_us,
-                        .remote = knowledge->machine.nodes[node].remote};
+                        .remote = knowledge->machine.nodes[node].remote, .trails = trails};
     if (stamp->task == task) {
         wait.submitted_us = stamp->submitted_us;
         wait.ready_us = stamp->ready_us;
@@ -114,11 +115,14 @@ static struct wait look_back(const struct incr_knowledge *knowledge, const struc
         const struct incr_use use = task->uses[i];
         const struct incr_datum *datum = incr_datum_of(graph, use);
         struct incr_whereabouts *known = whereabouts_of(meter, graph, use);
+        trails[i] = &known->trail;
         wait.path = incr_trail_longest(&known->trail, use.writes, task->placed.start_us, wait.path);
         /* StarPU does not say when a task that is tied to a worker becomes ready. */
         wait.ready_us = most(wait.ready_us, known->trail.written.end_us);
         if (use.writes)
             wait.ready_us = most(wait.ready_us, known->trail.read.end_us);
+        if (knowledge->machine.node_count == 1)
+            continue;
         if (use.reads && known->nodes && !(known->nodes & INCR_BIT(node)))
             wait.fetch_us += incr_transfer_us(&knowledge->machine, __builtin_ctz(known->nodes),
                                               node, datum->bytes);
@@ -166,9 +170,9 @@ static double best_time_us(const struct incr_task *task, int device)
     return ratio * most(0, task->placed.end_us - task->placed.start_us);
 }
 
-static void extend_paths(struct incr_meter *meter, const struct incr_graph *graph,
-                         const struct incr_task *task, const struct wait *wait,
-                         struct incr_path_part part, struct incr_waits delay)
+static void extend_paths(struct incr_meter *meter, const struct incr_task *task,
+                         const struct wait *wait, struct incr_path_part part,
+                         struct incr_waits delay)
 {
     struct incr_path path = *wait->path;
     const double late_us = most(0, wait->submitted_us - most(path.end_us, meter->started_us));
@@ -177,8 +181,7 @@ static void extend_paths(struct incr_meter *meter, const struct incr_graph *grap
     add_waits(&path.waits, delay);
     incr_path_extend(&path, part, task->placed.end_us);
     for (int i = 0; i < task->use_count; i++)
-        incr_trail_note(&whereabouts_of(meter, graph, task->uses[i])->trail, task->uses[i].writes,
-                        &path);
+        incr_trail_note(wait->trails[i], task->uses[i].writes, &path);
     if (path.length_us > meter->longest.length_us)
         meter->longest = path;
 }
@@ -212,7 +215,8 @@ void incr_meter_finish(struct incr_knowledge *knowledge, const struct incr_graph
     struct incr_codelet *codelet = task->group->class->codelet;
     const double held_us =
         most(0, placed->start_us - most(placed->at_us, meter->workers[placed->worker].free_us));
-    const struct wait wait = look_back(knowledge, graph, task, device->node);
+    struct incr_trail *trails[INCR_MAX_ACCESSES];
+    const struct wait wait = look_back(knowledge, graph, task, device->node, trails);
     const struct incr_waits delay = charge_worker(meter, task, &wait);
 
     const double unseen_us = most(0, delay.transfer_us - (placed->wait_us ? held_us : 0));
@@ -226,7 +230,7 @@ void incr_meter_finish(struct incr_knowledge *knowledge, const struct incr_graph
     if (part.cold)
         meter->firsts[codelet->index][d] =
             (struct incr_first_task){placed->end_us - placed->start_us, task->work};
-    extend_paths(meter, graph, task, &wait, part, delay);
+    extend_paths(meter, task, &wait, part, delay);
     if (meter->hooks.record)
         meter->hooks.record(task, delay.transfer_us);
 }

@@ -47,7 +47,7 @@ static void keep_decision(const struct incr_task *task, double waited_us)
         .device = known->machine.workers[placed->worker].device,
         .rival = placed->reason == INCR_REASON_PINNED ? -1 : placed->rival,
         .reason = placed->reason,
-        .untried = placed->untried,
+        .untried = placed->untried || placed->reason == INCR_REASON_PROBE,
         .version = INCR_DECISION_VERSION};
     fwrite_unlocked(&decision, sizeof decision, 1, decisions);
 }

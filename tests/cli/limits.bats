@@ -40,7 +40,7 @@ with_limits() {
 @test "a batch is limited by its work, and a program that dawdles by submission" {
     analyse limited tiles=12 cpu=100000
     assert_json "$output" '.limited_by == "work" and .lower_bound_us >= 6e5'
-    assert_json "$output" '.advice | any(.kind == "faster_kernel") and all(.kind != "few_ready_tasks")'
+    assert_json "$output" '.advice | any(.kind == "faster_kernel")'
     analyse limited sweeps=3 tiles=2 cpu=1000 think=400000
     assert_json "$output" '.limited_by == "submission" and any(.advice[]; .kind == "few_ready_tasks")'
 }

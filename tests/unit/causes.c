@@ -89,6 +89,24 @@ TEST(a_slow_kernel_on_the_path_of_a_cholesky_is_named)
     assert_near(limit.path.parts[0].time_us, 200000, 0.001);
 }
 
+/* The work and the path are as long as each other, and follow one another. */
+TEST(a_path_that_is_no_longer_than_the_work_may_still_be_the_limit)
+{
+    static const struct replay_speeds speeds = {.cores = 1, .core_us = {7000}, .gpu_us = {1, 1000}};
+    struct replay *replay = replay_machine(&speeds);
+    const int pivot = replay_datum(replay, 8);
+    for (int i = 0; i < 90; i++) {
+        struct replay_task task = {.cores_only = true, .operands = {{pivot, .writes = true}}};
+        if (i % 9)
+            task =
+                (struct replay_task){.codelet = 1, .excluded = 1, .operands = {{.datum = pivot}}};
+        replay_submit(replay, task);
+    }
+    const struct incr_limit limit = measure(replay, 0).limit;
+    assert_near(limit.path.length_us, limit.work_us, 0.001);
+    assert_int_equal(limit.cause, INCR_CAUSE_PATH);
+}
+
 TEST(a_warm_up_is_in_no_bound)
 {
     static const struct replay_speeds speeds = {.cores = 1, .gpu_us = {1000}, .warm_up_us = 500000};
@@ -188,6 +206,7 @@ int main(void)
         cmocka_unit_test(a_batch_is_limited_by_its_work),
         cmocka_unit_test(a_few_chains_are_limited_by_their_length),
         cmocka_unit_test(a_slow_kernel_on_the_path_of_a_cholesky_is_named),
+        cmocka_unit_test(a_path_that_is_no_longer_than_the_work_may_still_be_the_limit),
         cmocka_unit_test(a_warm_up_is_in_no_bound),
         cmocka_unit_test(barriers_count_only_while_they_leave_workers_idle),
         cmocka_unit_test(a_slow_program_is_told_from_tasks_that_are_too_brief),

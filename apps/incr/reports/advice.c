@@ -171,23 +171,23 @@ static void check_small_tiles(const struct adviser *self)
     const struct main_task task = main_task_of(self);
     const double short_us = short_task_us(task.device);
     const bool brief = task.time_us < short_us;
-    const double gain_us =
-        self->limits->above_us[INCR_CAUSE_OVERHEAD] +
-        (brief ? fmin(task.time_us, short_us / 10) * task.tasks / task.device->workers : 0);
-    if (self->report->tasks < ENOUGH_TASKS || !(brief || is_notable(self, gain_us)))
+    const double lost_us = self->limits->above_us[INCR_CAUSE_OVERHEAD];
+    if (self->report->tasks < ENOUGH_TASKS || !(brief || is_notable(self, lost_us)))
         return;
-    const double factor =
-        fmax(gain_us / (FAIR_OVERHEAD * self->limits->bound_us), short_us / task.time_us);
-    advise(
-        self, "small_tiles", gain_us,
-        json_sprintf("Give each task about %.0f times the work", power_of_two(factor, MAX_GROWTH)),
-        json_sprintf("A task of %s takes %s on %s, and starting tasks took %s of the run. %s",
-                     self->main->name, duration_us(task.time_us).letters, task.device->name,
-                     duration_us(gain_us).letters,
-                     remedy(self, "Use fewer, larger tiles.",
-                            "Give each run of the loop more items, or join loops that follow "
-                            "one another into one.",
-                            "Set a larger tile in the grid's spec.")));
+    /* With brief tasks, even their own time and the program's may be nearly all fixed cost. */
+    const double gain_us =
+        brief ? self->report->elapsed_us - incr_work_bound_us(self->report, self->main) : lost_us;
+    const double factor = power_of_two(
+        fmax(lost_us / (FAIR_OVERHEAD * self->limits->bound_us), short_us / task.time_us),
+        MAX_GROWTH);
+    advise(self, "small_tiles", gain_us,
+           json_sprintf("Give each task about %.0f times the work", factor),
+           json_sprintf("A task of %s takes %s on %s, and starting it is much of its cost. %s",
+                        self->main->name, duration_us(task.time_us).letters, task.device->name,
+                        remedy(self, "Use fewer, larger tiles.",
+                               "Give each run of the loop more items, or join loops that follow "
+                               "one another into one.",
+                               "Set a larger tile in the grid's spec.")));
 }
 
 /* Tasks with a part of the work shorten a path in proportion, or more. It should come to half of
@@ -259,10 +259,11 @@ static double slowdown_of(const struct adviser *self)
 static void check_transfers(const struct adviser *self)
 {
     const struct incr_report_limits *limits = self->limits;
-    double gain_us = limits->above_us[INCR_CAUSE_TRANSFERS] +
-                     fmax(0, limits->links_us - fmax(limits->work_us, limits->path_us));
-    if (is_made_by(self->main, "loop")) /* it waits for its results before it submits again */
-        gain_us += fmin(limits->above_us[INCR_CAUSE_SUBMISSION], limits->links_us);
+    const double lost_us = limits->above_us[INCR_CAUSE_TRANSFERS] +
+                           fmax(0, limits->links_us - fmax(limits->work_us, limits->path_us));
+    /* A program that waits for its results submits nothing meanwhile. */
+    const bool busy = is_notable(self, fmax(lost_us, limits->links_us));
+    const double gain_us = lost_us + (busy ? limits->above_us[INCR_CAUSE_SUBMISSION] : 0);
     const struct incr_report_device *starved = starved_accelerator(self);
     const char *how = remedy(
         self,
@@ -281,7 +282,11 @@ static void check_transfers(const struct adviser *self)
     advise(self, "transfers", gain_us,
            limits->moved_bytes ? json_sprintf("Move less than %.0f MB", limits->moved_bytes / 1e6)
                                : json_string("Move less data"),
-           json_sprintf("Transfers held the run up for %s. %s", duration_us(gain_us).letters, how));
+           json_sprintf("Workers waited %s for data%s. %s", duration_us(lost_us).letters,
+                        is_notable(self, gain_us - lost_us)
+                            ? ", and the program may have waited for its results"
+                            : "",
+                        how));
     const double slowdown = slowdown_of(self);
     if (slowdown >= UNPINNED_SLOWDOWN && !is_made_by(self->main, "grid"))
         advise(self, "pinned_memory", gain_us * (1 - 1 / slowdown), json_string("Pin the memory"),

@@ -7,6 +7,7 @@
 #include "scheduler/graph/task.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -96,7 +97,7 @@ static void write_row(const struct incr_report *report, const struct incr_decisi
             decision->worker, decision->start_us, decision->predicted_us, decision->time_us,
             decision->waited_us);
     if (was_weighed(decision))
-        fprintf(stream, "%.1f", decision->slack_us);
+        fprintf(stream, "%.1f", fabsf(decision->slack_us) < 0.05F ? 0 : decision->slack_us);
     fprintf(stream, ",%.1f,", decision->end_us);
     if (decision->rival >= 0)
         fprintf(stream, "%s,%.1f", report->devices[decision->rival].name, decision->rival_us);
@@ -145,7 +146,7 @@ char *incr_decision_words(const struct incr_decisions *decisions, unsigned long 
     struct incr_text slack = {""}, rival = {""};
     if (was_weighed(decision))
         snprintf(slack.letters, sizeof slack.letters, " Slack: %.32s.",
-                 decision->slack_us > 0 ? duration_us(decision->slack_us).letters : "none");
+                 decision->slack_us >= 1 ? duration_us(decision->slack_us).letters : "none");
     if (decision->rival >= 0)
         snprintf(rival.letters, sizeof rival.letters,
                  " Best alternative: %.64s would have ended it after %.32s; here it took %.32s.",

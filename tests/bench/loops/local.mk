@@ -12,4 +12,8 @@ tests_bench_loop_contest_CPPFLAGS = $(APP_CPPFLAGS)
 tests_bench_loop_contest_CFLAGS = $(SIMD_CFLAGS) -fno-math-errno
 tests_bench_loop_contest_LDADD = libincr-kmeans-kernels.la libincr-mandelbrot-kernels.la \
 	libincr-sweep.la $(APP_LIBS)
+
+check_PROGRAMS += tests/bench/loops/light
+tests_bench_loops_light_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
+tests_bench_loops_light_LDADD = libstarpu-incremental-kit.la $(STARPU_LIBS)
 endif
