@@ -10,6 +10,8 @@
 static const double CLEARLY_LONGER = 1.05;
 /* Waits for this share of a run show that their cause was not hidden behind the work. */
 static const double LONG_WAITS = 0.25;
+/* Workers with such tasks come back so often that they wait for one another. */
+static const double BRIEF_TASK_US = 20;
 
 double incr_link_slowdown(const struct incr_run *run, int from, int to)
 {
@@ -106,19 +108,23 @@ static struct incr_path warm_path(const struct incr_knowledge *knowledge)
     return path;
 }
 
-/* Why the device sat idle while tasks were ready. One that takes any task was on its way to one. */
+/* Why the device sat idle while tasks were ready. If it is the only one, or its tasks are brief, it
+ * was on its way to one. */
 static enum incr_cause cause_of_idleness(const struct incr_knowledge *knowledge, int device)
 {
-    double balance = 0;
-    bool choosy = false;
+    const struct incr_machine *machine = &knowledge->machine;
+    double balance = 0, tasks = 0;
     for (int c = 0; c < knowledge->codelet_count; c++) {
         const struct incr_usage *usage = knowledge->codelets[c]->usage;
-        choosy |= usage[device].refusal != INCR_REFUSAL_NONE || !usage[device].eligible;
-        for (int d = 0; d < knowledge->machine.device_count; d++)
+        tasks += usage[device].tasks;
+        for (int d = 0; d < machine->device_count; d++)
             balance +=
                 usage[d].compute_us * (usage[device].refusal == INCR_REFUSAL_TRANSFERS ? 1 : -1);
     }
-    return balance > 0 ? INCR_CAUSE_TRANSFERS : choosy ? INCR_CAUSE_PLACEMENT : INCR_CAUSE_OVERHEAD;
+    if (balance > 0)
+        return INCR_CAUSE_TRANSFERS;
+    const bool brief = machine->devices[device].compute_us < BRIEF_TASK_US * tasks;
+    return !brief && machine->device_count > 1 ? INCR_CAUSE_PLACEMENT : INCR_CAUSE_OVERHEAD;
 }
 
 /* Each device's time, weighed by its price. All of these add up to the run's time. */
@@ -177,16 +183,17 @@ static void account_for_path(const struct incr_run *run, const struct incr_path 
     times_us[INCR_CAUSE_PLACEMENT] += fmax(0, path->end_us - run->started_us - explained_us(path));
 }
 
-/* The bound counts for what sets it, and so does what placement lost. Where tasks or transfers
- * overlap badly with the work, a lesser bound counts too, with the waits that it causes. */
+/* The bound counts for what sets it, and so does what placement lost, up to as much again. Where
+ * tasks or transfers overlap badly with the work, a lesser bound counts too, with the waits that it
+ * causes. */
 static enum incr_cause greatest_cause(const struct incr_limit *limit, enum incr_cause bounding,
                                       double elapsed_us)
 {
     const double bounds_us[INCR_CAUSE_COUNT] = {
         [INCR_CAUSE_PATH] = limit->path.length_us, [INCR_CAUSE_TRANSFERS] = limit->links_us};
     enum incr_cause greatest = bounding;
-    double most_us =
-        limit->bound_us + limit->above_us[bounding] + limit->above_us[INCR_CAUSE_PLACEMENT];
+    double most_us = limit->bound_us + limit->above_us[bounding] +
+                     fmin(limit->above_us[INCR_CAUSE_PLACEMENT], limit->bound_us);
     for (enum incr_cause cause = 0; cause < INCR_CAUSE_PLACEMENT; cause++) {
         const double above_us = limit->above_us[cause];
         const double time_us =

@@ -96,7 +96,8 @@ with_limits() {
     refute_contains "$output" " tile"
     refute_contains "$output" "starpu_"
     run -0 with_limits "$losses"' | .codelets[0].maker = "grid"'
-    assert_contains "$output" "tile in the grid's spec"
+    assert_contains "$output" "smaller tile in the grid's spec"
+    refute_contains "$output" small_tiles
     refute_contains "$output" "starpu_"
 }
 

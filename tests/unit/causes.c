@@ -146,6 +146,18 @@ TEST(a_slow_program_is_told_from_tasks_that_are_too_brief)
     assert_int_equal(cause_at_pace(0.5, 1), INCR_CAUSE_OVERHEAD);
 }
 
+TEST(workers_that_are_slow_to_take_brief_tasks_count_as_overhead)
+{
+    static const struct replay_speeds speeds = {.cores = 4, .core_us = {2}, .gpu_us = {1, 1}};
+    struct replay *replay = replay_machine(&speeds);
+    replay->poll_us = 10;
+    replay->stalled = 0x7;
+    replay->stalled_to_us = 1e9;
+    replay_submit(replay, (struct replay_task){.codelet = 1, .excluded = 0xf});
+    replay_rounds(replay, 1000, 64, 1, (struct replay_task){.cores_only = true});
+    assert_int_equal(measure(replay, 0).limit.cause, INCR_CAUSE_OVERHEAD);
+}
+
 static struct outcome stream(double task_us, double slowdown, bool wont_use)
 {
     const struct replay_speeds speeds = {.cores = 1, .gpu_us = {task_us}};
@@ -210,6 +222,7 @@ int main(void)
         cmocka_unit_test(a_warm_up_is_in_no_bound),
         cmocka_unit_test(barriers_count_only_while_they_leave_workers_idle),
         cmocka_unit_test(a_slow_program_is_told_from_tasks_that_are_too_brief),
+        cmocka_unit_test(workers_that_are_slow_to_take_brief_tasks_count_as_overhead),
         cmocka_unit_test(a_link_bounds_the_run_at_the_speed_that_it_showed),
         cmocka_unit_test(sending_results_home_early_gains_what_was_said),
         cmocka_unit_test(measuring_a_random_run_changes_nothing),

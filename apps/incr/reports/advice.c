@@ -213,6 +213,21 @@ static void check_large_tiles(const struct adviser *self)
                                "Set a smaller tile in the grid's spec.")));
 }
 
+/* Tiles cannot both grow and shrink, so only the greater gain is kept. */
+static void check_tiles(const struct adviser *self)
+{
+    struct adviser either = *self;
+    either.advice = json_array();
+    check_small_tiles(&either);
+    check_large_tiles(&either);
+    const json_t *best = json_array_get(either.advice, 0);
+    if (best)
+        advise(self, json_string_value(json_object_get(best, "kind")),
+               incr_figure_in(best, "gain_us"), json_incref(json_object_get(best, "title")),
+               json_incref(json_object_get(best, "text")));
+    json_decref(either.advice);
+}
+
 static void check_submission(const struct adviser *self)
 {
     const double gain_us = self->limits->above_us[INCR_CAUSE_SUBMISSION];
@@ -361,8 +376,7 @@ json_t *incr_advice(const struct incr_report *report)
     const struct adviser self = {report, &report->limits, &report->codelets[order[0]],
                                  incr_work_bound_us(report, NULL), json_array()};
     check_kernels(&self, order);
-    check_small_tiles(&self);
-    check_large_tiles(&self);
+    check_tiles(&self);
     check_submission(&self);
     check_transfers(&self);
     check_results(&self);
