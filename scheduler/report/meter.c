@@ -1,6 +1,8 @@
 #include "scheduler/report/meter.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* StarPU needs no longer than these to submit a task, and to start one that is ready. A longer wait
  * has another cause. */
@@ -25,11 +27,14 @@ static double within(double value, double limit)
 struct incr_meter *incr_meter_create(const struct incr_meter_hooks *hooks, double started_us)
 {
     struct incr_meter *meter = calloc(1, sizeof *meter);
-    if (meter) {
-        meter->hooks = *hooks;
-        meter->started_us = started_us;
-        meter->dry_since_us = -1;
-    }
+    if (!meter)
+        return NULL;
+    /* Clearing a huge page would hold up every worker, and most of it would stay unused. */
+    const uintptr_t skipped_bytes = -(uintptr_t)meter % sysconf(_SC_PAGESIZE);
+    madvise((char *)meter + skipped_bytes, sizeof *meter - skipped_bytes, MADV_NOHUGEPAGE);
+    meter->hooks = *hooks;
+    meter->started_us = started_us;
+    meter->dry_since_us = -1;
     return meter;
 }
 
