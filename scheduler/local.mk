@@ -19,6 +19,8 @@ libincr_estimate_la_LIBADD = -lm
 libincr_place_la_SOURCES = \
 	scheduler/graph/graph.c scheduler/graph/graph.h \
 	scheduler/graph/group.c scheduler/graph/group.h \
+	scheduler/graph/meter.c scheduler/graph/meter.h \
+	scheduler/graph/path.c scheduler/graph/path.h \
 	scheduler/graph/pool.c scheduler/graph/pool.h \
 	scheduler/graph/task.h \
 	scheduler/plan/constants.h \
@@ -38,9 +40,7 @@ libincr_place_la_SOURCES = \
 	scheduler/place/ready.c scheduler/place/ready.h \
 	scheduler/place/score.c scheduler/place/score.h \
 	scheduler/place/state.h \
-	scheduler/place/view.c scheduler/place/view.h \
-	scheduler/report/meter.c scheduler/report/meter.h \
-	scheduler/report/path.c scheduler/report/path.h
+	scheduler/place/view.c scheduler/place/view.h
 libincr_place_la_LIBADD = libincr-estimate.la
 
 lib_LTLIBRARIES += libstarpu-incremental.la

@@ -8,9 +8,13 @@
 static const double HELPER_RATIO = 2;
 /* A due time assumes that successors queue behind all the work that is as urgent. They can often
  * overtake, so it counts this much, and the bare path behind the task for the rest. */
-static const double DUE_WEIGHT = 0.7;
-/* One that uses up all of a task's slack is expected to delay the run by this share of its time. */
+static const double DUE_WEIGHT = 0.8;
+/* Help with a task that others wait for is expected to delay the run by this share of its time, */
+static const double EDGE_RISK = 0.003;
+/* by this share more if it uses up all of the task's slack, */
 static const double SLACK_RISK = 0.02;
+/* and by this share more if it is a retry, which goes against what is known. */
+static const double RETRY_RISK = 0.3;
 /* Any help delays the run by about one decision, so it has to save more than that. */
 static const double DECISION_US = 1;
 /* An accelerator's time loses e times its worth for each such share of it that is idle. */

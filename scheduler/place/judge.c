@@ -102,7 +102,8 @@ static double own_cost_us(const struct incr_view *view, const struct incr_offer 
     const double due_us = incr_due_us(view, offer->task), window = window_us(view, due_us);
     const double need_us = end_us + offer->return_us,
                  used = need_us < window ? need_us / window : 1;
-    const double risk_us = DECISION_US + (due_us ? SLACK_RISK * end_us * used * used * used : 0);
+    const double risk_us =
+        DECISION_US + (due_us ? (EDGE_RISK + SLACK_RISK * used * used * used) * end_us : 0);
     const bool helper = incr_is_helper(offer->task->group, offer->device);
     return fmax(need_us - window, helper ? risk_us : 0) + moving_cost_us(view, offer);
 }
@@ -130,6 +131,17 @@ static bool awaits_probe(const struct incr_view *view, const struct incr_offer *
            forecast_of(task, view->device)->basis != INCR_BASIS_MEASURED;
 }
 
+/* A fresh figure is taken to stay of use for as long as the old one has stood, but the part of that
+ * within this graph only counts as far as the graph has to go. A stream has no such end. */
+static double age_us(const struct incr_view *view, double since_us)
+{
+    const struct incr_stream *stream = &view->planner->plan.stream;
+    if (stream->fed_us)
+        return view->now_us - since_us;
+    const double began_us = fmax(since_us, stream->began_us);
+    return began_us - since_us + fmin(view->now_us - began_us, view->horizon.end_us);
+}
+
 /* A first figure serves for all of the group's work that is ahead. */
 static bool probe_pays(const struct incr_view *view, const struct incr_offer *offer, double cost_us)
 {
@@ -146,10 +158,10 @@ static bool probe_pays(const struct incr_view *view, const struct incr_offer *of
     const double ahead_us =
         measured ? 0 : fmin(view->horizon.end_us, group->unplaced_work * group->fluid_us_per_work);
     return incr_probe_pays(&(struct incr_probe){
-        .cost_us = cost_us,
+        .cost_us = cost_us + (measured && offer->task->due_us ? RETRY_RISK * offer->time_us : 0),
         .gain =
             fmin(1, planner->plan.prices.members[offer->device] * group->fluid_us_per_work / hope),
-        .useful_us = view->now_us - fmax(cell->sampled_us, group->first_ready_us) + ahead_us,
+        .useful_us = age_us(view, fmax(cell->sampled_us, group->first_ready_us)) + ahead_us,
         .failures = group->history[offer->device].failed_retries});
 }
 

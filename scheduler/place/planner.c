@@ -1,13 +1,13 @@
 /* The life of a planner and of its tasks. */
 #include "scheduler/estimate/forecast.h"
 #include "scheduler/estimate/sample.h"
+#include "scheduler/graph/meter.h"
 #include "scheduler/place/choose.h"
 #include "scheduler/place/constants.h"
 #include "scheduler/place/feed.h"
 #include "scheduler/place/idle.h"
 #include "scheduler/place/judge.h"
 #include "scheduler/place/observe.h"
-#include "scheduler/report/meter.h"
 
 #include <math.h>
 #include <stdlib.h>

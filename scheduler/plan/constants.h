@@ -2,6 +2,12 @@
 #ifndef INCR_PLAN_CONSTANTS_H
 #define INCR_PLAN_CONSTANTS_H
 
+/* A rebuild's steps take 30 to 100 ns each. A submission or the end of a task earns this many, */
+static const double STEPS_PER_EVENT = 4;
+/* and so does each microsecond in which the plan is out of date. */
+static const double STEPS_PER_US = 0.5;
+/* One call takes at most this many, since it holds the policy's lock. */
+static const double SLICE_STEPS = 512;
 /* Results on their way home get this share of the links, since inputs are still coming in. */
 static const double HOMEWARD_SHARE = 0.5;
 /* A link's load, and an accelerator's idleness, are means over this share of the run. */

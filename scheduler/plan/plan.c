@@ -4,13 +4,9 @@
 
 #include <math.h>
 
-/* Rebuilding is paid for in steps of some 30 ns, such as one task of one walk. Each submission or
- * end of a task earns a few. While the plan is stale, so does each microsecond. */
+/* Rebuilding is paid for in steps, such as one task of one walk. */
 enum {
-    STEPS_PER_EVENT = 8,
-    STEPS_PER_US = 1,
-    SLICE_STEPS = 2048, /* the most in one call, which holds the policy's lock */
-    REORDER_STEPS = 8,  /* to move a ready task in its queue, or to price a group on a device */
+    REORDER_STEPS = 8, /* to move a ready task in its queue, or to price a group on a device */
     LEAST_EFFORT = 128
 };
 /* A ready task is starved once this many times the graph, plus a margin, was submitted after it. */
@@ -138,7 +134,7 @@ static bool is_due(const struct incr_plan *plan, double now_us)
     const struct incr_graph *graph = plan->graph;
     const uint32_t submitted = graph->submissions - plan->submissions;
     const bool stale = plan->stale || submitted || plan->surprises != plan->knowledge->surprises;
-    const double earned = (double)STEPS_PER_EVENT * (submitted + graph->finishes - plan->finishes) +
+    const double earned = STEPS_PER_EVENT * (submitted + graph->finishes - plan->finishes) +
                           (stale ? STEPS_PER_US * fabs(now_us - plan->rebuilt_us) : 0);
     return earned >= LEAST_EFFORT + plan->effort + (graph->waiting > 1 ? 2.0 * graph->live : 0);
 }

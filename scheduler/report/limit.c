@@ -1,6 +1,6 @@
 #include "scheduler/report/limit.h"
 
-#include "scheduler/report/meter.h"
+#include "scheduler/graph/meter.h"
 #include "scheduler/report/split.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 #ifndef INCR_REPORT_LIMIT_H
 #define INCR_REPORT_LIMIT_H
 
+#include "scheduler/graph/path.h"
 #include "scheduler/report/causes.h"
-#include "scheduler/report/path.h"
 #include "scheduler/report/run.h"
 
 struct incr_limit {

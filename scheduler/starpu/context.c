@@ -16,7 +16,8 @@ static struct incr_context contexts[STARPU_NMAX_SCHED_CTXS + 1];
 
 static struct {
     _Alignas(64) starpu_pthread_mutex_t mutex;
-    _Atomic bool taken; /* a hint, so that waiters spin on a read */
+    _Atomic bool taken;   /* a hint, so that waiters spin on a read */
+    _Atomic bool claimed; /* likewise: a submission is waiting */
 } lock;
 
 static _Atomic int open_contexts;
@@ -70,7 +71,7 @@ void incr_context_close(unsigned id)
         STARPU_PTHREAD_MUTEX_DESTROY(&lock.mutex);
 }
 
-bool incr_try_lock(void)
+static bool try_lock(void)
 {
     if (atomic_load_explicit(&lock.taken, memory_order_relaxed) ||
         starpu_pthread_mutex_trylock(&lock.mutex))
@@ -79,10 +80,15 @@ bool incr_try_lock(void)
     return true;
 }
 
-void incr_lock(void)
+bool incr_try_lock(void)
+{
+    return !atomic_load_explicit(&lock.claimed, memory_order_relaxed) && try_lock();
+}
+
+static void wait_for_lock(bool (*attempt)(void))
 {
     for (int spin = 0; spin < LOCK_SPINS; spin++) {
-        if (incr_try_lock())
+        if (attempt())
             return;
 #ifdef __x86_64__
         __builtin_ia32_pause();
@@ -92,6 +98,20 @@ void incr_lock(void)
     STARPU_PTHREAD_MUTEX_LOCK(&lock.mutex);
     starpu_worker_relax_off();
     atomic_store_explicit(&lock.taken, true, memory_order_relaxed);
+}
+
+void incr_lock(void)
+{
+    wait_for_lock(incr_try_lock);
+}
+
+void incr_lock_first(void)
+{
+    if (!INCR_WORKERS_SLEEP && try_lock())
+        return;
+    atomic_store_explicit(&lock.claimed, true, memory_order_relaxed);
+    wait_for_lock(try_lock);
+    atomic_store_explicit(&lock.claimed, false, memory_order_relaxed);
 }
 
 void incr_unlock(const struct incr_context *context)

@@ -24,7 +24,8 @@ struct incr_context {
     _Atomic unsigned worker_count; /* as the planner last heard; written under the lock */
     _Atomic bool results_leave;    /* the planner has been told so */
     struct incr_spill spill;
-    /* Ready tasks with no data, newest first, linked by `next`. Pushing here takes no lock. */
+    /* Ready tasks that are not filed yet, newest first, linked by `next`. Pushing here takes no
+     * lock. */
     _Alignas(64) struct starpu_task *_Atomic inbox;
 };
 
@@ -37,6 +38,8 @@ bool incr_contexts_are_open(void);
 /* One lock guards the knowledge and every planner. */
 void incr_lock(void);
 bool incr_try_lock(void);
+/* For a submission, which all workers may be waiting for: it goes ahead of those that spin. */
+void incr_lock_first(void);
 /* Also wakes the workers that `context` has work for, if they sleep. `context` may be NULL. */
 void incr_unlock(const struct incr_context *context);
 

@@ -1,9 +1,9 @@
 #include "scheduler/starpu/output.h"
 
+#include "scheduler/graph/meter.h"
 #include "scheduler/report/file.h"
 #include "scheduler/report/json.h"
 #include "scheduler/report/limit.h"
-#include "scheduler/report/meter.h"
 #include "scheduler/report/summary.h"
 #include "scheduler/starpu/crowding.h"
 #include "scheduler/starpu/hardware.h"

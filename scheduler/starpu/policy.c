@@ -88,7 +88,7 @@ static void submit_hook(struct starpu_task *task)
     struct incr_request request;
     incr_describe_task(task, &request);
     incr_describe_name(task, &request);
-    incr_lock();
+    incr_lock_first();
     struct incr_planner *planner = incr_context_planner(incr_context(task->sched_ctx));
     const struct incr_task *record =
         planner ? incr_describe_submit(planner, &incr_knowledge()->machine, &request) : NULL;
@@ -156,9 +156,11 @@ static int push_task(struct starpu_task *task)
 {
     struct incr_context *context = incr_context(task->sched_ctx);
     starpu_push_task_end(task);
-    /* The submitting thread sets the pace of small tasks, so it leaves the work to the workers. */
-    if (!INCR_WORKERS_SLEEP && context->planner && task->sched_data != &internal_mark &&
-        !STARPU_TASK_GET_NBUFFERS(task) && !incr_task_is_choosy(task)) {
+    /* The submitting thread sets the pace of small tasks, so it leaves the work to the workers. A
+     * worker files a task with data itself, to keep it near. */
+    const bool deferred = !STARPU_TASK_GET_NBUFFERS(task) || starpu_worker_get_id() < 0;
+    if (!INCR_WORKERS_SLEEP && context->planner && task->sched_data != &internal_mark && deferred &&
+        !incr_task_is_choosy(task)) {
         struct starpu_task *newest = atomic_load_explicit(&context->inbox, memory_order_relaxed);
         do
             task->next = newest;

@@ -2,7 +2,7 @@
 #ifndef INCR_STARPU_TRACING_H
 #define INCR_STARPU_TRACING_H
 
-#include "scheduler/report/meter.h"
+#include "scheduler/graph/meter.h"
 
 /* Set by `incr trace`. */
 #define INCR_TRACING_VARIABLE "INCR_PRIVATE_TRACING"

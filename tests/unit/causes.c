@@ -1,6 +1,6 @@
 /* What limits a replayed run, and how the time above its bound is accounted for. */
+#include "scheduler/graph/meter.h"
 #include "scheduler/report/limit.h"
-#include "scheduler/report/meter.h"
 #include "tests/replay/assertions.h"
 #include "tests/replay/cholesky.h"
 #include "tests/replay/speeds.h"

@@ -103,7 +103,8 @@ TEST(a_steady_stream_starves_no_task)
         replay_rounds(replay, 1, 64, 1, (struct replay_task){.codelet = 1});
         replay_rounds(replay, 4, 64, 1, (struct replay_task){0});
         for (int i = 0; i < 5000; i++)
-            replay_submit(replay, (struct replay_task){.operands = {{.datum = 2 + i % 4, .writes = true}}});
+            replay_submit(replay,
+                          (struct replay_task){.operands = {{.datum = 2 + i % 4, .writes = true}}});
         replay_run(replay);
         assert_at_most(replay->tasks[0].start_us, replay->tasks[1000].start_us);
         replay_destroy(replay);

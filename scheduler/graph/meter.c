@@ -1,4 +1,4 @@
-#include "scheduler/report/meter.h"
+#include "scheduler/graph/meter.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-#include "scheduler/report/path.h"
+#include "scheduler/graph/path.h"
 
 /* Workers report brief tasks late, so a path may end after a task that is reported later began. */
 static const struct incr_path *longer(const struct incr_path *path, const struct incr_path *other,

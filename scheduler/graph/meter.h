@@ -1,10 +1,10 @@
 /* Measures what tasks and workers waited for. It exists only if a summary or report was asked for,
  * and no decision depends on it. The caller serialises every call. */
-#ifndef INCR_REPORT_METER_H
-#define INCR_REPORT_METER_H
+#ifndef INCR_GRAPH_METER_H
+#define INCR_GRAPH_METER_H
 
 #include "scheduler/graph/graph.h"
-#include "scheduler/report/path.h"
+#include "scheduler/graph/path.h"
 
 /* Tasks and data share this many records each, by their numbers. Losing one only hides a wait or
  * shortens a path. */
