@@ -156,9 +156,10 @@ static int push_task(struct starpu_task *task)
 {
     struct incr_context *context = incr_context(task->sched_ctx);
     starpu_push_task_end(task);
-    /* The submitting thread sets the pace of small tasks, so it leaves the work to the workers. A
-     * worker files a task with data itself, to keep it near. */
-    const bool deferred = !STARPU_TASK_GET_NBUFFERS(task) || starpu_worker_get_id() < 0;
+    /* The submitting thread sets the pace of small tasks, so it leaves the work to the workers.
+     * A task with data is filed at once if it may need a prefetch, or can stay near its worker. */
+    const bool deferred = !STARPU_TASK_GET_NBUFFERS(task) ||
+                          (starpu_memory_nodes_get_count() == 1 && starpu_worker_get_id() < 0);
     if (!INCR_WORKERS_SLEEP && context->planner && task->sched_data != &internal_mark && deferred &&
         !incr_task_is_choosy(task)) {
         struct starpu_task *newest = atomic_load_explicit(&context->inbox, memory_order_relaxed);
