@@ -32,7 +32,7 @@ struct incr_group {
     double best_us_per_work;  /* on the fastest device */
     double fluid_us_per_work; /* of the whole machine's time, on the cheapest device */
     int8_t cheapest;          /* that device, or -1 if none can run it now */
-    int8_t fastest[2];        /* among the cores, and among the accelerators; or -1 */
+    int16_t fastest[2];       /* among the cores, and among the accelerators; or -1 */
 
     /* Placement's. */
     uint32_t ready;

@@ -1,8 +1,8 @@
 /* The critical path as it was measured: the longest chain of finished tasks, each of which used
  * data after the one before. A chain's tasks never overlap in time, so it cannot outlast the run.
  */
-#ifndef INCR_REPORT_PATH_H
-#define INCR_REPORT_PATH_H
+#ifndef INCR_GRAPH_PATH_H
+#define INCR_GRAPH_PATH_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -210,7 +210,9 @@ static void watch_probes(struct incr_planner *planner, double now_us)
 {
     INCR_EACH_BIT (d, planner->plan.prices.devices & ~planner->machine->accelerators) {
         const struct incr_task *task = planner->devices[d].load.oldest;
-        const double start_us = task && !task->placed.end_us ? task->placed.start_us : 0;
+        if (!task || task->placed.end_us)
+            continue;
+        const double start_us = task->placed.start_us;
         if (start_us)
             incr_forecast_raise(task->group->class, d, (now_us - start_us) / incr_effort(task));
     }

@@ -111,7 +111,7 @@ void incr_price_group(const struct incr_prices *prices, struct incr_knowledge *k
     group->best_us_per_work = group->fluid_us_per_work = 0;
     INCR_EACH_BIT (d, group->eligibility.devices & prices->devices) {
         const double rate = forecasts[d].us_per_work, cost = prices->worker[d] * rate_of(group, d);
-        int8_t *fastest = &group->fastest[knowledge->machine.devices[d].accelerator];
+        int16_t *fastest = &group->fastest[knowledge->machine.devices[d].accelerator];
         if (*fastest < 0 || rate < forecasts[*fastest].us_per_work)
             *fastest = d;
         if (group->cheapest < 0 || rate < group->best_us_per_work)

@@ -61,8 +61,10 @@ static void see_empty_task(const struct starpu_task *task)
         strcmp(task->name, "_starpu_data_acquire_cb_pre") != 0)
         return;
     incr_lock();
-    if ((context->results_leave = context->planner))
+    if (context->planner) {
+        context->results_leave = true;
         incr_planner_results_leave(context->planner);
+    }
     incr_unlock(NULL);
 }
 
