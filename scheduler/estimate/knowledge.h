@@ -124,7 +124,7 @@ struct incr_knowledge {
     size_t bytes;                                  /* allocated for codelets and classes */
     struct incr_epoch epoch;
     struct incr_experience experience;
-    uint64_t surprises; /* rises when a figure has jumped */
+    uint64_t surprises; /* rises when a figure has jumped, or has replaced a guess */
     uint64_t untimed;   /* tasks that ended without a sample */
     double latest_us;   /* when the last sample ended */
     double backlog_us;  /* how long some ready task had no worker; only the report reads it */

@@ -87,13 +87,16 @@ double incr_sample_learn(struct incr_knowledge *knowledge, const struct incr_sam
         ++*(verdict == INCR_SAMPLE_EARLY ? &device->warm_ups : &device->steady_starts);
     account(knowledge, sample, worker->device, cell);
     note_estimate(knowledge, sample, worker->device, cell, verdict);
+    const struct incr_forecast *forecast = &sample->class->forecasts[worker->device];
+    const bool was_measured = forecast->basis == INCR_BASIS_MEASURED;
     incr_forecast_update(knowledge, sample->class, worker->device);
+    const bool believed = !was_measured && forecast->basis == INCR_BASIS_MEASURED;
 
     /* Borrowed figures are redone as a new one firms up, and ever more rarely afterwards. */
     const uint32_t samples = cell->rate.samples;
     const bool jumped = verdict == INCR_SAMPLE_EARLY || verdict == INCR_SAMPLE_CHANGE;
-    knowledge->surprises += jumped || samples == 2;
-    if (jumped || (samples & (samples - 1)) == 0) {
+    knowledge->surprises += jumped || believed || samples == 2;
+    if (jumped || believed || (samples & (samples - 1)) == 0) {
         announce(&knowledge->epoch);
         announce(&sample->class->codelet->epoch);
         sample->class->epoch = 0;

@@ -113,6 +113,21 @@ TEST(a_size_never_seen_follows_the_others)
     assert_float_equal(expected_us(state, GPU, 25600) / (50 + 0.01 * pow(25600, 1.5)), 1, 0.05);
 }
 
+TEST(the_figure_that_replaces_a_guess_is_news_for_the_plan)
+{
+    struct incr_knowledge *knowledge = knowledge_in(state);
+    struct incr_class *class = class_of(state, 1000, 0, false);
+    struct incr_sample sample = {
+        .class = class, .worker = GPU_WORKER, .work = 1000, .weight = 1, .time_us = 1e6};
+    uint64_t surprises = 0;
+    while (incr_forecasts_of(knowledge, class)[GPU].basis != INCR_BASIS_MEASURED) {
+        surprises = knowledge->surprises;
+        incr_sample_learn(knowledge, &sample);
+        sample.time_us = 1e4;
+    }
+    assert_true(knowledge->surprises > surprises);
+}
+
 TEST(a_gpu_borrows_from_its_sibling_until_it_is_measured)
 {
     teach(state, GPU_WORKER, 1000, 70);
@@ -193,6 +208,7 @@ int main(void)
         cmocka_unit_test(a_warm_up_is_forgotten),
         cmocka_unit_test(a_lasting_change_is_followed_in_two_samples),
         ON_MACHINE(a_size_never_seen_follows_the_others),
+        ON_MACHINE(the_figure_that_replaces_a_guess_is_news_for_the_plan),
         ON_MACHINE(a_gpu_borrows_from_its_sibling_until_it_is_measured),
         ON_MACHINE(a_gpu_borrows_nothing_from_one_of_another_model),
         ON_MACHINE(cores_pool_their_samples_until_one_differs),
