@@ -14,15 +14,24 @@ static const struct incr_forecast *forecast_of(const struct incr_task *task, int
     return &task->group->class->forecasts[device];
 }
 
+/* A core that was set apart as slow may leave a task to the others of its device. If none of them
+ * runs anything, it waits no longer than the task would take: they may all be slow, or away. */
+static bool may_defer_to_own(const struct incr_view *view, const struct incr_task *task)
+{
+    const struct incr_planner *planner = view->planner;
+    return planner->machine->workers[view->worker].pace > 1 && !task->group->eligibility.partial &&
+           (planner->devices[view->device].load.held ||
+            fabs(view->now_us - planner->changed_us) <
+                forecast_of(task, view->device)->us_per_work * incr_effort(task));
+}
+
 /* The devices to leave the task to: the one that has its data, and of each kind the one that would
- * be done first. A core that was set apart as slow may leave it to the others of its device. */
+ * be done first. */
 static uint32_t rivals_of(const struct incr_view *view, const struct incr_task *task)
 {
     const struct incr_planner *planner = view->planner;
-    const struct incr_eligibility *eligibility = &task->group->eligibility;
-    const bool slow = planner->machine->workers[view->worker].pace > 1 && !eligibility->partial;
-    const uint32_t able =
-        eligibility->devices & planner->plan.prices.devices & ~(slow ? 0 : INCR_BIT(view->device));
+    const uint32_t able = task->group->eligibility.devices & planner->plan.prices.devices &
+                          ~(may_defer_to_own(view, task) ? 0 : INCR_BIT(view->device));
     uint32_t holder = 0, soonest[2] = {0};
     double soonest_us[2] = {INFINITY, INFINITY};
     INCR_EACH_BIT (d, able ? incr_idle_may_answer(planner, view->worker, able) : 0) {

@@ -49,6 +49,17 @@ TEST(a_slow_core_is_set_apart)
     assert_at_most(rounds_us(&speeds, 12, 300), 1.1 * 300 * 4000);
 }
 
+TEST(slow_cores_do_not_wait_for_each_other)
+{
+    static const struct replay_speeds speeds = {.cores = 2, .core_us = {1000}};
+    struct replay *replay = replay_machine(&speeds);
+    replay->poll_us = 100;
+    for (int worker = 0; worker < speeds.cores; worker++)
+        replay->knowledge->machine.workers[worker].pace = 3;
+    replay_rounds(replay, 1, SMALL_BYTES, 10, ROUNDS);
+    assert_at_most(replay_finish(replay), 10 * 3 * 1000);
+}
+
 TEST(work_leaves_workers_that_never_ask)
 {
     static const struct replay_speeds speeds = {.cores = 2, .core_us = {20000}, .gpu_us = {1000}};
@@ -115,6 +126,7 @@ int main(void)
         cmocka_unit_test(cores_that_started_badly_are_tried_again),
         cmocka_unit_test(a_useless_gpu_costs_little),
         cmocka_unit_test(a_slow_core_is_set_apart),
+        cmocka_unit_test(slow_cores_do_not_wait_for_each_other),
         cmocka_unit_test(work_leaves_workers_that_never_ask),
         cmocka_unit_test(a_laptop_stays_near_its_best_split),
     };
