@@ -9,29 +9,38 @@
 
 #include <math.h>
 
+/* A bound for safety: another device's answer normally takes microseconds. */
+static const double PATIENCE_US = 1e5;
+
 static const struct incr_forecast *forecast_of(const struct incr_task *task, int device)
 {
     return &task->group->class->forecasts[device];
 }
 
-/* A core that was set apart as slow may leave a task to the others of its device. If none of them
- * runs anything, it waits no longer than the task would take: they may all be slow, or away. */
-static bool may_defer_to_own(const struct incr_view *view, const struct incr_task *task)
+/* The devices that stand idle, though nothing has changed for longer than the task would take here.
+ * They may be waiting for this worker in turn, as when all cores have been set apart as slow. */
+static uint32_t stalled(const struct incr_view *view, const struct incr_task *task)
 {
     const struct incr_planner *planner = view->planner;
-    return planner->machine->workers[view->worker].pace > 1 && !task->group->eligibility.partial &&
-           (planner->devices[view->device].load.held ||
-            fabs(view->now_us - planner->changed_us) <
-                forecast_of(task, view->device)->us_per_work * incr_effort(task));
+    const double late_us = fabs(view->now_us - planner->changed_us) -
+                           forecast_of(task, view->device)->us_per_work * incr_effort(task);
+    uint32_t devices = 0;
+    INCR_EACH_BIT (d, late_us > 0 ? planner->plan.prices.devices : 0)
+        if (!planner->devices[d].load.held && !planner->devices[d].prefetches.count &&
+            ((int)d == view->device || late_us > PATIENCE_US))
+            devices |= INCR_BIT(d);
+    return devices;
 }
 
 /* The devices to leave the task to: the one that has its data, and of each kind the one that would
- * be done first. */
+ * be done first. A core that was set apart as slow may leave it to the others of its device. */
 static uint32_t rivals_of(const struct incr_view *view, const struct incr_task *task)
 {
     const struct incr_planner *planner = view->planner;
-    const uint32_t able = task->group->eligibility.devices & planner->plan.prices.devices &
-                          ~(may_defer_to_own(view, task) ? 0 : INCR_BIT(view->device));
+    const struct incr_eligibility *eligibility = &task->group->eligibility;
+    const bool slow = planner->machine->workers[view->worker].pace > 1 && !eligibility->partial;
+    const uint32_t able = eligibility->devices & planner->plan.prices.devices &
+                          ~(slow ? 0 : INCR_BIT(view->device)) & ~stalled(view, task);
     uint32_t holder = 0, soonest[2] = {0};
     double soonest_us[2] = {INFINITY, INFINITY};
     INCR_EACH_BIT (d, able ? incr_idle_may_answer(planner, view->worker, able) : 0) {
