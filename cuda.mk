@@ -20,7 +20,9 @@ cuda_lints = $(addsuffix .lint,codelets/kit/cuda.c codelets/grid/cuda.c \
 	codelets/kernels/cholesky/cuda.c tests/bench/potrf_cusolver.c tests/programs/kit_cuda.c \
 	tests/programs/mock_cuda.c)
 if HAVE_NVCC
-$(cuda_lints): LINT_CPPFLAGS += -DSTARPU_USE_CUDA=1 -isystem $(dir $(realpath $(NVCC)))../include
+# Only nvcc knows where its headers are: it may be a script that runs the real one.
+cuda_includes = $(shell $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.. INCLUDES=//p')
+$(cuda_lints): LINT_CPPFLAGS += -DSTARPU_USE_CUDA=1 $(subst "-I,-isystem ",$(cuda_includes))
 else
 $(cuda_lints):
 	@echo '$(@:.lint=) is not linted: there is no nvcc'

@@ -1,12 +1,13 @@
 # What `scripts/setup --cuda` changes.
 # shellcheck disable=SC2034,SC2154 # variables are shared with scripts/setup
 
-# Prints the folder of the CUDA toolkit.
+# Prints the folder of the CUDA toolkit. nvcc is asked, since the one in PATH may be a script that
+# runs the real one. It names none where the toolkit is spread over the system's folders.
 cuda_toolkit() {
-    local nvcc
+    local nvcc top
     nvcc=$(PATH=${CUDA_HOME:+$CUDA_HOME/bin:}$PATH:/usr/local/cuda/bin type -P nvcc) || return
-    nvcc=$(realpath "$nvcc")
-    echo "${nvcc%/bin/nvcc}"
+    top=$("$nvcc" --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^#\$ TOP=//p')
+    realpath "${top:-$(dirname "$(realpath "$nvcc")")/..}"
 }
 
 # StarPU 1.4.7 aborts in the cuSOLVER of CUDA 13, so CUDA gets a later release.

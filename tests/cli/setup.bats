@@ -102,6 +102,16 @@ setup() {
     run -2 project/scripts/setup --cuda --simgrid
 }
 
+@test "setup --cuda finds the toolkit behind an nvcc that only runs the real one" {
+    mkdir -p cuda/bin starpu/src/drivers/cuda
+    touch starpu/src/drivers/cuda/driver_cuda.c
+    stand_in cuda/bin/nvcc "echo '#\$ TOP=$PWD/cuda/bin/..' >&2"
+    stand_in bin/nvcc "exec $PWD/cuda/bin/nvcc"
+    pretend_tarball starpu.tar.gz
+    CUDA_HOME='' run -1 project/scripts/setup --cuda --tarball starpu.tar.gz
+    grep -F -- "--with-cuda-dir=$PWD/cuda " "$CALLS"
+}
+
 @test "setup --for builds for the StarPU that the program links" {
     pretend_starpu "$PWD/system" 1.4.7
     pretend_starpu "$PWD/theirs" 1.3.10
