@@ -1,8 +1,12 @@
 #include "scheduler/place/idle.h"
 
 #include "scheduler/place/constants.h"
+#include "scheduler/place/offer.h"
 
 #include <math.h>
+
+/* A bound for safety: a guess may be wrong by any factor, and others may wait for one who rests. */
+static const double LONGEST_REST_US = 2e4;
 
 static double load_time(const _Atomic double *time_us)
 {
@@ -58,8 +62,7 @@ uint32_t incr_idle_suited(const struct incr_planner *planner, const struct incr_
     INCR_EACH_BIT (d, group->eligibility.devices) {
         const bool joins = !is_brief(group, d) || !planner->devices[d].load.held ||
                            planner->machine->devices[d].accelerator;
-        if (joins &&
-            group->class->forecasts[d].us_per_work <= HELPER_RATIO * group->best_us_per_work)
+        if (joins && !incr_is_helper(group, d))
             suited |= INCR_BIT(d);
     }
     return suited;
@@ -183,8 +186,8 @@ void incr_idle_decline(struct incr_planner *planner, int worker, double time_us,
     if (for_all || (accelerator && state->member && !state->held))
         answer(planner, self->device);
     if (for_all) {
-        device->rest_us =
-            polls && !device->prefetches.count ? now_us + fmax(REST_SHARE * time_us, BRIEF_US) : 0;
+        const double length_us = fmin(fmax(REST_SHARE * time_us, BRIEF_US), LONGEST_REST_US);
+        device->rest_us = polls && !device->prefetches.count ? now_us + length_us : 0;
         store_time(&device->wake_us, fmax(device->rest_us, again_us));
     } else {
         store_time(&state->wake_us, again_us);

@@ -17,18 +17,21 @@ static const struct incr_forecast *forecast_of(const struct incr_task *task, int
     return &task->group->class->forecasts[device];
 }
 
-/* The devices that stand idle, though nothing has changed for longer than the task would take here.
- * They may be waiting for this worker in turn, as when all cores have been set apart as slow. */
+/* The devices that have long stood idle, though they ask for tasks. They may be waiting for this
+ * worker in turn, as when all cores have been set apart as slow. */
 static uint32_t stalled(const struct incr_view *view, const struct incr_task *task)
 {
     const struct incr_planner *planner = view->planner;
-    const double late_us = fabs(view->now_us - planner->changed_us) -
-                           forecast_of(task, view->device)->us_per_work * incr_effort(task);
-    uint32_t devices = 0;
-    INCR_EACH_BIT (d, late_us > 0 ? planner->plan.prices.devices : 0)
-        if (!planner->devices[d].load.held && !planner->devices[d].prefetches.count &&
-            ((int)d == view->device || late_us > PATIENCE_US))
-            devices |= INCR_BIT(d);
+    const double quiet_us = fabs(view->now_us - planner->changed_us);
+    const double own_us = forecast_of(task, view->device)->us_per_work * incr_effort(task);
+    uint32_t devices = quiet_us > PATIENCE_US ? planner->plan.prices.devices
+                       : quiet_us > own_us    ? INCR_BIT(view->device)
+                                              : 0;
+    INCR_EACH_BIT (d, devices) {
+        const struct incr_device_state *device = &planner->devices[d];
+        if (device->load.held || device->prefetches.count || device->seen_us <= planner->changed_us)
+            devices &= ~INCR_BIT(d);
+    }
     return devices;
 }
 

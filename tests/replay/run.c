@@ -11,6 +11,9 @@ enum {
     PIPELINE = 2
 };
 
+/* The policy's patience with an idle device, and room for a rest and a few slow polls. */
+static const double LONGEST_LULL_US = 3e5;
+
 struct use {
     struct job *job;
     struct use *next; /* of the same datum */
@@ -52,6 +55,7 @@ static struct {
     int gate; /* the first submitted task behind a closed gate, or else `submitted` */
     bool throttled;
     double now_us, next_submission_us;
+    double busy_us; /* when a worker, a link or the program was last at work */
 } run;
 
 static void require(bool holds, const char *rule)
@@ -360,14 +364,19 @@ static void step(void)
     double next_us = run.now_us + fmin(bus_next_us(&run.bus), poll_us);
     if (may_submit())
         next_us = fmin(next_us, run.next_submission_us);
+    bool busy = run.bus.count || may_submit();
     for (int w = 0; w < run.machine->worker_count; w++) {
+        busy |= run.workers[w].running;
         run.workers[w].awake |= run.replay->poll_us > 0;
         if (run.workers[w].alarm_us > run.now_us)
             next_us = fmin(next_us, run.workers[w].alarm_us);
         if (run.workers[w].running && run.workers[w].jobs[0]->task->end_us < next_us)
             next_us = run.workers[w].jobs[0]->task->end_us;
     }
-    require(next_us < 1e10, "while tasks remain, something happens");
+    if (busy || run.replay->stalled)
+        run.busy_us = next_us;
+    require(next_us < 1e10 && next_us - run.busy_us < LONGEST_LULL_US,
+            "while tasks remain, something happens");
     advance_to(next_us);
     for (int w = 0; w < run.machine->worker_count; w++) {
         run.workers[w].awake |= run.workers[w].alarm_us == next_us;

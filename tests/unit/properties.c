@@ -1,5 +1,6 @@
 /* Seeded random programs on random machines. The replay itself aborts unless every task is handed
- * out once, when it is ready, to an eligible worker, and unless the run ends. */
+ * out once, when it is ready, to an eligible worker, and unless the machine never stands idle for
+ * long. */
 #include "scheduler/place/queue.h"
 #include "tests/replay/assertions.h"
 #include "tests/replay/replay.h"
@@ -8,7 +9,7 @@
 #include <math.h>
 
 enum {
-    SEEDS = 1500,
+    SEEDS = 4000,
     CODELETS = 5
 };
 
@@ -17,13 +18,21 @@ static int below(uint64_t *seed, int limit)
     return replay_random(seed) * limit;
 }
 
-/* From 1 us to 0.1 s, differing by device and codelet. A cost of 0 is a task of no length. */
+struct speeds {
+    uint64_t seed;
+    int decades;     /* over which the times of devices and codelets spread, from 1 us up */
+    double spell_us; /* after each such time, every worker has a new speed; may be infinite */
+};
+
+/* A cost of 0 is a task of no length. */
 static double random_us(const struct replay *replay, const struct replay_task *task, double now_us)
 {
-    uint64_t seed =
-        *(const uint64_t *)replay->context + 31 * replay_device_of(replay, task) + task->codelet;
-    (void)now_us;
-    return task->cost * pow(10, 5 * replay_random(&seed));
+    const struct speeds *speeds = replay->context;
+    const uint64_t spell = now_us / speeds->spell_us;
+    uint64_t seed = speeds->seed + 31 * replay_device_of(replay, task) + task->codelet;
+    uint64_t luck = (speeds->seed * REPLAY_WORKERS + task->worker) * 1000003 + spell;
+    const double slowdown = spell && below(&luck, 2) ? pow(10, 1.5 * replay_random(&luck)) : 1;
+    return task->cost * slowdown * pow(10, speeds->decades * replay_random(&seed));
 }
 
 static void add_machine(struct replay *replay, uint64_t *seed)
@@ -62,16 +71,31 @@ static struct replay_task random_task(const struct replay *replay, uint64_t *see
     return task;
 }
 
+/* One task in `alike` on average is unlike the one before it. */
+static void add_program(struct replay *replay, uint64_t *seed)
+{
+    const int alike = below(seed, 2) ? 1 : 1 + below(seed, 200);
+    for (int i = REPLAY_OPERANDS + below(seed, 40); i > 0; i--)
+        replay_datum(replay, floor(pow(10, 7 * replay_random(seed))) - 1);
+    struct replay_task task = random_task(replay, seed);
+    for (int i = 1 + below(seed, alike > 1 ? 1000 : 200); i > 0; i--) {
+        replay_submit(replay, task);
+        if (!below(seed, alike))
+            task = random_task(replay, seed);
+    }
+}
+
 TEST(every_task_runs_once_on_an_eligible_worker)
 {
     for (uint64_t case_seed = 1; case_seed <= SEEDS; case_seed++) {
         uint64_t seed = case_seed;
-        struct replay *replay = replay_create(random_us, &case_seed);
+        struct speeds speeds = {.seed = case_seed, .decades = 1 + below(&seed, 5)};
+        const double longest_us = pow(10, speeds.decades);
+        speeds.spell_us = below(&seed, 2) ? INFINITY : longest_us * (1 + below(&seed, 30));
+        struct replay *replay = replay_create(random_us, &speeds);
+        replay->poll_us = below(&seed, 2) * fmax(longest_us / 10, 20);
         add_machine(replay, &seed);
-        for (int i = REPLAY_OPERANDS + below(&seed, 40); i > 0; i--)
-            replay_datum(replay, floor(pow(10, 7 * replay_random(&seed))) - 1);
-        for (int i = 1 + below(&seed, 200); i > 0; i--)
-            replay_submit(replay, random_task(replay, &seed));
+        add_program(replay, &seed);
         assert_true(isfinite(replay_run(replay)));
         for (int i = 0; i < replay->task_count; i++) {
             assert_int_equal(replay->tasks[i].runs, 1);
