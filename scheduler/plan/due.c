@@ -46,11 +46,6 @@ static void record_start(const struct incr_graph *graph, const struct incr_task 
     }
 }
 
-static float best_us(const struct incr_task *task)
-{
-    return task->group->best_us_per_work * incr_effort(task);
-}
-
 static float fluid_us(const struct incr_task *task)
 {
     return task->counted ? task->group->fluid_us_per_work * incr_effort(task) : 0;
@@ -69,9 +64,9 @@ void incr_walk_begin_paths(struct incr_walk *walk)
 void incr_walk_path(struct incr_walk *walk, const struct incr_graph *graph, struct incr_task *task)
 {
     task->path_us = latest_end_us(walk, graph, task);
-    const float start_us = task->path_us + best_us(task);
+    const float start_us = task->path_us + incr_best_us(task);
     record_start(graph, task, start_us);
-    const int step = step_of(task->path_us + best_us(task));
+    const int step = step_of(start_us);
     walk->behind_us[step] += fluid_us(task);
     walk->lowest = step < walk->lowest ? step : walk->lowest;
     walk->highest = step > walk->highest ? step : walk->highest;
@@ -109,8 +104,8 @@ float incr_walk_due(struct incr_walk *walk, const struct incr_graph *graph,
     float due_us = latest_end_us(walk, graph, task);
     if (bytes)
         due_us = larger(due_us, walk->homeward_us += bytes * walk->home_us_per_byte);
-    float start_us = due_us + best_us(task);
-    const int step = step_of(task->path_us + best_us(task));
+    float start_us = due_us + incr_best_us(task);
+    const int step = step_of(task->path_us + incr_best_us(task));
     if (step >= walk->lowest && step <= walk->highest)
         start_us = larger(start_us, walk->behind_us[step] += fluid_us(task));
     record_start(graph, task, start_us);

@@ -33,4 +33,9 @@ void incr_walk_begin_dues(struct incr_walk *walk, double home_us_per_byte);
 float incr_walk_due(struct incr_walk *walk, const struct incr_graph *graph,
                     const struct incr_task *task);
 
+static inline double incr_best_us(const struct incr_task *task)
+{
+    return task->group->best_us_per_work * incr_effort(task);
+}
+
 #endif

@@ -80,9 +80,4 @@ struct incr_horizon incr_plan_horizon(const struct incr_plan *plan, double runni
 /* The time that counts as "lately". */
 double incr_plan_recent_us(const struct incr_plan *plan);
 
-static inline double incr_best_us(const struct incr_task *task)
-{
-    return task->group->best_us_per_work * incr_effort(task);
-}
-
 #endif

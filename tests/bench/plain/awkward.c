@@ -28,10 +28,28 @@ static struct starpu_codelet hybrid_codelet(struct starpu_perfmodel *model)
                                    .model = model};
 }
 
-/* Queues `rounds` tasks on each matrix, then lets them run, and drops the matrices. Returns the
- * microseconds for each task. Matrix i uses codelet i * `stride`. */
-static double time_rounds(struct starpu_codelet *codelets, int stride, int count, int rounds,
-                          int longest_side)
+/* Queues `rounds` tasks on each handle, then lets them run, and unregisters the handles. Returns
+ * the microseconds for each task. Handle i uses codelet i * `stride`. */
+static double time_rounds(struct starpu_codelet *codelets, int stride,
+                          const starpu_data_handle_t *handles, int count, int rounds)
+{
+    starpu_pause();
+    const double start_us = starpu_timing_now();
+    for (int i = 0; i < count * rounds; i++) {
+        struct starpu_codelet *codelet = &codelets[i % count * stride];
+        STARPU_CHECK_RETURN_VALUE(
+            starpu_task_insert(codelet, codelet->modes[0], handles[i % count], 0), "submit");
+    }
+    starpu_resume();
+    starpu_task_wait_for_all();
+    const double time_us = starpu_timing_now() - start_us;
+    for (int i = 0; i < count; i++)
+        starpu_data_unregister(handles[i]);
+    return time_us / count / rounds;
+}
+
+static double time_matrices(struct starpu_codelet *codelets, int stride, int count, int rounds,
+                            int longest_side)
 {
     starpu_data_handle_t *handles = calloc(count, sizeof(starpu_data_handle_t));
     char *memory = calloc((size_t)count * longest_side, longest_side);
@@ -43,20 +61,10 @@ static double time_rounds(struct starpu_codelet *codelets, int stride, int count
                                     (uintptr_t)&memory[(size_t)i * longest_side * longest_side],
                                     columns, columns, rows, 1);
     }
-    starpu_pause();
-    const double start_us = starpu_timing_now();
-    for (int i = 0; i < count * rounds; i++)
-        STARPU_CHECK_RETURN_VALUE(
-            starpu_task_insert(&codelets[i % count * stride], STARPU_RW, handles[i % count], 0),
-            "submit");
-    starpu_resume();
-    starpu_task_wait_for_all();
-    const double time_us = starpu_timing_now() - start_us;
-    for (int i = 0; i < count; i++)
-        starpu_data_unregister(handles[i]);
+    const double each_us = time_rounds(codelets, stride, handles, count, rounds);
     free(handles);
     free(memory);
-    return time_us / count / rounds;
+    return each_us;
 }
 
 double run_codelets(double size)
@@ -69,7 +77,7 @@ double run_codelets(double size)
         codelets[i] = hybrid_codelet(&model);
         codelets[i].name = names[i];
     }
-    return time_rounds(codelets, 1, CODELETS, size, 2);
+    return time_matrices(codelets, 1, CODELETS, size, 2);
 }
 
 static uint32_t dimensions(struct starpu_task *task)
@@ -82,7 +90,7 @@ double run_blocks(double size)
     static struct starpu_perfmodel model = {
         .type = STARPU_HISTORY_BASED, .symbol = "blocks", .footprint = dimensions};
     struct starpu_codelet codelet = hybrid_codelet(&model);
-    return time_rounds(&codelet, 0, size, 4, 512);
+    return time_matrices(&codelet, 0, size, 4, 512);
 }
 
 /* Each variable is added to and then read, so StarPU has to reduce it with tasks of its own. */
@@ -103,18 +111,10 @@ double run_reductions(double size)
         STARPU_CHECK_RETURN_VALUE(starpu_task_insert(&add, STARPU_REDUX, handles[i], 0), "submit");
     }
     starpu_task_wait_for_all();
-    starpu_pause();
-    const double start_us = starpu_timing_now();
-    for (int i = 0; i < count; i++)
-        STARPU_CHECK_RETURN_VALUE(starpu_task_insert(&use, STARPU_R, handles[i], 0), "submit");
-    starpu_resume();
-    starpu_task_wait_for_all();
-    const double time_us = starpu_timing_now() - start_us;
-    for (int i = 0; i < count; i++)
-        starpu_data_unregister(handles[i]);
+    const double each_us = time_rounds(&use, 0, handles, count, 1);
     free(handles);
     free(values);
-    return time_us / count;
+    return each_us;
 }
 
 static void nap(void *length_us)
