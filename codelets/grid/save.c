@@ -86,15 +86,18 @@ static off_t state_start(const struct incr_grid *grid, const struct header *head
     return start;
 }
 
-static struct file closed_file(const struct incr_grid *grid, const char *path, const void *state,
-                               size_t state_bytes)
+static struct file closed_file(const struct incr_grid *grid)
 {
-    struct file file = {-1, sizeof(struct header), incr_layer_bytes(&grid->geometry), 0, ""};
+    return (struct file){-1, sizeof(struct header), incr_layer_bytes(&grid->geometry), 0, ""};
+}
+
+static bool accepts(struct file *file, const char *path, const void *state, size_t state_bytes)
+{
     if (!path || !*path)
-        FAIL(&file, EINVAL, "`path` is empty");
+        FAIL(file, EINVAL, "`path` is empty");
     if (!state && state_bytes > 0)
-        FAIL(&file, EINVAL, "`state_bytes` is set, but `state` is NULL");
-    return file;
+        FAIL(file, EINVAL, "`state_bytes` is set, but `state` is NULL");
+    return !file->status;
 }
 
 /* ---- Saving ---- */
@@ -201,6 +204,7 @@ static void close_draft(struct file *file, struct names *names)
     close(file->descriptor);
 }
 
+/* No other rank may fail without rank 0, which would take its draft for whole. */
 static void write_arrays(struct incr_grid *grid, const struct header *header, struct file *file)
 {
     for (int field = 0; field < grid->fields.count; field++)
@@ -219,9 +223,9 @@ static void write_arrays(struct incr_grid *grid, const struct header *header, st
 int incr_grid_save(struct incr_grid *grid, const char *path, const void *state, size_t state_bytes)
 {
     const struct header header = header_of(grid, state_bytes);
-    struct file file = closed_file(grid, path, state, state_bytes);
+    struct file file = closed_file(grid);
     struct names names;
-    if (incr_grid_rank() == 0 && !file.status)
+    if (incr_grid_rank() == 0 && accepts(&file, path, state, state_bytes))
         open_draft(&file, path, &names);
     write_arrays(grid, &header, &file);
     if (file.descriptor >= 0) {
@@ -354,8 +358,8 @@ static int agree_on_loading(const struct file *file, const char *path)
 int incr_grid_load(struct incr_grid *grid, const char *path, void *state, size_t state_bytes)
 {
     struct header header = header_of(grid, state_bytes);
-    struct file file = closed_file(grid, path, state, state_bytes);
-    if (!file.status)
+    struct file file = closed_file(grid);
+    if (accepts(&file, path, state, state_bytes))
         open_save(&file, grid, path, &header);
     int status = compare_ranks(&file, grid, header.steps) ? -ENOENT : agree_on_loading(&file, path);
     if (status == 0) {

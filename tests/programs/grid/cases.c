@@ -103,7 +103,8 @@ static void run_half(bool is_first, const char *path)
         twin_create(&twin, shape);
         twin_step_arrays(&twin, 3);
     }
-    const int status = is_first ? incr_grid_save(twin.grid, path, &time, sizeof time)
+    const double *state = incr_grid_rank() == 0 ? &time : NULL; /* only rank 0's is saved */
+    const int status = is_first ? incr_grid_save(twin.grid, path, state, sizeof time)
                                 : incr_grid_load(twin.grid, path, &time, sizeof time);
     if (status != 0) {
         printf("error: %s\n", strerror(-status));
