@@ -1,6 +1,8 @@
 /* The codelet helper and pinned memory, on one CPU worker and one OpenCL device. */
 #include <starpu_incremental.h>
 
+#include "tests/unit/with_starpu.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <setjmp.h>
@@ -191,19 +193,6 @@ static void gives_aligned_memory_or_none(void **state)
     incr_pinned_free(NULL);
 }
 
-static int start(void **state)
-{
-    (void)state;
-    return starpu_init(NULL);
-}
-
-static int stop(void **state)
-{
-    (void)state;
-    starpu_shutdown();
-    return 0;
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -215,5 +204,5 @@ int main(void)
         cmocka_unit_test(takes_a_later_spec_unless_it_sets_an_unknown_field),
         cmocka_unit_test(gives_aligned_memory_or_none),
     };
-    return cmocka_run_group_tests(tests, start, stop);
+    return cmocka_run_group_tests(tests, start_starpu, stop_starpu);
 }

@@ -1,6 +1,8 @@
 /* Kernels on pieces of matrices and blocks, and on empty ones. */
 #include <starpu_incremental.h>
 
+#include "tests/unit/with_starpu.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -184,19 +186,6 @@ static void an_empty_matrix_or_block_launches_nothing(void **state)
     incr_codelet_destroy(by_hand);
 }
 
-static int start(void **state)
-{
-    (void)state;
-    return starpu_init(NULL);
-}
-
-static int stop(void **state)
-{
-    (void)state;
-    starpu_shutdown();
-    return 0;
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -204,5 +193,5 @@ int main(void)
         cmocka_unit_test(a_piece_named_twice_is_one_memory),
         cmocka_unit_test(an_empty_matrix_or_block_launches_nothing),
     };
-    return cmocka_run_group_tests(tests, start, stop);
+    return cmocka_run_group_tests(tests, start_starpu, stop_starpu);
 }
