@@ -2,6 +2,7 @@
 #include <starpu_incremental.h>
 
 #include "tests/programs/moved.h"
+#include "tests/unit/with_starpu.h"
 
 #include <errno.h>
 #include <setjmp.h>
@@ -313,6 +314,90 @@ static void a_stencil_with_swaps_moves_only_its_halo(void **state)
     assert_true(steady_runs > 0);
 }
 
+enum {
+    DEVICE_WORDS = 1 << 20 /* its memory, as main() limits it */
+};
+
+static uint32_t words[DEVICE_WORDS], other_words[DEVICE_WORDS];
+
+/* A loop for the device alone. */
+static struct incr_loop *create_on_device(struct incr_loop_spec spec)
+{
+    struct incr_loop *loop = NULL;
+    need_device();
+    spec.source =
+        "__kernel void evens(__global uint *v, ulong first)"
+        "{ v[get_global_id(0)] = 2 * (first + get_global_id(0)); }"
+        "__kernel void count(__global const uint *starts, __global uint *cut)"
+        "{ const size_t i = get_global_id(0);"
+        "  for (uint k = starts[i] - starts[0]; k < starts[i + 1] - starts[0]; k++) cut[k]++; }"
+        "__kernel void add(__global const uint *a, __global const uint *b, __global int *sum)"
+        "{ atomic_add(sum, a[1] - a[0] + b[0]); }";
+    assert_int_equal(incr_loop_create(&spec, &loop), 0);
+    return loop;
+}
+
+/* Leaves 0, 2, 4, ... on the device, and zeros in `words` and `other_words`. */
+static struct incr_loop *make_evens(size_t items)
+{
+    memset(words, 0, sizeof words);
+    memset(other_words, 0, sizeof other_words);
+    struct incr_loop *loop = create_on_device(
+        (struct incr_loop_spec){"evens", items, .arrays = {{words, 4, INCR_WRITE | INCR_KEEP}}});
+    assert_int_equal(incr_loop_run(loop), 0);
+    return loop;
+}
+
+static void takes_offsets_that_another_loop_left_on_a_device(void **state)
+{
+    (void)state;
+    struct incr_loop *evens = make_evens(PRIME + 1);
+    struct incr_loop *count = create_on_device((struct incr_loop_spec){
+        "count", PRIME,
+        .arrays = {{words, 4, INCR_OFFSETS | INCR_KEEP},
+                   {other_words, 4, INCR_READ | INCR_WRITE | INCR_CUT | INCR_KEEP}}});
+    for (int run = 0; run < 3; run++)
+        assert_int_equal(incr_loop_run(count), 0);
+    incr_loop_destroy(count);
+    incr_loop_destroy(evens);
+    for (size_t i = 0; i < 2 * PRIME; i++)
+        assert_int_equal(other_words[i], 3);
+}
+
+static void a_fetch_through_a_shorter_loop_brings_the_whole_array(void **state)
+{
+    (void)state;
+    struct incr_loop *evens = make_evens(PRIME);
+    struct incr_loop *shorter = create_on_device(
+        (struct incr_loop_spec){"evens", 1, .arrays = {{words, 4, INCR_WRITE | INCR_KEEP}}});
+    assert_int_equal(incr_loop_fetch(shorter, words, INCR_READ), 0);
+    const uint32_t last = words[PRIME - 1];
+    incr_loop_destroy(shorter);
+    incr_loop_destroy(evens);
+    assert_int_equal(last, 2 * (PRIME - 1));
+}
+
+/* The second loop needs two words of the first's array, and the device cannot hold both arrays. */
+static void a_large_kept_array_makes_way_for_a_loop_that_reads_a_little_of_it(void **state)
+{
+    const size_t length = DEVICE_WORDS * 11 / 20;
+    (void)state;
+    for (unsigned keep = 0; keep <= INCR_KEEP; keep += INCR_KEEP) {
+        int32_t sum = 0;
+        struct incr_loop *evens = make_evens(length);
+        struct incr_loop *add = create_on_device(
+            (struct incr_loop_spec){"add", PRIME,
+                                    .arrays = {{words, 8, INCR_SHARED | INCR_KEEP},
+                                               {other_words, 4 * length, INCR_SHARED | keep},
+                                               {&sum, 4, INCR_SUM | INCR_INT32}}});
+        assert_int_equal(incr_loop_run(add), 0);
+        incr_loop_destroy(add);
+        incr_loop_destroy(evens);
+        assert_int_equal(sum, 2 * PRIME);
+        assert_int_equal(words[length - 1], 2 * (length - 1));
+    }
+}
+
 static void refuses_a_swap_of_unlike_arrays(void **state)
 {
     (void)state;
@@ -442,15 +527,15 @@ int main(void)
         cmocka_unit_test(runs_a_two_dimensional_range),
         cmocka_unit_test(cuts_a_range_beyond_32_bits_at_the_alignment),
         cmocka_unit_test(a_stencil_with_swaps_moves_only_its_halo),
+        cmocka_unit_test(takes_offsets_that_another_loop_left_on_a_device),
+        cmocka_unit_test(a_fetch_through_a_shorter_loop_brings_the_whole_array),
+        cmocka_unit_test(a_large_kept_array_makes_way_for_a_loop_that_reads_a_little_of_it),
         cmocka_unit_test(refuses_a_swap_of_unlike_arrays),
         cmocka_unit_test(names_a_wrong_array),
         cmocka_unit_test(names_a_wrong_halo),
         cmocka_unit_test(names_any_other_wrong_argument),
         cmocka_unit_test(refuses_to_wait_inside_a_task),
     };
-    if (starpu_init(NULL) != 0)
-        return EXIT_FAILURE;
-    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    starpu_shutdown();
-    return failures;
+    setenv("STARPU_LIMIT_OPENCL_MEM", "4", 1); /* mebibytes */
+    return cmocka_run_group_tests(tests, start_starpu, stop_starpu);
 }

@@ -27,18 +27,35 @@ static struct incr_mirror *reserve(const struct incr_loop *loop, int device, int
                                worker->memory_bytes - worker->passing_bytes);
 }
 
-static void reserve_all(const struct incr_loop *loop, int device)
+/* Returns whether the mirrors leave room for what passes through the device. */
+static bool try_to_reserve(const struct incr_loop *loop, int device)
 {
     struct incr_loop_worker *worker = &loop->workers[device];
+    bool has_room = true;
     /* Shared arrays go first, since a split one may be the same and fit in its mirror. */
     for (int is_split = 0; is_split <= 1; is_split++) {
         for (int i = 0; i < loop->array_count; i++) {
             const struct incr_loop_array *array = &loop->spec.arrays[i];
-            if (incr_is_split(array) == is_split)
-                worker->mirrors[i] = incr_is_kept(array) ? reserve(loop, device, i) : NULL;
+            if (incr_is_split(array) != is_split)
+                continue;
+            worker->mirrors[i] = incr_is_kept(array) ? reserve(loop, device, i) : NULL;
+            /* `passing_bytes` leaves out a shared array that is kept. */
+            has_room &= is_split || !incr_is_kept(array) || worker->mirrors[i];
         }
     }
-    incr_mirrors_shrink(worker->node, worker->memory_bytes - worker->passing_bytes);
+    return incr_mirrors_shrink(worker->node, worker->memory_bytes - worker->passing_bytes) &&
+           has_room;
+}
+
+/* A mirror that another loop made may be far larger than this one needs, and StarPU would wait for
+ * ever for that memory. The device then starts afresh. */
+static void reserve_all(const struct incr_loop *loop, int device)
+{
+    if (try_to_reserve(loop, device))
+        return;
+    incr_mirrors_begin();
+    incr_mirrors_shrink(loop->workers[device].node, 0);
+    try_to_reserve(loop, device);
 }
 
 /* The units whose part of `array` is used in `mirror` and nowhere else. */

@@ -35,6 +35,16 @@ static int check_call(const char *function, const void *object, const char *name
     return 0;
 }
 
+/* They are read in main memory from now on, and another loop may have written them on a device. */
+static void fetch_offsets(const struct incr_loop_spec *spec)
+{
+    incr_roster_lock();
+    for (int i = 0; i < INCR_LOOP_MAX_ARRAYS; i++)
+        if ((spec->arrays[i].flags & (INCR_OFFSETS | INCR_CUT)) == INCR_OFFSETS)
+            incr_keep_fetch(incr_bytes_of_array(spec, i), false);
+    incr_roster_unlock();
+}
+
 static struct incr_loop *allocate_loop(const struct incr_loop_spec *spec)
 {
     struct incr_loop *loop = calloc(1, sizeof *loop);
@@ -86,8 +96,10 @@ int incr_loop_create_sized(const struct incr_loop_spec *spec, size_t spec_bytes,
     if (status != 0)
         return status;
     struct incr_loop_spec whole;
-    if (!incr_spec_read(function, &whole, sizeof whole, spec, spec_bytes) ||
-        !incr_loop_check(&whole))
+    if (!incr_spec_read(function, &whole, sizeof whole, spec, spec_bytes))
+        return -EINVAL;
+    fetch_offsets(&whole);
+    if (!incr_loop_check(&whole))
         return -EINVAL;
     struct incr_loop *made = allocate_loop(&whole);
     status = made ? prepare(made) : -ENOMEM;
@@ -120,12 +132,10 @@ int incr_loop_fetch(struct incr_loop *loop, const void *data, unsigned access)
         return refuse(EINVAL, __func__, "`access` must be INCR_READ, INCR_WRITE or both");
     bool is_known = false;
     incr_roster_lock();
-    for (int i = 0; i < loop->array_count; i++) {
-        if (loop->spec.arrays[i].data == data) {
-            incr_keep_fetch(loop->extents[i], access & INCR_WRITE);
-            is_known = true;
-        }
-    }
+    for (int i = 0; i < loop->array_count; i++)
+        is_known |= loop->spec.arrays[i].data == data;
+    if (is_known)
+        incr_keep_fetch(incr_roster_bytes_of(data), access & INCR_WRITE);
     incr_roster_unlock();
     return is_known ? 0 : refuse(EINVAL, __func__, "`data` is not one of the loop's arrays");
 }

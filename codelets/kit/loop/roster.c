@@ -80,6 +80,11 @@ static struct acquaintance look_up(const void *data)
     return found;
 }
 
+struct incr_bytes incr_roster_bytes_of(const void *data)
+{
+    return (struct incr_bytes){(uintptr_t)data, (uintptr_t)data + look_up(data).size_bytes};
+}
+
 /* Returns whether no loop then writes an array that overlaps another. */
 static bool exchange(const void *a, const void *b)
 {

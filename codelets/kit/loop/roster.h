@@ -17,6 +17,9 @@ void incr_roster_add(struct incr_loop *loop);
 /* Takes a loop out, and destroys its sizer. */
 void incr_roster_remove(struct incr_loop *loop);
 
+/* The array that starts at `data`, as far as any loop has it. */
+struct incr_bytes incr_roster_bytes_of(const void *data);
+
 /* Exchanges two arrays in every loop. Returns NULL, or why it did not. */
 const char *incr_roster_swap(const void *a, const void *b);
 
