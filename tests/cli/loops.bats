@@ -59,7 +59,8 @@ setup() {
 
 @test "they do so on two devices" {
     hybrid
-    export POCL_DEVICES='basic basic' STARPU_HOSTNAME=two-devices STARPU_NOPENCL=2
+    # PoCL 3.1 may abort when two devices of one driver run a kernel at once, one with an offset.
+    export POCL_DEVICES='basic pthread' STARPU_HOSTNAME=two-devices STARPU_NOPENCL=2
     [ "$(calibrate_once)" = 2 ] || skip "needs PoCL, or two OpenCL devices"
     use_policy incremental
     run -0 --separate-stderr loop-mix 31 4
