@@ -5,6 +5,8 @@
 #include "tests/unit/with_starpu.h"
 
 #include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -398,6 +400,44 @@ static void a_large_kept_array_makes_way_for_a_loop_that_reads_a_little_of_it(vo
     }
 }
 
+static sem_t piece_has_begun;
+
+/* The first piece lingers, so that the other loop most likely starts before the second. */
+static void launch_nothing(struct incr_call *call, const struct incr_piece *piece)
+{
+    (void)call;
+    if (piece->first == 0) {
+        sem_post(&piece_has_begun);
+        usleep(100000);
+    }
+}
+
+static void *run_loop(void *loop)
+{
+    incr_loop_run(loop);
+    return NULL;
+}
+
+static void kept_arrays_leave_room_for_a_loop_that_another_thread_is_running(void **state)
+{
+    const size_t length = DEVICE_WORDS * 11 / 20;
+    (void)state;
+    struct incr_loop *evens = create_on_device(
+        (struct incr_loop_spec){"evens", length, .arrays = {{words, 4, INCR_WRITE | INCR_KEEP}}});
+    struct incr_loop *reader = create_on_device((struct incr_loop_spec){
+        "reader", length, .opencl = launch_nothing,
+        .arrays = {{other_words, 4 * length, INCR_SHARED}, {other_words, 4, INCR_READ}}});
+    pthread_t thread;
+    sem_init(&piece_has_begun, 0, 0);
+    assert_int_equal(pthread_create(&thread, NULL, run_loop, reader), 0);
+    sem_wait(&piece_has_begun);
+    assert_int_equal(incr_loop_run(evens), 0);
+    pthread_join(thread, NULL);
+    incr_loop_destroy(reader);
+    incr_loop_destroy(evens);
+    assert_int_equal(words[length - 1], 2 * (length - 1));
+}
+
 static void refuses_a_swap_of_unlike_arrays(void **state)
 {
     (void)state;
@@ -530,6 +570,7 @@ int main(void)
         cmocka_unit_test(takes_offsets_that_another_loop_left_on_a_device),
         cmocka_unit_test(a_fetch_through_a_shorter_loop_brings_the_whole_array),
         cmocka_unit_test(a_large_kept_array_makes_way_for_a_loop_that_reads_a_little_of_it),
+        cmocka_unit_test(kept_arrays_leave_room_for_a_loop_that_another_thread_is_running),
         cmocka_unit_test(refuses_a_swap_of_unlike_arrays),
         cmocka_unit_test(names_a_wrong_array),
         cmocka_unit_test(names_a_wrong_halo),

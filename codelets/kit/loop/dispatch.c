@@ -103,6 +103,7 @@ void incr_loop_dispatch(struct incr_loop *loop)
     incr_roster_lock();
     const double began_us = starpu_timing_now();
     const bool keeps = incr_loop_keeps(loop);
+    loop->is_running = true;
     incr_keep_begin_run(loop);
     if (!keeps)
         incr_roster_unlock();
@@ -113,6 +114,7 @@ void incr_loop_dispatch(struct incr_loop *loop)
     start_jobs(loop);
     incr_wait(&loop->has_ended, 1);
     incr_data_end_run(loop);
+    loop->is_running = false;
 
     loop->stats.seconds += (starpu_timing_now() - began_us) * SECONDS_PER_US;
     loop->stats.calibration_seconds += incr_sizer_calibration_us(loop->sizer) * SECONDS_PER_US;

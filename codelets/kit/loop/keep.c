@@ -1,6 +1,7 @@
 #include "codelets/kit/loop/keep.h"
 
 #include "codelets/kit/loop/layout.h"
+#include "codelets/kit/loop/roster.h"
 
 bool incr_loop_keeps(const struct incr_loop *loop)
 {
@@ -24,7 +25,7 @@ static struct incr_mirror *reserve(const struct incr_loop *loop, int device, int
     if (incr_bytes_are_empty(part.bytes))
         return NULL;
     return incr_mirror_reserve(worker->node, part, incr_part_of_span(loop, array, wished),
-                               worker->memory_bytes - worker->passing_bytes);
+                               incr_roster_mirror_limit_bytes(worker));
 }
 
 /* Returns whether the mirrors leave room for what passes through the device. */
@@ -43,8 +44,7 @@ static bool try_to_reserve(const struct incr_loop *loop, int device)
             has_room &= is_split || !incr_is_kept(array) || worker->mirrors[i];
         }
     }
-    return incr_mirrors_shrink(worker->node, worker->memory_bytes - worker->passing_bytes) &&
-           has_room;
+    return incr_mirrors_shrink(worker->node, incr_roster_mirror_limit_bytes(worker)) && has_room;
 }
 
 /* A mirror that another loop made may be far larger than this one needs, and StarPU would wait for

@@ -46,7 +46,7 @@ libincr_loop_la_LIBADD = libincr-size.la $(HWLOC_LIBS) -ldl
 unit_tests += tests/unit/loop
 tests_unit_loop_SOURCES = tests/unit/loop.c
 tests_unit_loop_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
-tests_unit_loop_LDADD = libstarpu-incremental-kit.la $(STARPU_LIBS) $(CMOCKA_LIBS)
+tests_unit_loop_LDADD = libstarpu-incremental-kit.la $(STARPU_LIBS) $(CMOCKA_LIBS) -lpthread
 
 check_PROGRAMS += tests/programs/loop-repeat
 tests_programs_loop_repeat_SOURCES = tests/programs/loop_repeat.c

@@ -79,6 +79,7 @@ struct incr_loop {
     int worker_count, device_count;
 
     struct incr_loop *next; /* in the roster, under its lock */
+    atomic_bool is_running; /* set under the roster's lock */
 
     pthread_mutex_t lock;
     sem_t has_ended;
