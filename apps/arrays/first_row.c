@@ -103,25 +103,33 @@ static enum incr_first_row judge_count(const struct evidence *row)
                                                             : INCR_ROW_MAY_BE_HEADER;
 }
 
+static bool is_years_above_others(const struct evidence *row)
+{
+    return row->is_years && !row->years_below;
+}
+
 /* Such a row may also stand alone, or below a row of names for groups of columns. */
 static bool is_labelled_years(const struct evidence *row)
 {
-    return row->has_label && row->numbers > 1 && row->is_monotonic && row->is_years &&
-           !row->years_below && row->stands_apart;
+    return row->has_label && row->numbers > 1 && row->is_monotonic && is_years_above_others(row);
 }
 
 static enum incr_first_row judge(const struct evidence *row)
 {
     const enum incr_first_row otherwise =
         row->has_misfit ? INCR_ROW_IS_HEADER_OR_DAMAGED : INCR_ROW_IS_DATA;
-    if (is_labelled_years(row))
+    if (is_labelled_years(row) && row->stands_apart)
         return row->rows_below > 1 ? INCR_ROW_IS_HEADER : INCR_ROW_MAY_BE_HEADER;
-    if (row->rows_below == 0 || row->numbers == 0 || !row->is_monotonic)
+    /* Without a label, years in no order are more likely values, such as a grid's boundary. */
+    const bool may_be_years = is_years_above_others(row) && (row->is_monotonic || row->has_label);
+    if (row->rows_below == 0 || row->numbers == 0)
+        return otherwise;
+    if (may_be_years && (row->numbers > 1 || row->stands_apart))
+        return INCR_ROW_MAY_BE_HEADER;
+    if (!row->is_monotonic)
         return otherwise;
     if (row->counts_from_0 && !row->has_label)
         return judge_count(row);
-    if (row->is_years && !row->years_below && (row->numbers > 1 || row->stands_apart))
-        return INCR_ROW_MAY_BE_HEADER;
     const bool is_series = row->numbers + row->has_label >= TELLING_NUMBERS;
     const bool is_unlike =
         row->heads_fractions || (row->stands_apart && row->rows_below >= TELLING_ROWS);
@@ -156,7 +164,8 @@ int incr_judge_first_row(struct incr_table *table, const char *path, size_t line
     const struct evidence evidence = weigh(columns, count, rows_below);
     if (!is_below_header)
         *verdict = judge(&evidence);
-    else if (rows_below > 0 && is_labelled_years(&evidence))
+    else if (rows_below > 0 && is_labelled_years(&evidence) &&
+             (evidence.stands_apart || evidence.numbers >= TELLING_NUMBERS))
         *verdict = INCR_ROW_MAY_BE_HEADER;
     free(columns);
     incr_table_rewind(table);

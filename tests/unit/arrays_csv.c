@@ -168,6 +168,8 @@ static void an_ordinary_first_row_is_data(void **state)
         {"0,1,2\n", "0 1 2", NULL},
         {"x\n0\n1.5\n", "0|1.5", NULL},
         {"1800\n700\n2900\n", "1800|700|2900", NULL},
+        {"2000,2000,2000\n0,0,0\n", "2000 2000 2000|0 0 0", NULL},
+        {"name,x,y\na,1600,1700\nb,900,40\nc,10,3000\n", "1600 1700|900 40|10 3000", "2-"},
         {"NA,1,5\n2,3,4\n", "1 5|3 4", "2-"},
     };
     assert_values(cases, COUNT(cases));
@@ -189,6 +191,7 @@ static void a_first_row_in_doubt_is_refused_until_an_option_settles_it(void **st
         {"0,1,2\n3,4,5\n", "3 4 5", NULL},
         {"1990,2005\n1,10\n2,20\n", "1 10|2 20", NULL},
         {"town,1990,2005\nAsh,900,70\nElm,2500,4000\n", "900 70|2500 4000", "2-"},
+        {"town,2005,1990,2020\nAsh,1,2,3\nElm,4,5,6\n", "1 2 3|4 5 6", "2-"},
         {"town,2020\nAsh,1\nElm,2\n", "1|2", "2"},
         {"dose,5,20\na,0.1,7.5\nb,9.3,30.1\n", "0.1 7.5|9.3 30.1", "2-"},
         {"day,1,2,3,4\na,3,1,2,2\nb,0,4,4,9\n", "3 1 2 2|0 4 4 9", "2-"},
@@ -201,6 +204,9 @@ static void a_first_row_in_doubt_is_refused_until_an_option_settles_it(void **st
         const char *with_first_row = read_with_header(&cases[i], INCR_NO_HEADER);
         assert_string_equal(strchr(with_first_row, '|') + 1, cases[i].expected);
     }
+    const struct text_case below_groups = {
+        "Place,People,,\ntown,1990,2005,2020\nAsh,900,70,5\nElm,2500,4000,3000\n", NULL, "2-"};
+    assert_contains(read_case(&below_groups), "cannot tell whether line 2 is a header or data");
 }
 
 static void a_header_line_that_is_given_may_hold_anything(void **state)
