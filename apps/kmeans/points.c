@@ -158,6 +158,11 @@ static void require_sensible_reach(const struct incr_points *points, double reac
         incr_fail("the points lie %g apart, which is too large for single precision: use "
                   "--precision double",
                   reach);
+    const double typical = spread > 0 ? spread : reach;
+    if (is_single && typical > 0 && typical < FLT_MIN)
+        incr_fail("most points lie within %g of one another, which is too small for single "
+                  "precision: use --precision double",
+                  typical);
 }
 
 static void scale_range(size_t begin, size_t end, void *context)

@@ -110,6 +110,13 @@ assert_true_result() {
     assert_true_result merged.csv
 }
 
+@test "points too close for any float are refused in single precision" {
+    write_clusters tiny.csv 20 1e-51 0 1e-50
+    fails_with 1 "too small for single precision" tiny.csv -k 2 --precision single
+    kmeans tiny.csv -k 2
+    assert_json "$output" '.sizes == [20, 20]'
+}
+
 @test "clusters of repeated points have no inertia in single precision either" {
     printf '%s\n' 0.1 0.7 0.1 12.3 0.7 >repeats.csv
     kmeans repeats.csv -k 3 --precision single
