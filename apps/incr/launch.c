@@ -82,7 +82,8 @@ static void become_program(const struct incr_launch *launch, const char *witness
     /* We cannot pass SIGKILL on, but the kernel can. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (apply_environment(launch->environment, witness) &&
-        (!launch->background || go_to_background(launch)))
+        (!launch->background || go_to_background(launch)) &&
+        (!launch->folder || chdir(launch->folder) == 0))
         execvp(launch->program[0], launch->program);
 }
 

@@ -112,12 +112,13 @@ static struct incr_outcome record(char **program, const char *scratch)
     return outcome;
 }
 
-/* The tool must be that of the StarPU that recorded, so its own folder comes before PATH. */
+/* The tool must be that of the StarPU that recorded, so its own folder comes before PATH. It
+ * runs where it is to write, because it cuts a longer path at 255 bytes. */
 static void convert(const char *scratch, const struct incr_paths *recordings)
 {
     char own_tool[] = INCR_STARPU_BINDIR "/starpu_fxt_tool";
     char *const start[] = {access(own_tool, X_OK) == 0 ? own_tool : basename(own_tool), "-c", "-d",
-                           (char *)scratch, "-i"};
+                           ".", "-i"};
     const size_t words = sizeof start / sizeof *start;
     char **command = incr_allocate(words + recordings->count + 1, sizeof(char *));
     memcpy((void *)command, (const void *)start, sizeof start);
@@ -128,6 +129,7 @@ static void convert(const char *scratch, const struct incr_paths *recordings)
     const struct incr_outcome outcome =
         incr_launch(&(struct incr_launch){.program = command,
                                           .environment = &(struct incr_environment){0},
+                                          .folder = scratch,
                                           .background = true,
                                           .stdout_path = "/dev/null",
                                           .stderr_path = log});

@@ -35,6 +35,16 @@ assert_pj_dump_reads() {
         paje.trace
 }
 
+@test "a folder with a long name gets its trace, and nothing is written beside it" {
+    need_part FXT
+    local folder
+    folder=$(printf 'x%.0s' {1..255})
+    incr trace -o "$folder" -- paced --tasks=2
+    assert_policy incremental
+    [ "$(ls -A)" = "$folder" ]
+    [ "$(grep -c 'Why here' "$folder/paje.trace")" = 2 ]
+}
+
 @test "each task has its decision in the trace and in the CSV" {
     need_part FXT
     hybrid
