@@ -108,7 +108,7 @@ static struct incr_path warm_path(const struct incr_knowledge *knowledge)
     return path;
 }
 
-/* Why the device sat idle while tasks were ready. If it is the only one, or its tasks are brief, it
+/* Why the device sat idle while tasks were ready. If no other ran any, or its tasks are brief, it
  * was on its way to one. */
 static enum incr_cause cause_of_idleness(const struct incr_knowledge *knowledge, int device)
 {
@@ -124,7 +124,10 @@ static enum incr_cause cause_of_idleness(const struct incr_knowledge *knowledge,
     if (balance > 0)
         return INCR_CAUSE_TRANSFERS;
     const bool brief = machine->devices[device].compute_us < BRIEF_TASK_US * tasks;
-    return !brief && machine->device_count > 1 ? INCR_CAUSE_PLACEMENT : INCR_CAUSE_OVERHEAD;
+    bool alone = true;
+    for (int d = 0; d < machine->device_count; d++)
+        alone &= d == device || !machine->devices[d].compute_us;
+    return !brief && !alone ? INCR_CAUSE_PLACEMENT : INCR_CAUSE_OVERHEAD;
 }
 
 /* Each device's time, weighed by its price. All of these add up to the run's time. */

@@ -158,6 +158,23 @@ TEST(workers_that_are_slow_to_take_brief_tasks_count_as_overhead)
     assert_int_equal(measure(replay, 0).limit.cause, INCR_CAUSE_OVERHEAD);
 }
 
+static double placement_us(double gpu_us)
+{
+    const struct replay_speeds speeds = {.cores = 2, .core_us = {50}, .gpu_us = {gpu_us}};
+    struct replay *replay = replay_machine(&speeds);
+    replay->poll_us = 10;
+    replay->stalled = 0x1;
+    replay->stalled_to_us = 1e9;
+    replay_rounds(replay, 1000, 64, 1, (struct replay_task){.cores_only = true});
+    return measure(replay, 0).limit.above_us[INCR_CAUSE_PLACEMENT];
+}
+
+TEST(a_device_that_runs_nothing_makes_no_loss_one_of_placement)
+{
+    assert_at_most(placement_us(0), 1);
+    assert_at_most(placement_us(1), 1);
+}
+
 static struct outcome stream(double task_us, double slowdown, bool wont_use)
 {
     const struct replay_speeds speeds = {.cores = 1, .gpu_us = {task_us}};
@@ -223,6 +240,7 @@ int main(void)
         cmocka_unit_test(barriers_count_only_while_they_leave_workers_idle),
         cmocka_unit_test(a_slow_program_is_told_from_tasks_that_are_too_brief),
         cmocka_unit_test(workers_that_are_slow_to_take_brief_tasks_count_as_overhead),
+        cmocka_unit_test(a_device_that_runs_nothing_makes_no_loss_one_of_placement),
         cmocka_unit_test(a_link_bounds_the_run_at_the_speed_that_it_showed),
         cmocka_unit_test(sending_results_home_early_gains_what_was_said),
         cmocka_unit_test(measuring_a_random_run_changes_nothing),
