@@ -45,7 +45,7 @@ libincr_place_la_LIBADD = libincr-estimate.la
 
 lib_LTLIBRARIES += libstarpu-incremental.la
 libstarpu_incremental_la_SOURCES = \
-	scheduler/report/causes.h scheduler/report/decision.h \
+	scheduler/report/causes.h scheduler/report/decision.h scheduler/report/text.h \
 	scheduler/report/file.c scheduler/report/file.h \
 	scheduler/report/json.c scheduler/report/json.h \
 	scheduler/report/limit.c scheduler/report/limit.h \

@@ -1,8 +1,11 @@
 #include "apps/incr/print.h"
 
 #include "apps/common/error.h"
+#include "apps/common/memory.h"
+#include "scheduler/report/text.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct incr_text incr_duration(double seconds)
@@ -24,11 +27,22 @@ struct incr_text incr_duration(double seconds)
 struct incr_text incr_printable(const char *name)
 {
     struct incr_text text;
-    snprintf(text.letters, sizeof text.letters, "%s", name);
-    for (char *letter = text.letters; *letter; letter++)
-        if ((unsigned char)*letter < ' ' || *letter == '\x7f')
-            *letter = '?';
+    incr_copy_printable(text.letters, sizeof text.letters, name);
     return text;
+}
+
+json_t *incr_json_text(const char *text)
+{
+    json_t *string = text ? json_string(text) : json_null();
+    if (string)
+        return string;
+    char *ascii = incr_format("%s", text);
+    for (char *byte = ascii; *byte; byte++)
+        if ((unsigned char)*byte > 0x7F)
+            *byte = '?';
+    string = json_string(ascii);
+    free(ascii);
+    return string;
 }
 
 json_t *incr_json_figure(double value)
@@ -71,10 +85,24 @@ int incr_column_width(const json_t *objects, const char *key)
     return (int)width;
 }
 
+static void insert_at(json_t *list, size_t place, json_t *item)
+{
+    if (json_array_insert_new(list, place, item) != 0)
+        incr_fail("cannot make the result: out of memory, or a name is not UTF-8");
+}
+
 void incr_json_append(json_t *list, json_t *item)
 {
-    if (json_array_append_new(list, item) != 0)
-        incr_fail("cannot make the result: out of memory, or a name is not UTF-8");
+    insert_at(list, json_array_size(list), item);
+}
+
+void incr_json_insert(json_t *list, const char *key, enum incr_order order, json_t *item)
+{
+    const double figure = order * incr_figure_in(item, key);
+    size_t place = isnan(figure) ? json_array_size(list) : 0;
+    while (order * incr_figure_in(json_array_get(list, place), key) <= figure)
+        place++;
+    insert_at(list, place, item);
 }
 
 void incr_print_json(const json_t *value)

@@ -15,6 +15,9 @@ struct incr_text incr_duration(double seconds);
 /* A name from a program or a file, which must not steer the terminal. */
 struct incr_text incr_printable(const char *name);
 
+/* A string, or null for NULL. JSON holds only UTF-8, so other text keeps just its ASCII. */
+json_t *incr_json_text(const char *text);
+
 /* A number, or null if it is not finite. */
 json_t *incr_json_figure(double value);
 
@@ -30,6 +33,14 @@ int incr_column_width(const json_t *objects, const char *key);
 
 /* Takes over `item`, and ends the program if it is NULL, as a failed json_pack() gives. */
 void incr_json_append(json_t *list, json_t *item);
+
+enum incr_order {
+    INCR_FALLING = -1,
+    INCR_RISING = 1
+};
+
+/* Likewise, but keeps the list in order of the figure under `key`, with nulls last. */
+void incr_json_insert(json_t *list, const char *key, enum incr_order order, json_t *item);
 
 void incr_print_json(const json_t *value);
 

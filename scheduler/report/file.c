@@ -1,5 +1,7 @@
 #include "scheduler/report/file.h"
 
+#include "scheduler/report/text.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -81,15 +83,6 @@ static int open_straight(const char *path, const struct stat *status)
     return fcntl(number, F_DUPFD_CLOEXEC, 0);
 }
 
-/* Some file systems refuse a name that ends inside a UTF-8 character. */
-static int stem_bytes(const char *name)
-{
-    size_t bytes = strnlen(name, STEM_BYTES);
-    while (bytes > 0 && (name[bytes] & 0xC0) == 0x80)
-        bytes--;
-    return (int)bytes;
-}
-
 /* mkstemp() would ignore the umask, and reading that is not safe among threads. */
 static int open_temporary(struct incr_file *file, const struct stat *earlier)
 {
@@ -97,11 +90,12 @@ static int open_temporary(struct incr_file *file, const struct stat *earlier)
     const mode_t mode = earlier->st_mode ? earlier->st_mode & ACCESSPERMS : DEFFILEMODE;
     if (earlier->st_mode && access(path, W_OK) != 0)
         return -1;
+    /* Some file systems refuse a name that ends inside a UTF-8 letter. */
+    const int kept = folder_bytes(path) + (int)incr_cut_bytes(basename(path), STEM_BYTES);
     int descriptor = -1;
     for (int attempt = 0; descriptor < 0 && attempt < MAX_ATTEMPTS; attempt++) {
         errno = ENAMETOOLONG;
-        if (snprintf(file->temporary_path, PATH_MAX, "%.*s.part-%ld-%d",
-                     folder_bytes(path) + stem_bytes(basename(path)), path, (long)getpid(),
+        if (snprintf(file->temporary_path, PATH_MAX, "%.*s.part-%ld-%d", kept, path, (long)getpid(),
                      attempt) < PATH_MAX)
             descriptor = open(file->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (descriptor < 0 && errno != EEXIST)

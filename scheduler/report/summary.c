@@ -1,6 +1,7 @@
 #include "scheduler/report/summary.h"
 
 #include "scheduler/report/limit.h"
+#include "scheduler/report/text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -26,14 +27,10 @@ static struct text duration(double time_us)
     return text;
 }
 
-/* A codelet's name is the program's text: it must not break the table or steer the terminal. */
 static struct text printable(const char *name)
 {
     struct text text;
-    snprintf(text.letters, sizeof text.letters, "%s", name);
-    for (char *letter = text.letters; *letter; letter++)
-        if ((unsigned char)*letter < ' ' || *letter == '\x7f')
-            *letter = '?';
+    incr_copy_printable(text.letters, sizeof text.letters, name);
     return text;
 }
 
@@ -47,9 +44,12 @@ static void write_row(const struct incr_run *run, const struct incr_codelet *cod
     const double learned_us = incr_typical_us(run, codelet, device, &doubt);
     if (learned_us)
         snprintf(uncertainty, sizeof uncertainty, "+-%.0f%%", ceil(100 * doubt));
+    const struct text name = printable(device ? "" : codelet->name);
+    for (const char *byte = name.letters; *byte; byte++)
+        name_width += incr_is_inside_letter(*byte); /* printf pads by bytes */
     fprintf(file, "  %-*s  %-8s %9" PRIu64 " %5.1f%% %10s %-6s %10s %7" PRIu64 "%s%s\n", name_width,
-            device ? "" : printable(codelet->name).letters, run->labels[device].name, usage->tasks,
-            100 * row.share, duration(learned_us).letters, uncertainty,
+            name.letters, run->labels[device].name, usage->tasks, 100 * row.share,
+            duration(learned_us).letters, uncertainty,
             duration(usage->tasks ? usage->transfer_us / usage->tasks : 0).letters, usage->probes,
             row.left_out ? "  left out: " : "", row.left_out ? row.left_out : "");
 }

@@ -82,3 +82,16 @@ two_devices() {
     assert_contains "$output" "status 4: no input"
     [ -z "$(ls -A)" ]
 }
+
+@test "one task is a full tile of the run that is ranked, in whatever order the reports come" {
+    make_report small.json size=1e4 cpu_us=10 gpu_us=2.5
+    make_report large.json
+    # Most of the large run's tasks are edge tiles.
+    jq '.codelets[0] |= (.size = 10 | .devices[0] |= (.sizes += [.sizes[0] + {size: 10, tasks: 1200}]
+        | .tasks = 1600 | .mean_us = 250))' large.json >edges.json
+    for reports in "small.json large.json" "large.json small.json" edges.json; do
+        # shellcheck disable=SC2086 # one or two names
+        run -0 incr devices --json $reports
+        assert_near "$output" '.hosts[0].codelets[0].devices[] | select(.device == "cpu").task_us' 1000
+    done
+}

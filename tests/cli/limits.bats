@@ -85,7 +85,14 @@ with_limits() {
     run -0 with_limits "$link"
     assert_contains "$output" "transfers 400000: Move less than 1000 MB"
     refute_contains "$output" pinned_memory
+    assert_contains "$(with_limits "$link | .limits.links[0].bytes = 1000")" "Move less data"
     assert_contains "$(with_limits "$link | .limits.links[0].slowdown = 4")" "pinned_memory 300000: "
+}
+
+@test "the largest gain comes first, and advice without a figure last" {
+    run -0 with_limits '.limits.unsent_us = 3e5 | .cleaner = true | .codelets[0].devices[1]
+        += {fetch_us: 1, left_out: "transfers cost more than it gains"}'
+    [ "$(cut -d' ' -f1 <<<"$output" | xargs)" = "faster_kernel wont_use transfers cleaner" ]
 }
 
 @test "a loop's or grid's user is told what they can change" {
@@ -126,4 +133,10 @@ with_limits() {
     local shown
     shown=$(awk '$1 == "update" { print $5 * ($6 == "s" ? 1e6 : 1e3) }' <<<"$summary")
     assert_near "$output" '.codelets[0].devices[0].typical.learned_us' "$shown"
+}
+
+@test "the summary cuts a long name between its letters, and keeps its columns" {
+    analyse paced --tasks=1 "x$(printf 'é%.0s' {1..30})" plain
+    assert_contains "$summary" "  x$(printf 'é%.0s' {1..19})$(printf '%22s' '')cpu "
+    assert_contains "$summary" "  plain$(printf '%37s' '')cpu "
 }

@@ -1,6 +1,7 @@
 #include "apps/incr/compare/results.h"
 
 #include "apps/common/memory.h"
+#include "apps/incr/print.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -156,22 +157,6 @@ void incr_results_print_table(const struct incr_contest *contest)
     print_policy_verdict(contest);
 }
 
-/* Arguments and messages are bytes, and JSON is UTF-8. */
-static json_t *json_text(const char *text)
-{
-    json_t *string = text ? json_string(text) : json_null();
-    if (string)
-        return string;
-    char *ascii = incr_format("%s", text);
-    for (char *byte = ascii; *byte; byte++) {
-        if ((unsigned char)*byte > 0x7F)
-            *byte = '?';
-    }
-    string = json_string(ascii);
-    free(ascii);
-    return string;
-}
-
 static json_t *json_samples(const struct incr_samples *samples)
 {
     json_t *list = json_array();
@@ -191,10 +176,10 @@ static json_t *json_column(const struct incr_contest *contest, const struct incr
                                : json_boolean(margin.difference == INCR_DIFFERENCE_NOISE);
     /* json_real gives NULL for NAN, which "o?" turns into null. */
     return json_pack("{s:o, s:o, s:s, s:o, s:i, s:i, s:o?, s:o?, s:o?, s:o?, s:o, s:o, s:o}", //
-                     "name", json_text(column->name),                                         //
-                     "policy", json_text(column->policy),                                     //
+                     "name", incr_json_text(column->name),                                    //
+                     "policy", incr_json_text(column->policy),                                //
                      "status", status_names[column->status],                                  //
-                     "note", json_text(column->note),                                         //
+                     "note", incr_json_text(column->note),                                    //
                      "cpu_workers", (int)column->cpu_workers,                                 //
                      "device_workers", (int)column->device_workers,                           //
                      "median", json_real(spread.median),                                      //
@@ -210,7 +195,7 @@ void incr_results_print_json(const struct incr_contest *contest)
 {
     json_t *command = json_array();
     for (char **word = contest->program; *word; word++)
-        json_array_append_new(command, json_text(*word));
+        json_array_append_new(command, incr_json_text(*word));
     json_t *columns = json_array();
     for (size_t i = 0; i < contest->column_count; i++)
         json_array_append_new(columns, json_column(contest, &contest->columns[i]));
@@ -219,18 +204,18 @@ void incr_results_print_json(const struct incr_contest *contest)
     json_t *level = json_array();
     for (size_t i = 0; i < contest->column_count; i++)
         if (is_level_with(contest, &contest->columns[i], winner))
-            json_array_append_new(level, json_text(contest->columns[i].name));
+            json_array_append_new(level, incr_json_text(contest->columns[i].name));
 
     const struct incr_column *rival = incr_contest_best(contest, INCR_OTHER_COLUMNS, NULL);
     const char *pattern = contest->figure ? incr_figure_pattern(contest->figure) : NULL;
-    json_t *results = json_pack("{s:i, s:o, s:o, s:b, s:o, s:o, s:o, s:o}",          //
-                                "format_version", 1,                                 //
-                                "command", command,                                  //
-                                "figure", json_text(pattern),                        //
-                                "higher_is_better", contest->higher_is_better,       //
-                                "winner", json_text(winner ? winner->name : NULL),   //
-                                "tied_with_winner", level,                           //
-                                "best_other", json_text(rival ? rival->name : NULL), //
+    json_t *results = json_pack("{s:i, s:o, s:o, s:b, s:o, s:o, s:o, s:o}",               //
+                                "format_version", 1,                                      //
+                                "command", command,                                       //
+                                "figure", incr_json_text(pattern),                        //
+                                "higher_is_better", contest->higher_is_better,            //
+                                "winner", incr_json_text(winner ? winner->name : NULL),   //
+                                "tied_with_winner", level,                                //
+                                "best_other", incr_json_text(rival ? rival->name : NULL), //
                                 "columns", columns);
     json_dumpf(results, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
     putchar('\n');

@@ -25,11 +25,7 @@ bool incr_add_folder_problem(json_t *problems, struct incr_folder_fault fault)
 {
     if (!fault.cause)
         return false;
-    /* A path need not be UTF-8, and JSON must. */
-    json_t *cause = json_string(fault.cause);
-    for (char *byte = fault.cause; !cause && *byte; byte++)
-        *byte = (unsigned char)*byte > 0x7f ? '?' : *byte;
-    add_problem(problems, cause ? cause : json_string(fault.cause), fault.fix);
+    add_problem(problems, incr_json_text(fault.cause), fault.fix);
     free(fault.cause);
     return true;
 }

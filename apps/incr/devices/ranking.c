@@ -11,34 +11,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Keeps `list` in rising order of the figure under `key`, with nulls last. */
-static void insert_by(json_t *list, const char *key, json_t *item)
-{
-    const double figure = incr_figure_in(item, key);
-    size_t place = isnan(figure) ? json_array_size(list) : 0;
-    while (place < json_array_size(list) &&
-           incr_figure_in(json_array_get(list, place), key) <= figure)
-        place++;
-    if (json_array_insert_new(list, place, item) != 0)
-        incr_fail("out of memory");
-}
-
 static json_t *codelet_json(const struct incr_workload *workload, size_t codelet,
                             struct incr_load load)
 {
-    const double size = fmax(workload->codelets[codelet]->size, 1);
     json_t *devices = json_array();
     for (size_t d = 0; d < workload->device_count; d++) {
         const struct incr_report_device *device = workload->devices[d];
         const struct incr_cost cost = incr_cost_of(workload, codelet, d, load.task_size, NULL);
-        const struct incr_cost one = incr_cost_of(workload, codelet, d, size, NULL);
-        insert_by(devices, "seconds",
-                  json_pack("{ss ss si sI so so so}", "device", device->name, "model",
-                            device->model, "workers", device->workers, "tasks",
-                            (json_int_t)cost.tasks, "task_us",
-                            incr_json_figure(one.compute_us * size), "with_transfers_us",
-                            incr_json_figure(one.total_us * size), "seconds",
-                            incr_json_figure(cost.total_us * load.work / device->workers / 1e6)));
+        incr_json_insert(
+            devices, "seconds", INCR_RISING,
+            json_pack("{ss ss si sI so so so}", "device", device->name, "model", device->model,
+                      "workers", device->workers, "tasks", (json_int_t)cost.tasks, "task_us",
+                      incr_json_figure(cost.compute_us * load.task_size), "with_transfers_us",
+                      incr_json_figure(cost.total_us * load.task_size), "seconds",
+                      incr_json_figure(cost.total_us * load.work / device->workers / 1e6)));
     }
     return json_pack("{ss so}", "name", workload->codelets[codelet]->name, "devices", devices);
 }
@@ -120,7 +106,7 @@ json_t *incr_rank_hosts(struct incr_report *reports, size_t count, bool made_her
         struct incr_workload workload =
             incr_workload_of(reports + done, gather_host(reports + done, count - done));
         struct incr_load *loads = loads_like(&workload, &first);
-        insert_by(hosts, "seconds", host_json(&workload, loads, made_here));
+        incr_json_insert(hosts, "seconds", INCR_RISING, host_json(&workload, loads, made_here));
         done += workload.report_count;
         free(loads);
         incr_workload_free(&workload);

@@ -39,12 +39,9 @@ static struct incr_text duration_us(double time_us)
 static void advise(const struct adviser *self, const char *kind, double gain_us, json_t *title,
                    json_t *text)
 {
-    size_t place = 0;
-    while (incr_figure_in(json_array_get(self->advice, place), "gain_us") >= gain_us)
-        place++;
-    json_array_insert_new(self->advice, place,
-                          json_pack("{ss so so so}", "kind", kind, "title", title, "text", text,
-                                    "gain_us", incr_json_figure(gain_us)));
+    incr_json_insert(self->advice, "gain_us", INCR_FALLING,
+                     json_pack("{ss so so so}", "kind", kind, "title", title, "text", text,
+                               "gain_us", incr_json_figure(gain_us)));
 }
 
 static bool is_notable(const struct adviser *self, double gain_us)
@@ -295,8 +292,9 @@ static void check_transfers(const struct adviser *self)
         return;
     }
     advise(self, "transfers", gain_us,
-           limits->moved_bytes ? json_sprintf("Move less than %.0f MB", limits->moved_bytes / 1e6)
-                               : json_string("Move less data"),
+           limits->moved_bytes >= 1e6
+               ? json_sprintf("Move less than %.0f MB", limits->moved_bytes / 1e6)
+               : json_string("Move less data"),
            json_sprintf("Workers waited %s for data%s. %s", duration_us(lost_us).letters,
                         is_notable(self, gain_us - lost_us)
                             ? ", and the program may have waited for its results"

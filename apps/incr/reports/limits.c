@@ -128,15 +128,11 @@ static json_t *path_json(const struct incr_report *report)
     json_t *parts = json_array();
     for (size_t c = 0; c < report->codelet_count; c++) {
         const struct incr_report_codelet *codelet = &report->codelets[c];
-        if (!codelet->path_tasks)
-            continue;
-        size_t place = 0;
-        while (incr_figure_in(json_array_get(parts, place), "time_us") > codelet->path_us)
-            place++;
-        json_array_insert_new(parts, place,
-                              json_pack("{ss sI sf}", "name", codelet->name, "tasks",
-                                        (json_int_t)codelet->path_tasks, "time_us",
-                                        codelet->path_us));
+        if (codelet->path_tasks)
+            incr_json_insert(parts, "time_us", INCR_FALLING,
+                             json_pack("{ss sI sf}", "name", codelet->name, "tasks",
+                                       (json_int_t)codelet->path_tasks, "time_us",
+                                       codelet->path_us));
     }
     return parts;
 }

@@ -2,6 +2,7 @@
 
 #include "apps/common/memory.h"
 #include "apps/incr/trace/names.h"
+#include "scheduler/report/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -214,7 +215,7 @@ static char *codelet_label(const struct incr_report *report, const size_t *order
         start--;
     if (shared - start >= SHOWN_LETTERS)
         start = shared;
-    while (start && ((unsigned char)name[start] & 0xc0) == 0x80) /* inside a UTF-8 letter */
+    while (start && incr_is_inside_letter(name[start]))
         start--;
     return start ? incr_format("%s (%s)", name + start, name) : incr_format("%s", name);
 }

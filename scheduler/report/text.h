@@ -1,0 +1,31 @@
+/* Names that come from a program or a user, cut short or made fit for a terminal. */
+#ifndef INCR_REPORT_TEXT_H
+#define INCR_REPORT_TEXT_H
+
+#include <stdbool.h>
+#include <string.h>
+
+static inline bool incr_is_inside_letter(char byte)
+{
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
+/* The length of the text, cut to `most_bytes` or less between two UTF-8 letters. */
+static inline size_t incr_cut_bytes(const char *text, size_t most_bytes)
+{
+    size_t bytes = strnlen(text, most_bytes);
+    while (bytes > 0 && incr_is_inside_letter(text[bytes]))
+        bytes--;
+    return bytes;
+}
+
+/* As much as fits in `room_bytes`, with nothing that could break a table or steer the terminal. */
+static inline void incr_copy_printable(char *copy, size_t room_bytes, const char *name)
+{
+    const size_t bytes = incr_cut_bytes(name, room_bytes - 1);
+    for (size_t i = 0; i < bytes; i++)
+        copy[i] = (char)((unsigned char)name[i] < ' ' || name[i] == '\x7f' ? '?' : name[i]);
+    copy[bytes] = '\0';
+}
+
+#endif
