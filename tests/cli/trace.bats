@@ -83,6 +83,19 @@ END
     assert_pj_dump_reads trace/paje.trace
 }
 
+@test "a task with the name of one of StarPU's states, or of a mended one, keeps its own" {
+    need_part FXT
+    cpu_only 1
+    incr trace -- paced --tasks=1 A B B_x E '' unnamed
+    assert_policy incremental
+    [ "$(awk -F'\t' '$1 == 20 { print $5 }' trace/paje.trace | LC_ALL=C sort | xargs)" = \
+        "A B (2) B_x E (2) unnamed (2) unnamed" ]
+    assert_pj_dump_reads trace/paje.trace
+    [ "$(grep -c '^State, .*, B (2)' <<<"$output")" = 1 ]
+    grep -q '^State, .*, Overhead' <<<"$output"
+    assert_vite_reads trace/paje.trace
+}
+
 @test "pj_dump reads transfers of data with no name, or an odd one" {
     need_part FXT
     opencl_only

@@ -49,15 +49,41 @@ static bool is_odd(const char *name, size_t length)
     return !length;
 }
 
+/* Returns false if the alias is taken already. */
+static bool take(struct incr_odd_names *names, const char *alias)
+{
+    if (json_object_get(names->taken, alias))
+        return false;
+    names->taken = names->taken ? names->taken : json_object();
+    if (json_object_set_new_nocheck(names->taken, alias, json_true()) != 0)
+        incr_fail("out of memory");
+    return true;
+}
+
+/* StarPU defines its own states with spaces between the fields. "B" is its overhead, for one. */
+static void learn_own_state(struct incr_odd_names *names, const char *record)
+{
+    const char *alias = record + strspn(record, "6 ");
+    const size_t length = strcspn(alias, " \t\n");
+    const char *type = alias + length + strspn(alias + length, " \t");
+    char *copy = incr_format("%.*s", (int)length, alias);
+    if (starts_with(type, "WS"))
+        take(names, copy);
+    free(copy);
+}
+
 static void add_name(struct incr_odd_names *names, const char *raw, size_t length)
 {
-    char *safe = incr_paje_text(raw, length);
-    for (size_t i = 0; i < names->count; i++) {
-        if (strcmp(names->items[i].safe, safe) == 0) {
-            char *numbered = incr_format("%s (%zu)", safe, names->count + 1);
-            free(safe);
-            safe = numbered;
-        }
+    char *plain = incr_paje_text(raw, length), *safe = incr_format("%s", plain);
+    int number = 1;
+    while (!take(names, safe)) {
+        free(safe);
+        safe = incr_format("%s (%d)", plain, ++number);
+    }
+    free(plain);
+    if (number == 1 && !is_odd(raw, length)) {
+        free(safe);
+        return;
     }
     names->items = reallocarray(names->items, names->count + 1, sizeof *names->items);
     if (!names->items)
@@ -74,8 +100,7 @@ static void learn_name(struct incr_odd_names *names, const char *name)
             continue;
         const char *again = name + length + strlen(between);
         if (strncmp(name, again, length) == 0 && starts_with(again + length, "\t\"")) {
-            if (is_odd(name, length))
-                add_name(names, name, length);
+            add_name(names, name, length);
             return;
         }
     }
@@ -100,7 +125,7 @@ static const char *copy_definition(const struct incr_odd_name *name, const char 
     if (!starts_with(suffix, "\tWS\t") && !(*suffix == '_' && starts_with(type, "\tCtx")))
         return record;
     const char *again = strchrnul(type + 1, '\t');
-    if (!*again || common_length(name, again + 1) < name->length)
+    if (!*again || common_length(name, again + 1) < name->length || again[1 + name->length] != '\t')
         return record;
     fprintf(stream, "6\t\"%s%.*s\"%.*s\t\"%s\"", name->safe, (int)(type - suffix), suffix,
             (int)(again - type), type, name->safe);
@@ -117,6 +142,9 @@ static const char *copy_state(const struct incr_odd_names *names, const char *re
     size_t found_length = 0;
     for (const struct incr_odd_name *name = names->items; name < names->items + names->count;
          name++) {
+        /* There it may mean StarPU's state. For a task, a record 20 follows at the same time. */
+        if (starts_with(record, "10\t") && !is_odd(name->raw, name->length))
+            continue;
         const size_t length = common_length(name, value);
         const bool closed =
             starts_with(value + length, "\"\t") || starts_with(value + length, "\"\n");
@@ -178,6 +206,8 @@ const char *incr_copy_record(struct incr_odd_names *names, const char *text, FIL
         learn_name(names, text + strlen("6\t"));
         if (names->count)
             text = copy_definition(&names->items[names->count - 1], text, stream);
+    } else if (starts_with(text, "6 ")) {
+        learn_own_state(names, text);
     } else if (names->count && (starts_with(text, "10\t") || starts_with(text, "20\t") ||
                                 starts_with(text, "21\t"))) {
         text = copy_state(names, text, stream);
@@ -195,4 +225,5 @@ void incr_odd_names_free(struct incr_odd_names *names)
     for (size_t i = 0; i < names->count; i++)
         free(names->items[i].safe);
     free(names->items);
+    json_decref(names->taken);
 }

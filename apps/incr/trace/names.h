@@ -1,9 +1,10 @@
 /* StarPU writes the names of tasks and data into a Paje trace as they are, so a space, a quote or a
- * line end in one breaks the trace, and so does an empty one. This copies records with such names
- * mended. */
+ * line end in one breaks the trace, and so does an empty one, or one that is taken. This copies
+ * records with such names mended. */
 #ifndef INCR_TRACE_NAMES_H
 #define INCR_TRACE_NAMES_H
 
+#include <jansson.h>
 #include <stdio.h>
 
 struct incr_odd_name {
@@ -16,6 +17,7 @@ struct incr_odd_name {
 struct incr_odd_names {
     size_t count;
     struct incr_odd_name *items;
+    json_t *taken; /* its keys are the aliases of the workers' states so far */
 };
 
 /* Copies the record at `text`, which may take several lines, and returns the start of the next.
