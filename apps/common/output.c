@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -14,7 +15,7 @@ enum {
 };
 
 /* Atomic, because a signal handler reads them on any thread. */
-static const char *_Atomic unfinished_paths[MAX_OPEN_OUTPUTS];
+static const struct incr_output *_Atomic unfinished[MAX_OPEN_OUTPUTS];
 /* A forked child must not remove its parent's files. */
 static _Atomic pid_t owner_pid;
 
@@ -23,9 +24,9 @@ void incr_output_discard_all(void)
     if (getpid() != owner_pid)
         return;
     for (size_t i = 0; i < MAX_OPEN_OUTPUTS; i++) {
-        const char *path = unfinished_paths[i];
-        if (path && *path)
-            unlink(path);
+        const struct incr_output *output = unfinished[i];
+        if (output && *output->file.temporary_path)
+            unlink(output->file.temporary_path);
     }
 }
 
@@ -47,15 +48,39 @@ void incr_output_catch_signals(void)
     }
 }
 
-static void replace_unfinished(const char *old_path, const char *new_path)
+static void replace_unfinished(const struct incr_output *old, const struct incr_output *new)
 {
     for (size_t i = 0; i < MAX_OPEN_OUTPUTS; i++) {
-        if (unfinished_paths[i] == old_path) {
-            unfinished_paths[i] = new_path;
+        if (unfinished[i] == old) {
+            unfinished[i] = new;
             return;
         }
     }
     incr_fail("more than %d output files are open", MAX_OPEN_OUTPUTS);
+}
+
+static struct stat folder_of(const char *path)
+{
+    char *folder = incr_format("%.*s.", (int)(basename(path) - path), path);
+    struct stat status = {0};
+    stat(folder, &status);
+    free(folder);
+    return status;
+}
+
+/* Of two outputs that end up under one name, the later would replace the earlier. */
+static void refuse_namesake(const struct incr_output *output)
+{
+    const char *path = output->file.final_path;
+    for (size_t i = 0; i < MAX_OPEN_OUTPUTS; i++) {
+        const struct incr_output *other = unfinished[i];
+        if (!other || other == output ||
+            strcmp(basename(other->file.final_path), basename(path)) != 0)
+            continue;
+        const struct stat ours = folder_of(path), theirs = folder_of(other->file.final_path);
+        if (ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino)
+            incr_fail_usage("two outputs name one file: %s and %s", other->path, output->path);
+    }
 }
 
 struct incr_output *incr_output_open(const char *path)
@@ -73,7 +98,8 @@ struct incr_output *incr_output_open(const char *path)
     const int error = incr_file_open(&output->file, path);
     if (error)
         incr_fail("cannot write %s: %s", path, strerror(error));
-    replace_unfinished(NULL, output->file.temporary_path);
+    replace_unfinished(NULL, output);
+    refuse_namesake(output);
     output->stream = output->file.stream;
     return output;
 }
@@ -85,7 +111,7 @@ void incr_output_commit(struct incr_output *output)
     const int error = incr_file_commit(&output->file);
     if (error)
         incr_fail("cannot write %s: %s", output->path, strerror(error));
-    replace_unfinished(output->file.temporary_path, NULL);
+    replace_unfinished(output, NULL);
     free(output->path);
     free(output);
 }

@@ -141,7 +141,5 @@ struct incr_kmeans_settings incr_kmeans_parse_settings(int argc, char **argv)
         complete_for_file(&settings);
     else
         complete_for_generated(&settings);
-    if (common.output && settings.centres_path && strcmp(common.output, settings.centres_path) == 0)
-        incr_fail_usage("-o and --centres both name %s", common.output);
     return settings;
 }

@@ -103,3 +103,17 @@ assert_log() {
     assert_contains "$output" "cannot write /dev/stdin: Bad file descriptor"
     [ "$(<input)" = input ]
 }
+
+@test "two outputs cannot share a file, however it is spelled" {
+    local other
+    mkdir folder
+    ln -s out.csv link.csv
+    for other in out.csv ./out.csv folder/../out.csv link.csv; do
+        run -2 --separate-stderr incr-kmeans - -k 1 -o out.csv --centres "$other" <<<12345
+        assert_contains "$stderr" "two outputs name one file: out.csv and $other"
+        [ "$(ls)" = $'folder\nlink.csv' ]
+    done
+    incr-kmeans - -k 1 -o out.csv --centres folder/out.csv <<<12345
+    assert_policy incremental
+    grep -q 12345 folder/out.csv
+}
