@@ -147,6 +147,8 @@ END
     # Twice the side took four times the tasks.
     run -0 incr predict small.json large.json --run-sizes 10,20 --size 60 --json
     assert_near "$output" '.[0].seconds' 3.65
+    run -1 incr predict small.json large.json --run-sizes 10,20 --size 1e200
+    assert_contains "$output" "too large to count"
     run -0 incr predict large.json --scale 10 --json
     assert_json "$output" '.[0] | .interval[0] < 4.05 and .interval[1] > 4.5 and .note != null'
 }

@@ -1,5 +1,6 @@
 #include "apps/incr/predict/growth.h"
 
+#include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/incr/predict/series.h"
 
@@ -126,6 +127,8 @@ struct incr_growth incr_grow(const struct incr_workload *workload, const double 
         struct incr_growth growth = {.low = 1, .high = 1};
         const double work =
             run_sizes && count ? work_at(steps, count, size, &growth) : size * loads[c].work;
+        if (!isfinite(work))
+            incr_fail("the work at a size of %g is too large to count", size);
         if (work)
             loads[c] = (struct incr_load){
                 work, task_size_at(steps, count, run_sizes ? size : work, work, &growth)};
