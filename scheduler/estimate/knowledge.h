@@ -31,8 +31,9 @@ enum incr_refusal {
     INCR_REFUSAL_RESERVED,  /* the last free cores wait for tasks that need them more */
 };
 
-/* What one device did for one codelet. Only the report reads it. */
+/* What one device did for one codelet. Only the report reads the fields after the first. */
 struct incr_usage {
+    double move_us_per_byte; /* of its operands: what bringing the missing ones has lately cost */
     uint64_t tasks, probes;
     double work, compute_us;
     double transfer_us; /* spent waiting for data */

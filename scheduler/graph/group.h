@@ -14,8 +14,7 @@ struct incr_eligibility {
 
 /* What a group's tasks have shown on one device, beyond their times. */
 struct incr_history {
-    float move_us_per_work; /* what bringing their data there has lately cost */
-    float slowdown;         /* its time over the fastest device's, on tasks of the same moment */
+    float slowdown; /* its time over the fastest device's, on tasks of the same moment */
     uint8_t failed_retries;
 };
 

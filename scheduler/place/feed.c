@@ -12,7 +12,7 @@ enum {
     HELPER_CANDIDATES = 2, /* of a queue that it only helps with, and from the other end */
     QUEUES_PER_LANE = 5
 };
-/* The weight of one task in its group's running cost of moves. */
+/* The weight of one task in its codelet's running cost of moves. */
 static const double MOVE_MEMORY = 8;
 
 struct candidates {
@@ -45,9 +45,11 @@ void incr_feed_book(struct incr_planner *planner, const struct incr_offer *offer
     if (task->fetched_to == node)
         return;
     task->fetch_us = offer->fetch_us;
-    if (machine->nodes[node].remote) {
-        float *rate = &task->group->history[offer->device].move_us_per_work;
-        *rate += (offer->share_us / incr_effort(task) - *rate) / MOVE_MEMORY;
+    const struct incr_class *class = task->group->class;
+    if (machine->nodes[node].remote && class->bytes) {
+        const double bytes = class->bytes * incr_effort(task) / class->work;
+        double *rate = &class->codelet->usage[offer->device].move_us_per_byte;
+        *rate += (offer->share_us / bytes - *rate) / MOVE_MEMORY;
     }
 }
 

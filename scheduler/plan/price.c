@@ -15,8 +15,9 @@ static const double LEAST_LOAD = 1e-3;
 /* An accelerator's transfers overlap its tasks, so the longer of the two sets its pace. */
 static double rate_of(const struct incr_group *group, int device)
 {
-    return fmax(group->class->forecasts[device].us_per_work,
-                group->history[device].move_us_per_work);
+    const struct incr_class *class = group->class;
+    return fmax(class->forecasts[device].us_per_work,
+                class->codelet->usage[device].move_us_per_byte * class->bytes / class->work);
 }
 
 /* Adds the group's work to the devices' loads. Each takes a part in proportion to its speed, over
