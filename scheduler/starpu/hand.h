@@ -17,6 +17,7 @@ struct incr_hand {
     unsigned given;
     unsigned idle_polls; /* in a row */
     unsigned nested;     /* the context that the worker last passed a task down to */
+    bool passed_down;    /* it did so when it last asked for a task */
     _Atomic bool lent;   /* to another worker's nested context; that worker sets this */
     /* An accelerator's running task, if it will have ended when the worker next asks for one. */
     const void *synchronous;

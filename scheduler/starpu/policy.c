@@ -259,10 +259,19 @@ static void offer_core(struct incr_hand *hand)
     starpu_worker_relax_off();
 }
 
-static struct starpu_task *next_task(unsigned id)
+/* Where workers sleep, StarPU may ask a leader once more before it starts the task that it passed
+ * down. That task may also run elsewhere, so the leader sits out only one turn, and stays awake. */
+static bool sits_out(struct incr_context *context, int worker)
 {
-    struct incr_context *context = incr_context(id);
-    const int worker = starpu_worker_get_id_check();
+    if (!INCR_WORKERS_SLEEP || !context->planner || !context->hands[worker].passed_down)
+        return false;
+    context->hands[worker].passed_down = false;
+    starpu_wake_worker_relax_light(worker);
+    return true;
+}
+
+static struct starpu_task *next_task(struct incr_context *context, int worker)
+{
     struct starpu_task *task = incr_spill_pop(&context->spill, worker);
     if (task || !context->planner)
         return task;
@@ -294,7 +303,10 @@ static struct starpu_task *next_task(unsigned id)
 /* The other cores of a nested context are not counted on, until they ask for a task again. */
 static void lend_workers(struct incr_context *context, int leader, unsigned nested)
 {
-    if (!context->planner || context->hands[leader].nested == nested)
+    if (!context->planner)
+        return;
+    context->hands[leader].passed_down = nested != STARPU_NMAX_SCHED_CTXS;
+    if (context->hands[leader].nested == nested)
         return;
     context->hands[leader].nested = nested;
     for (unsigned w = 0; nested != STARPU_NMAX_SCHED_CTXS && w < starpu_worker_get_count(); w++)
@@ -307,12 +319,13 @@ static void lend_workers(struct incr_context *context, int leader, unsigned nest
  * context, and StarPU then gives them the context's cores. */
 static struct starpu_task *pop_task(unsigned id)
 {
-    struct starpu_task *task = next_task(id);
+    struct incr_context *context = incr_context(id);
+    const int worker = starpu_worker_get_id_check();
+    struct starpu_task *task = sits_out(context, worker) ? NULL : next_task(context, worker);
     if (!task)
         return NULL;
-    const int worker = starpu_worker_get_id();
     const unsigned nested = starpu_sched_ctx_worker_is_master_for_child_ctx(worker, id);
-    lend_workers(incr_context(id), worker, nested);
+    lend_workers(context, worker, nested);
     if (nested == STARPU_NMAX_SCHED_CTXS)
         return task;
     const double flops = task->flops; /* once moved, the task may end at any time */
