@@ -336,7 +336,8 @@ static void prefetch_from_disk(void)
 {
     static struct starpu_codelet codelet = {
         .cpu_funcs = {add_one}, .nbuffers = 1, .modes = {STARPU_RW}};
-    const int disk = starpu_disk_register(&starpu_disk_unistd_ops, ".", STARPU_DISK_SIZE_MIN);
+    /* With several reads at once, the unistd disk has glibc start threads that crash TSan. */
+    const int disk = starpu_disk_register(&starpu_disk_stdio_ops, ".", STARPU_DISK_SIZE_MIN);
     REQUIRE(disk > 0);
     struct counter counters[PARTS];
     for (int i = 0; i < PARTS; i++) {
