@@ -46,7 +46,6 @@ libincr_place_la_LIBADD = libincr-estimate.la
 lib_LTLIBRARIES += libstarpu-incremental.la
 libstarpu_incremental_la_SOURCES = \
 	scheduler/report/causes.h scheduler/report/decision.h scheduler/report/text.h \
-	scheduler/report/file.c scheduler/report/file.h \
 	scheduler/report/json.c scheduler/report/json.h \
 	scheduler/report/limit.c scheduler/report/limit.h \
 	scheduler/report/run.c scheduler/report/run.h \
@@ -67,7 +66,8 @@ libstarpu_incremental_la_SOURCES = \
 	scheduler/starpu/tracing.c scheduler/starpu/tracing.h \
 	scheduler/starpu/load.c
 libstarpu_incremental_la_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS)
-libstarpu_incremental_la_LIBADD = libincr-place.la libincr-split.la libincr-witness.la \
+libstarpu_incremental_la_LIBADD = libincr-place.la libincr-split.la libincr-witness.la libincr-file.la \
 	$(STARPU_LIBS) $(HWLOC_LIBS) $(JANSSON_LIBS)
 
+include scheduler/file/local.mk
 include scheduler/starpu/load.mk

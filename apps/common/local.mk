@@ -8,9 +8,8 @@ libincr_program_la_SOURCES = \
 	apps/common/number.c apps/common/number.h \
 	apps/common/output.c apps/common/output.h \
 	apps/common/progress.c apps/common/progress.h \
-	apps/common/sort.h \
-	scheduler/report/file.c
-libincr_program_la_LIBADD = -lm -lpthread
+	apps/common/sort.h
+libincr_program_la_LIBADD = libincr-file.la -lm -lpthread
 
 # What the applications share. Each is built with APP_CPPFLAGS and linked with APP_LIBS.
 APP_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS) $(JANSSON_CFLAGS)

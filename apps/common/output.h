@@ -1,10 +1,10 @@
-/* A program's output files, written as scheduler/report/file.h says. An error, an exit or a fatal
+/* A program's output files, written as scheduler/file/file.h says. An error, an exit or a fatal
  * signal removes the unfinished ones, and leaves the old files as they were.
  * Errors end the program with a message. For the main thread only. */
 #ifndef INCR_COMMON_OUTPUT_H
 #define INCR_COMMON_OUTPUT_H
 
-#include "scheduler/report/file.h"
+#include "scheduler/file/file.h"
 
 struct incr_output {
     FILE *stream;

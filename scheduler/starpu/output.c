@@ -1,7 +1,7 @@
 #include "scheduler/starpu/output.h"
 
+#include "scheduler/file/file.h"
 #include "scheduler/graph/meter.h"
-#include "scheduler/report/file.h"
 #include "scheduler/report/json.h"
 #include "scheduler/report/limit.h"
 #include "scheduler/report/summary.h"

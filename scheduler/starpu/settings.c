@@ -1,6 +1,6 @@
 #include "scheduler/starpu/settings.h"
 
-#include "scheduler/report/file.h"
+#include "scheduler/file/file.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -99,7 +99,7 @@ draw_and_check() {
     status=0
     wait $! || status=$?
     [ "$status" -eq 130 ]
-    assert_contains "${unfinished[0]}" a.png.part-
+    assert_contains "${unfinished[0]}" a.png.incr-0.part
     [ "$(ls -A)" = a.png ]
     [ "$(cat a.png)" = old ]
 }

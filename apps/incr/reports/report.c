@@ -3,7 +3,7 @@
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/incr/reports/limits.h"
-#include "scheduler/report/file.h"
+#include "scheduler/file/file.h"
 
 #include <errno.h>
 #include <math.h>
