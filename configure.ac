@@ -1,4 +1,4 @@
-AC_INIT([starpu-incremental], [0.1.0])
+AC_INIT([starpu-incremental], [0.2.0])
 AC_CONFIG_SRCDIR([scheduler/starpu/load.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -7,8 +7,10 @@ AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
-# Libtool's current:revision:age, for all of our libraries.
-AC_SUBST([LIBRARY_VERSION], [0:0:0])
+# The number in all of our libraries' sonames. Raise it in each release that needs a rebuild.
+soversion=1
+AC_SUBST([LIBRARY_VERSION], [$soversion:0:0])
+AC_DEFINE_UNQUOTED([INCR_SOVERSION], ["$soversion"], [The number in our libraries' sonames.])
 
 AC_PROG_CC
 AC_OPENMP

@@ -50,7 +50,7 @@ $(program_pages): %.1: %
 $(command_pages): incr-%.1: incr$(EXEEXT)
 	$(make_page) $@ ./$< $*
 
-dist_doc_DATA = $(wildcard $(srcdir)/README.md)
+dist_doc_DATA = README.md CHANGELOG.md
 manualdir = $(docdir)/docs
 dist_manual_DATA = $(wildcard $(srcdir)/docs/*.*)
 

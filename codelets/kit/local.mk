@@ -23,6 +23,7 @@ else
 libstarpu_incremental_kit_la_SOURCES += codelets/kit/no_opencl.c
 endif
 libstarpu_incremental_kit_la_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
+libstarpu_incremental_kit_la_LDFLAGS = -version-info $(LIBRARY_VERSION)
 libstarpu_incremental_kit_la_LIBADD = libincr-loop.la $(STARPU_LIBS) $(OPENCL_LIBS) $(CUDA_LIBS)
 endif
 

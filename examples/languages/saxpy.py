@@ -39,7 +39,7 @@ spec.arrays[1] = Array(y.buffer_info()[0], y.itemsize, INCR_READ | INCR_WRITE)
 spec.source = b"""__kernel void saxpy(__global const float *x, __global float *y, float a)
                   { y[get_global_id(0)] += a * x[get_global_id(0)]; }"""
 
-kit = c.CDLL("libstarpu-incremental-kit.so.0")
+kit = c.CDLL("libstarpu-incremental-kit.so.1")
 if kit.starpu_init(None) or kit.incr_for_sized(c.byref(spec), c.c_size_t(c.sizeof(spec))):
     sys.exit(1)
 kit.starpu_shutdown()

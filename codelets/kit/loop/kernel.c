@@ -2,6 +2,7 @@
 
 #include "codelets/kit/loop/opencl.h"
 #include "codelets/kit/loop/reduce.h"
+#include "config.h"
 #include "scheduler/starpu/maker.h"
 
 #include <dlfcn.h>
@@ -72,7 +73,7 @@ static void warm_up(struct incr_call *call)
 /* For the policy's report. The kit does not link the policy, and works without it. */
 static void introduce(const struct starpu_codelet *codelet)
 {
-    void *policy = dlopen("libstarpu-incremental.so.0", RTLD_LAZY | RTLD_NOLOAD);
+    void *policy = dlopen("libstarpu-incremental.so." INCR_SOVERSION, RTLD_LAZY | RTLD_NOLOAD);
     if (!policy)
         return;
     __typeof__(incr_private_note_maker) *note_maker;
