@@ -16,6 +16,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -56,10 +57,21 @@ static bool redirect(int stream, const char *path, int flags)
     return file >= 0 && (file == stream || (dup2(file, stream) >= 0 && close(file) == 0));
 }
 
+/* A file can be read again by every run, from where we stand in it. A pipe or terminal cannot. */
+static bool reopen_input(void)
+{
+    struct stat input;
+    if (fstat(STDIN_FILENO, &input) != 0 || !S_ISREG(input.st_mode))
+        return redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
+    const off_t place = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    return redirect(STDIN_FILENO, "/proc/self/fd/0", O_RDONLY) &&
+           lseek(STDIN_FILENO, place, SEEK_SET) >= 0;
+}
+
 static bool go_to_background(const struct incr_launch *launch)
 {
     const int fresh = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
-    return setpgid(0, 0) == 0 && redirect(STDIN_FILENO, "/dev/null", O_RDONLY) &&
+    return setpgid(0, 0) == 0 && reopen_input() &&
            redirect(STDOUT_FILENO, launch->stdout_path, fresh) &&
            redirect(STDERR_FILENO, launch->stderr_path, fresh);
 }

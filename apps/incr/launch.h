@@ -13,8 +13,8 @@ struct incr_launch {
     const char *folder; /* to run in, or NULL for ours */
 
     /* Otherwise the program shares our terminal and streams, and decides for itself what a signal
-     * means. In the background it reads no input and writes to the two files, and a signal or the
-     * time limit ends it with all that it started. */
+     * means. In the background it reads our input only if that is a file, and writes to the two
+     * files, and a signal or the time limit ends it with all that it started. */
     bool background;
     const char *stdout_path;
     const char *stderr_path;

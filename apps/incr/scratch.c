@@ -42,6 +42,17 @@ const char *incr_scratch_open(char *template)
     return scratch = template;
 }
 
+static void name_on_failure(int status, const char *message)
+{
+    (void)status, (void)message;
+    incr_warn("what the program wrote is kept in %s", scratch);
+}
+
+void incr_scratch_keep_on_failure(void)
+{
+    incr_route_messages(name_on_failure, false);
+}
+
 void incr_scratch_close(void)
 {
     remove_scratch();

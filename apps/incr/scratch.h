@@ -8,6 +8,9 @@
  * signals are held until it is closed. */
 const char *incr_scratch_open(char *template);
 
+/* From now on an error leaves the folder, and says where it is. */
+void incr_scratch_keep_on_failure(void);
+
 /* Removes the folder, and lets a signal that was held take effect. */
 void incr_scratch_close(void);
 

@@ -194,6 +194,7 @@ static bool make_files(const char *scratch, const struct incr_outcome *outcome)
     if (reported && !recordings.count)
         incr_fail("the program recorded nothing: if its StarPU has no FxT, %s", how_to_get_fxt);
     if (reported) {
+        incr_scratch_keep_on_failure(); /* the run may have taken hours */
         incr_progress_now(-1, "converting the trace");
         convert(scratch, &recordings);
         annotate(scratch, &reports);

@@ -27,7 +27,7 @@ a = c.c_float(2)
 x, y = array("f", [1] * 100000), array("f", [3] * 100000)
 
 
-@CpuFunction
+@CpuFunction  # type: ignore[misc]
 def saxpy(piece: "c._Pointer[Piece]") -> None:
     for i in range(piece[0].first, piece[0].first + piece[0].count):
         y[i] += a.value * x[i]

@@ -23,9 +23,14 @@ static inline size_t incr_cut_bytes(const char *text, size_t most_bytes)
 static inline void incr_copy_printable(char *copy, size_t room_bytes, const char *name)
 {
     const size_t bytes = incr_cut_bytes(name, room_bytes - 1);
-    for (size_t i = 0; i < bytes; i++)
-        copy[i] = (char)((unsigned char)name[i] < ' ' || name[i] == '\x7f' ? '?' : name[i]);
-    copy[bytes] = '\0';
+    for (size_t i = 0; i < bytes; i++) {
+        /* UTF-8 has controls of its own, from U+0080 to U+009F. */
+        const bool is_wide_control = name[i] == '\xc2' && (name[i + 1] & 0xE0) == 0x80;
+        const bool is_control = (unsigned char)name[i] < ' ' || name[i] == '\x7f';
+        *copy++ = (char)(is_control || is_wide_control ? '?' : name[i]);
+        i += is_wide_control;
+    }
+    *copy = '\0';
 }
 
 #endif

@@ -54,9 +54,24 @@ void incr_output_note_shortage(void)
     shortage_told = true;
 }
 
+/* A program may start StarPU again. The report of each earlier start stays, as FILE.1, FILE.2... */
+static void keep_earlier_report(const char *path)
+{
+    static char earlier[PATH_MAX];
+    static unsigned starts;
+    if (strcmp(path, earlier) == 0 && !incr_file_is_written_straight(path)) {
+        char kept[PATH_MAX + 16];
+        snprintf(kept, sizeof kept, "%s.%u", path, ++starts);
+        if (realpath(path, earlier))
+            rename(earlier, kept);
+    }
+    snprintf(earlier, sizeof earlier, "%s", path);
+}
+
 /* Returns 0, or an errno value. */
 static int save_report(const char *path, const struct incr_run *run)
 {
+    keep_earlier_report(path);
     struct incr_file file;
     int error = incr_file_open(&file, path);
     if (error)

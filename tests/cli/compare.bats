@@ -54,6 +54,12 @@ column() {
     assert_json "$output" '.best_other == "eager"'
 }
 
+@test "every run reads the input file whole" {
+    echo 'size 7' >input
+    compare 0 'toy; cat' --columns eager,incremental --repeats 2 --figure size --json <input
+    assert_json "$output" 'all(.columns[]; .figures == [7, 7])'
+}
+
 @test "the table gives a verdict, for a rate too" {
     local script='toy; echo "rate=$RATE GFlop/s" >&2'
     local options=(--columns 'eager:RATE=100,lws:RATE=200,incremental:RATE=250' --figure 'rate=([0-9]+)')

@@ -20,6 +20,12 @@ load scenarios
     grep -E '^ *nothing +cpu +100 ' <<<"$stderr"
 }
 
+@test "a program that starts StarPU again keeps the report of each start" {
+    passes tiles restart
+    assert_json "$(<report.json.1)" '.tasks == 96'
+    assert_json "$(<report.json.2)" '.tasks == 0'
+}
+
 @test "the report has the fixed fields, and the time that the tasks took" {
     run -0 paced --tasks=10 --cpu=3000 'say "hi"'
     assert_policy incremental

@@ -71,6 +71,21 @@ for device in json.load(open("trace/report.json"))["devices"]:
 END
 }
 
+@test "a name is neither a formula nor an escape sequence in the CSV" {
+    need_part FXT
+    cpu_only 1
+    incr trace -- paced --tasks=1 '=1+1' ' @SUM(A1)' '+x' $'a\e[2Jb\nc' $'d\xc2\x9b2Jé' 'a-b'
+    assert_policy incremental
+    diff <(tail -n +2 trace/decisions.csv | cut -d, -f3) - <<'END'
+"'=1+1"
+"' @SUM(A1)"
+"'+x"
+"a?[2Jb?c"
+"d?2Jé"
+"a-b"
+END
+}
+
 @test "ViTE reads a hybrid trace with odd names, and a device left out is marked" {
     need_part FXT
     hybrid
@@ -138,6 +153,14 @@ END
     run -143 incr trace -o kept -- sh -c 'kill $PPID; exec sleep 20'
     [ "$(ls -A kept)" = paje.trace ]
     [ "$(cat kept/paje.trace)" = old ]
+}
+
+@test "the recording and the report outlive a conversion that fails" {
+    need_part FXT
+    run -1 incr trace -- sh -c 'paced --tasks=2 && mkdir "$STARPU_FXT_PREFIX/paje.trace"'
+    assert_contains "$output" "is kept in $(pwd -P)/trace/.incr-"
+    assert_json "$(cat trace/.incr-*/report.json)" '.tasks == 2'
+    [ -s "$(echo trace/.incr-*/prof_file_*)" ]
 }
 
 @test "a StarPU without FxT is told how to get one" {

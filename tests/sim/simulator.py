@@ -56,7 +56,8 @@ def build() -> None:
     if not (BUILD / "Makefile").exists():
         steps.append([ROOT / "configure", "--disable-apps"])
     steps.append(["make", "-j", os.cpu_count(), "libstarpu-incremental.la", "peers.la"])
-    steps += [["cc", "-O2", "-o", name, HERE / f"{name}.c", *shlex.split(flags), "-lm"] for name in ("workload", "graph")]
+    steps += [["cc", "-O2", "-o", name, HERE / f"{name}.c", *shlex.split(flags), "-lm"]
+              for name in ("workload", "graph")]
     with (BUILD / "make.log").open("w") as log:
         for step in steps:
             if subprocess.call(list(map(str, step)), cwd=BUILD, env=variables, stdout=log, stderr=log):

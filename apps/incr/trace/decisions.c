@@ -66,9 +66,12 @@ struct incr_decisions incr_decisions_take(const struct incr_report *report)
     return decisions;
 }
 
-static void write_text(const char *text, FILE *stream)
+/* A spreadsheet takes what starts with one of "=+-@" for a formula, even in quotes. */
+static void write_text(const char *name, FILE *stream)
 {
-    fputc('"', stream);
+    const struct incr_text printable = incr_printable(name);
+    const char *text = printable.letters;
+    fputs(strspn(text + strspn(text, " "), "=+-@") ? "\"'" : "\"", stream);
     for (; *text; text++)
         *text == '"' ? fputs("\"\"", stream) : fputc(*text, stream);
     fputs("\",", stream);
