@@ -10,13 +10,15 @@ enum {
     PLANE_TEXT_BYTES = 32
 };
 
-static bool is_matrix_market(struct incr_input *input)
+/* Whether a line starts with `word`, among the comments at the top or just below them. */
+static bool begins_with(struct incr_input *input, const char *word)
 {
     struct incr_file_error found_again_by_reader;
     bool found = false;
     while (incr_input_next_line(input, &found_again_by_reader) > 0) {
         const char *text = input->line + strspn(input->line, " \t");
-        found = *text == '%' && strncasecmp(text + strspn(text, "% "), "MatrixMarket", 12) == 0;
+        found = *text == *word &&
+                strncasecmp(text + strspn(text, "%@ "), word + 1, strlen(word + 1)) == 0;
         if (found || (*text != '\0' && *text != '%' && *text != '#'))
             break;
     }
@@ -24,13 +26,17 @@ static bool is_matrix_market(struct incr_input *input)
     return found;
 }
 
-static int open_reader(struct incr_array *array, const char *columns, struct incr_file_error *error)
+static int open_reader(struct incr_array *array, struct incr_file_error *error)
 {
     struct incr_input *input = &array->input;
     if (input->is_npy)
         array->reader = &incr_npy_reader;
-    else if (is_matrix_market(input))
+    else if (begins_with(input, "%MatrixMarket"))
         array->reader = &incr_matrix_market_reader;
+    else if (begins_with(input, "@relation"))
+        return incr_file_fail(
+            error, input->path,
+            "is an ARFF file; keep only the lines below @data, or save it as CSV");
     else if (incr_array_format_of(input->path) == INCR_FORMAT_MATRIX_MARKET)
         /* Read as a table, its lines of "row column value" would pass for data. */
         return incr_file_fail(error, input->path, "does not begin with a %%%%MatrixMarket line");
@@ -40,7 +46,7 @@ static int open_reader(struct incr_array *array, const char *columns, struct inc
     array->state = calloc(1, array->reader->state_bytes);
     if (!array->state)
         return incr_file_fail(error, input->path, "out of memory");
-    return array->reader->open(array, columns, error);
+    return array->reader->open(array, error);
 }
 
 struct incr_array *incr_array_open(const char *path, struct incr_selection selection,
@@ -51,10 +57,9 @@ struct incr_array *incr_array_open(const char *path, struct incr_selection selec
         incr_file_fail(error, path, "out of memory");
         return NULL;
     }
-    array->header_line = selection.header_line;
-    array->header_option = selection.header_option ? selection.header_option : "--header";
-    if (incr_input_open(&array->input, path, error) != 0 ||
-        open_reader(array, selection.columns, error) != 0) {
+    array->selection = selection;
+    array->selection.header_option = selection.header_option ? selection.header_option : "--header";
+    if (incr_input_open(&array->input, path, error) != 0 || open_reader(array, error) != 0) {
         incr_array_close(array);
         return NULL;
     }

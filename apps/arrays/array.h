@@ -14,6 +14,7 @@
 #ifndef INCR_ARRAYS_ARRAY_H
 #define INCR_ARRAYS_ARRAY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -56,6 +57,10 @@ struct incr_selection {
     /* The line of a table that names its columns, or INCR_NO_HEADER if no row with numbers does. */
     size_t header_line;
     const char *header_option; /* the one that sets it, for messages; "--header" if NULL */
+    /* Without `columns`: is shown each line above a table's data that has a cell for each column,
+     * and returns the list to read, or NULL. The last list counts. */
+    const char *(*choose)(void *context, const char *const *names, size_t count, bool is_comment);
+    void *context;
 };
 
 /* Finds a file's format, by content, and its shape, which is never empty. `path` may be a pipe,
@@ -68,6 +73,10 @@ const struct incr_array_shape *incr_array_shape(const struct incr_array *array);
 
 /* A line for stderr, such as "read 150 rows x 4 columns, skipped 1 line". The array owns it. */
 const char *incr_array_summary(const struct incr_array *array);
+
+/* A row's first cell, if this is a table that is read from a later column; or else "". Valid until
+ * the array's next call. */
+const char *incr_array_row_label(struct incr_array *array, size_t row);
 
 /* Fills `rows`, or returns -1 for a cell that is no finite number in the type asked for. Ranges
  * may come in any order, but a CSV file is quickest from top to bottom. Only Matrix Market files

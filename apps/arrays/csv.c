@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "apps/arrays/columns.h"
-#include "apps/arrays/first_row.h"
 #include "apps/arrays/layout.h"
 #include "apps/arrays/number.h"
 
@@ -13,14 +12,12 @@ static const char NOT_A_NUMBER[] = "is not a number";
 struct csv {
     struct incr_table *table;
     struct incr_layout layout;
-    bool has_found_numbered_header;
     size_t next_row; /* of data, from 0 */
 
     /* Found by the first pass. */
-    bool *filled;             /* for each column of the file: whether any row has a value there */
-    bool first_column_counts; /* 0, 1, 2... or 1, 2, 3... */
-    bool has_point;           /* in a chosen column */
-    bool has_sure_decimal;    /* likewise: a point or comma that cannot set off thousands */
+    bool *filled;          /* for each column of the file: whether any row has a value there */
+    bool has_point;        /* in a chosen column */
+    bool has_sure_decimal; /* likewise: a point or comma that cannot set off thousands */
 };
 
 static void restart(struct csv *csv)
@@ -34,54 +31,75 @@ static int next_data_row(struct csv *csv, struct incr_table_row *row, struct inc
     int status;
     do
         status = incr_table_next(csv->table, row, error);
-    while (status > 0 && row->line < csv->layout.data_line);
+    while (status > 0 &&
+           (row->line < csv->layout.data_line || incr_is_comment(row, csv->layout.shape)));
     csv->next_row += status > 0;
     return status;
 }
 
-/* Counts the cells equal to `name`, in another letter case only if there is no exact match. */
-static size_t count_matches(const struct incr_table_row *row, const char *name, size_t *column)
+/* The next line above the data that has a cell for each column, if need be in a comment, where
+ * NumPy and gnuplot keep the names. Gives the column of its first cell, which loses its mark. */
+static bool next_names(struct csv *csv, struct incr_table_row *row, size_t *first_column)
 {
-    size_t exact = 0, loose = 0;
-    for (size_t i = 0; i < row->width; i++) {
-        if (strcmp(row->cells[i], name) == 0) {
-            exact++;
-            *column = i;
-        } else if (exact == 0 && strcasecmp(row->cells[i], name) == 0) {
-            loose++;
-            *column = i;
+    const struct incr_layout *layout = &csv->layout;
+    struct incr_file_error found_again_later;
+    while (incr_table_next(csv->table, row, &found_again_later) > 0 &&
+           row->line < layout->data_line) {
+        const char *first = incr_skip_mark(row->cells[0]);
+        if (row->mark && *first) {
+            row->cells[0] = first;
+        } else if (row->mark && (row->separator == ' ' || row->width > layout->shape.cells)) {
+            row->cells++;
+            row->width--;
         }
+        *first_column = row->line == layout->header_line && layout->header_is_short;
+        if (row->line == layout->header_line || incr_row_fits(row->width, layout->shape))
+            return true;
     }
-    return exact ? exact : loose;
+    return false;
 }
 
+/* Another letter case matches only if no name matches exactly. */
 static int find_named_column(struct incr_array *array, const char *name, size_t *column,
                              struct incr_file_error *error)
 {
-    struct csv *csv = array->state;
     struct incr_table_row row;
-    size_t matches = 0;
-    int status;
-    restart(csv);
-    while ((status = incr_table_next_with_comments(csv->table, &row, error)) > 0 &&
-           row.line < csv->layout.data_line) {
-        const bool is_short = row.line == csv->layout.short_header_line;
-        if (!is_short && row.line != csv->layout.header_line &&
-            !incr_layout_fits(&csv->layout, row.width))
-            continue;
-        const size_t found = count_matches(&row, name, column);
-        if (found > 0) {
-            matches = found;
-            *column += is_short;
+    size_t matches = 0, first_column;
+    const char *bare = *incr_skip_mark(name) ? incr_skip_mark(name) : name;
+    restart(array->state);
+    while (next_names(array->state, &row, &first_column)) {
+        size_t exact = 0, loose = 0;
+        for (size_t i = 0; i < row.width; i++) {
+            const char *wanted = i == 0 && row.mark ? bare : name;
+            const bool is_exact = strcmp(row.cells[i], wanted) == 0;
+            if (is_exact || (!exact && strcasecmp(row.cells[i], wanted) == 0)) {
+                *column = first_column + i;
+                exact += is_exact;
+                loose++;
+                matches = exact ? exact : loose;
+            }
         }
     }
-    if (status < 0)
-        return -1;
     if (matches != 1)
         return incr_file_fail(error, array->input.path,
                               "has %s column named \"%.60s\"; --columns also takes numbers",
                               matches ? "more than one" : "no", name);
     return 0;
+}
+
+static const char *chosen_columns(struct incr_array *array)
+{
+    const struct incr_selection *selection = &array->selection;
+    const char *list = selection->columns;
+    struct incr_table_row row;
+    size_t first_column;
+    restart(array->state);
+    while (!selection->columns && selection->choose &&
+           next_names(array->state, &row, &first_column)) {
+        const char *choice = selection->choose(selection->context, row.cells, row.width, row.mark);
+        list = choice ? choice : list;
+    }
+    return list;
 }
 
 static void note_cells(const struct incr_array *array, const struct incr_table_row *row)
@@ -101,25 +119,29 @@ static int survey_rows(struct incr_array *array, struct incr_file_error *error)
 {
     struct csv *csv = array->state;
     const struct incr_layout *layout = &csv->layout;
-    bool counts_from_0 = true, counts_from_1 = true;
     struct incr_table_row row;
+    size_t total_line = 0;
     int status;
     restart(csv);
     while ((status = next_data_row(csv, &row, error)) > 0) {
-        if (row.count < layout->min_columns || row.width > layout->columns)
+        if (row.count < layout->shape.width || row.width > layout->shape.cells)
             return incr_file_fail(
                 error, array->input.path,
                 "row %zu (line %zu) has %zu cell%s where other rows have %zu%s", csv->next_row,
-                row.line, row.width, row.width == 1 ? "" : "s", layout->min_columns,
-                csv->next_row == 1 ? "; if it is a title or header, start it with #" : "");
+                row.line, row.width, row.width == 1 ? "" : "s", layout->shape.width,
+                csv->next_row == 1 ? "; if it is a title or header, start it with \"# \"" : "");
         note_cells(array, &row);
         const char *label = row.cells[0];
-        size_t number = 0;
-        const bool is_count = incr_scan_count(&label, &number) && *label == '\0';
-        counts_from_0 &= is_count && number + 1 == csv->next_row;
-        counts_from_1 &= is_count && number == csv->next_row;
+        total_line = !strcasecmp(label, "total") || !strcasecmp(label, "sum") ||
+                             !strcasecmp(label, "grand total")
+                         ? row.line
+                         : 0;
     }
-    csv->first_column_counts = counts_from_0 || counts_from_1;
+    if (status == 0 && total_line)
+        return incr_file_fail(
+            error, array->input.path,
+            "line %zu looks like a row of totals; remove it, or rename it if it is data",
+            total_line);
     array->shape.rows = csv->next_row;
     return status;
 }
@@ -138,8 +160,8 @@ static int read_header(struct csv *csv, struct incr_table_row *header,
 
 static bool is_unnamed(const struct csv *csv, const struct incr_table_row *header, size_t column)
 {
-    if (!csv->layout.header_line)
-        return column == 0 && csv->layout.short_header_line && csv->first_column_counts;
+    if (!csv->layout.header_line || csv->layout.header_is_short)
+        return column == 0 && csv->layout.header_is_short;
     /* The second is what pandas calls the first after reading its own file back. */
     const char *name = incr_table_cell(header, column);
     return *name == '\0' || strcmp(name, "Unnamed: 0") == 0;
@@ -161,8 +183,9 @@ static int pick_data_columns(struct incr_array *array, bool *has_labels,
     for (size_t column = 0; column < array->file_columns; column++) {
         const bool unnamed = is_unnamed(csv, &header, column);
         /* In a lone row, a gap is more likely a missing value than a spacer. */
-        const bool lone_gap = array->shape.rows == 1 && column < csv->layout.min_columns;
-        const bool has_name = *incr_table_cell(&header, column) != '\0';
+        const bool lone_gap = array->shape.rows == 1 && column < csv->layout.shape.width;
+        const bool has_name =
+            csv->layout.header_is_short || *incr_table_cell(&header, column) != '\0';
         if (!csv->filled[column] && !lone_gap && !has_name)
             continue;
         if (!unnamed)
@@ -180,65 +203,30 @@ static int pick_data_columns(struct incr_array *array, bool *has_labels,
     return 0;
 }
 
-/* Says whatever was left out, or was guessed, unless the user chose the columns. */
+/* Says whatever was left out. */
 static void summarise(struct incr_array *array, size_t skipped_lines, bool chosen, bool has_labels)
 {
     const struct csv *csv = array->state;
-    const struct incr_layout *layout = &csv->layout;
-    const bool has_gaps = !chosen && array->shape.columns + has_labels < layout->min_columns;
-    char doubt[100] = "";
-    if (!chosen && !has_labels && layout->short_header_line && layout->columns > 2)
-        strcpy(doubt, "; the line above the data is one cell too short to be its header");
-    else if (csv->has_found_numbered_header)
-        snprintf(doubt, sizeof doubt,
-                 "; line %zu is taken as the header (%s none reads it as data)",
-                 layout->header_line, array->header_option);
+    const bool has_gaps = !chosen && array->shape.columns + has_labels < csv->layout.shape.width;
     char remarks[200];
-    snprintf(remarks, sizeof remarks, ", skipped %zu line%s%s%s%s", skipped_lines,
+    snprintf(remarks, sizeof remarks, ", skipped %zu line%s%s%s", skipped_lines,
              skipped_lines == 1 ? "" : "s", has_gaps ? " and the empty columns" : "",
-             has_labels ? " and column 1, which has no name (--columns 1- includes it)" : "",
-             doubt);
+             has_labels ? " and column 1, which has no name (--columns 1- includes it)" : "");
     incr_array_summarise(array, remarks);
 }
 
-/* Any row with numbers in it is data at first. Unless the user has spoken, it gets a closer look.
- */
-static int find_layout(struct incr_array *array, bool chosen, struct incr_file_error *error)
-{
-    struct csv *csv = array->state;
-    struct incr_layout *layout = &csv->layout;
-    const char *path = array->input.path, *option = array->header_option;
-    const size_t given_line = array->header_line == INCR_NO_HEADER ? 0 : array->header_line;
-    if (incr_find_layout(csv->table, path, given_line, layout, error) != 0)
-        return -1;
-    if (array->header_line)
-        return 0;
-
-    const size_t line = layout->data_line;
-    enum incr_first_row verdict;
-    if (incr_judge_first_row(csv->table, path, line, layout->header_line, &verdict, error) != 0)
-        return -1;
-    if (verdict == INCR_ROW_MAY_BE_HEADER || (verdict == INCR_ROW_IS_HEADER_OR_DAMAGED && chosen))
-        return incr_file_fail(error, path,
-                              "cannot tell whether line %zu is a header or data; give %s %zu if it "
-                              "names the columns, or else %s none",
-                              line, option, line, option);
-    csv->has_found_numbered_header = verdict == INCR_ROW_IS_HEADER;
-    return verdict == INCR_ROW_IS_HEADER ? incr_find_layout(csv->table, path, line, layout, error)
-                                         : 0;
-}
-
-static int open_csv(struct incr_array *array, const char *columns, struct incr_file_error *error)
+static int open_csv(struct incr_array *array, struct incr_file_error *error)
 {
     struct csv *csv = array->state;
     csv->table = incr_table_open(&array->input, error);
-    if (!csv->table || find_layout(array, columns != NULL, error) != 0)
+    if (!csv->table || incr_find_layout(csv->table, array, &csv->layout, error) != 0)
         return -1;
-    csv->filled = calloc(csv->layout.columns, sizeof *csv->filled);
+    const char *columns = chosen_columns(array);
+    csv->filled = calloc(csv->layout.shape.cells, sizeof *csv->filled);
     if (!csv->filled)
         return incr_file_fail(error, array->input.path, "out of memory");
 
-    const struct incr_array_shape first_row = {1, csv->layout.columns, .dimensions = 2};
+    const struct incr_array_shape first_row = {1, csv->layout.shape.cells, .dimensions = 2};
     if (incr_array_set_shape(array, first_row, error) != 0 ||
         incr_pick_columns(array, columns, find_named_column, error) != 0 ||
         survey_rows(array, error) != 0)
@@ -254,16 +242,17 @@ static int open_csv(struct incr_array *array, const char *columns, struct incr_f
 }
 
 /* Returns NULL, or what is wrong with the cell. */
-static const char *convert_cell(const struct csv *csv, const char *cell, double *value)
+static const char *convert_cell(const struct csv *csv, const char *cell, char separator,
+                                double *value)
 {
     if (*cell == '\0')
         return "is empty";
     if (!incr_text_to_number(cell, value))
-        return NOT_A_NUMBER;
+        return incr_is_spreadsheet_error(cell) ? "is a spreadsheet's error" : NOT_A_NUMBER;
     if (!isfinite(*value))
         return "is not a finite number";
     /* Semicolons come from places where the comma is the decimal mark, and 1.234 is a thousand. */
-    const bool has_semicolons = incr_table_separator(csv->table) == ';';
+    const bool has_semicolons = separator == ';';
     if (has_semicolons && !csv->has_sure_decimal && strchr(cell, '.'))
         return "may have a decimal point or a thousands separator; write decimals with a comma, "
                "and thousands with nothing";
@@ -276,21 +265,22 @@ static const char *convert_cell(const struct csv *csv, const char *cell, double 
     return NULL;
 }
 
-/* Text in the very first row may be meant as text. */
 static int refuse_cell(const struct incr_array *array, const struct incr_table_row *row,
                        size_t column, const char *fault, struct incr_file_error *error)
 {
     const struct csv *csv = array->state;
     const char *cell = incr_table_cell(row, column);
-    const bool may_be_meant = csv->next_row == 1 && (fault == NOT_A_NUMBER || (!*cell && !column));
-    char header[80] = "";
-    if (may_be_meant && !csv->layout.header_line)
-        snprintf(header, sizeof header, ", and %s %zu makes this line the header",
-                 array->header_option, row->line);
+    const bool is_text = fault == NOT_A_NUMBER || !*cell;
+    char advice[200] = "";
+    if (is_text && row->mark && column == 0)
+        strcpy(advice, "; a line with the table's shape is a row, even after a comment's mark");
+    else if (is_text && csv->next_row == 1)
+        snprintf(advice, sizeof advice,
+                 "; --columns can leave a column out, and %s LINE skips what is above the data",
+                 array->selection.header_option);
     return incr_file_fail(error, array->input.path,
-                          "row %zu (line %zu), column %zu: \"%.40s\" %s%s%s", csv->next_row,
-                          row->line, column + 1, cell, fault,
-                          may_be_meant ? "; --columns can leave a column out" : "", header);
+                          "row %zu (line %zu), column %zu: \"%.40s\" %s%s", csv->next_row,
+                          row->line, column + 1, cell, fault, advice);
 }
 
 static int convert_row(const struct incr_array *array, const struct incr_table_row *row,
@@ -301,7 +291,7 @@ static int convert_row(const struct incr_array *array, const struct incr_table_r
         const size_t column = incr_array_file_column(array, i);
         const char *cell = incr_table_cell(row, column);
         double value;
-        const char *fault = convert_cell(csv, cell, &value);
+        const char *fault = convert_cell(csv, cell, row->separator, &value);
         if (!fault && !incr_rows_store(rows, csv->next_row - 1, i, value))
             fault = "is too large for single precision";
         if (fault)
@@ -325,6 +315,19 @@ static int read_csv(struct incr_array *array, const struct incr_rows *rows,
             return -1;
     }
     return 0;
+}
+
+const char *incr_array_row_label(struct incr_array *array, size_t row)
+{
+    struct csv *csv = array->state;
+    if (array->reader != &incr_csv_reader || incr_array_file_column(array, 0) == 0)
+        return "";
+    struct incr_table_row found;
+    struct incr_file_error found_again_later;
+    for (restart(csv); next_data_row(csv, &found, &found_again_later) > 0;)
+        if (csv->next_row > row)
+            return found.cells[0];
+    return "";
 }
 
 static void close_csv(void *state)

@@ -1,6 +1,7 @@
 #include "apps/arrays/foreign.h"
 
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -51,6 +52,17 @@ static bool is_bare_utf_16(const char *start, size_t bytes)
     return true;
 }
 
+/* Its third line starts with a type such as RSA, and its fourth with a Fortran format. */
+static bool is_harwell_boeing(const char *start, size_t bytes)
+{
+    char text[512], type[4], bracket;
+    snprintf(text, sizeof text, "%.*s", (int)bytes, start);
+    const char *second_line = strchr(text, '\n');
+    return second_line &&
+           sscanf(second_line, "%*[\n]%*[0-9 \r]\n%3[a-zA-Z]%*[0-9 \r]\n%c", type, &bracket) == 2 &&
+           bracket == '(';
+}
+
 const char *incr_describe_foreign(const char *path, const char *start, size_t bytes)
 {
     for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS; i++) {
@@ -59,6 +71,9 @@ const char *incr_describe_foreign(const char *path, const char *start, size_t by
             memcmp(start + format->offset, format->magic, format->magic_bytes) == 0)
             return format->description;
     }
+    if (is_harwell_boeing(start, bytes))
+        return "is a Harwell-Boeing or Rutherford-Boeing file; save it as Matrix Market, as "
+               "SciPy's hb_read and mmwrite do";
     if (!memchr(start, '\0', bytes))
         return NULL;
     /* MATLAB's version 4 has no mark of its own. */

@@ -5,7 +5,6 @@ libincr_arrays_la_SOURCES = \
 	apps/arrays/columns.c apps/arrays/columns.h \
 	apps/arrays/csv.c \
 	apps/arrays/error.c apps/arrays/error.h \
-	apps/arrays/first_row.c apps/arrays/first_row.h \
 	apps/arrays/foreign.c apps/arrays/foreign.h \
 	apps/arrays/input.c apps/arrays/input.h \
 	apps/arrays/layout.c apps/arrays/layout.h \

@@ -217,12 +217,12 @@ static int sort_entries(struct incr_array *array, struct incr_file_error *error)
     return 0;
 }
 
-static int open_market(struct incr_array *array, const char *columns, struct incr_file_error *error)
+static int open_market(struct incr_array *array, struct incr_file_error *error)
 {
     const struct market *market = array->state;
     if (parse_banner(array, error) != 0 || parse_size(array, error) != 0 ||
         load_values(array, error) != 0 || (market->coordinate && sort_entries(array, error) != 0) ||
-        incr_pick_columns(array, columns, NULL, error) != 0)
+        incr_pick_columns(array, array->selection.columns, NULL, error) != 0)
         return -1;
     char remarks[64];
     snprintf(remarks, sizeof remarks, " from %zu entries", market->listed);

@@ -147,7 +147,7 @@ static int parse_shape(struct incr_array *array, struct incr_file_error *error)
     return incr_array_set_shape(array, shape, error);
 }
 
-static int open_npy(struct incr_array *array, const char *columns, struct incr_file_error *error)
+static int open_npy(struct incr_array *array, struct incr_file_error *error)
 {
     struct npy *npy = array->state;
     if (load_header(array, error) != 0 || parse_type(array, error) != 0 ||
@@ -159,7 +159,7 @@ static int open_npy(struct incr_array *array, const char *columns, struct incr_f
         return incr_file_fail(error, array->input.path,
                               "is cut short: its shape needs %zu bytes of values, and it has %zu",
                               needed_bytes, held_bytes);
-    if (incr_pick_columns(array, columns, NULL, error) != 0)
+    if (incr_pick_columns(array, array->selection.columns, NULL, error) != 0)
         return -1;
 
     const size_t least = npy->fortran_order ? array->shape.planes : array->file_columns;

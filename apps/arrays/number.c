@@ -36,20 +36,33 @@ bool incr_scan_count(const char **text, size_t *count)
     return true;
 }
 
+bool incr_is_spreadsheet_error(const char *text)
+{
+    if (strncmp(text, "Err:", 4) == 0 || strcmp(text, "#Error") == 0)
+        return true;
+    if (text[0] != '#')
+        return false;
+    const unsigned char first = (unsigned char)text[1];
+    return (isupper(first) || !isascii(first)) &&
+           (strchr("!?", text[strlen(text) - 1]) || !strpbrk(text, "abcdefghijklmnopqrstuvwxyz"));
+}
+
 bool incr_resembles_number(const char *text)
 {
-    static const char *const missing[] = {"n/a", "na", "null", "none", "?", "-"};
+    static const char *const missing[] = {"n/a",     "na", "null", "none", "missing",
+                                          "unknown", "?",  "-",    "--",   "."};
     for (size_t i = 0; i < sizeof missing / sizeof *missing; i++)
         if (strcasecmp(text, missing[i]) == 0)
             return true;
-    if (text[0] == '#' && isupper((unsigned char)text[1]))
-        return true;
-    if (strncmp(text, TYPOGRAPHIC_MINUS, strlen(TYPOGRAPHIC_MINUS)) == 0)
+    if (incr_is_spreadsheet_error(text) ||
+        strncmp(text, TYPOGRAPHIC_MINUS, strlen(TYPOGRAPHIC_MINUS)) == 0)
         return true;
 
     /* Names begin with a letter or are mostly letters; bytes beyond ASCII count as letters. */
     size_t digits = 0, letters = 0;
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        if (c[0] == 0xEF && c[1] == 0xBC && c[2] >= 0x90 && c[2] <= 0x99)
+            digits += 6; /* a full-width one, with room for its own bytes and a point's */
         digits += isdigit(*c) != 0;
         letters += isalpha(*c) || !isascii(*c);
     }

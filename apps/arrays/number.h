@@ -13,6 +13,9 @@ bool incr_text_to_number(const char *text, double *value);
  * size_t becomes SIZE_MAX. */
 bool incr_scan_count(const char **text, size_t *count);
 
+/* Whether `text` is what a spreadsheet writes where a formula failed, in any language. */
+bool incr_is_spreadsheet_error(const char *text);
+
 /* Whether `text`, though no number, stands where one was meant: "1.2x", "$12", "n/a", "#REF!". */
 bool incr_resembles_number(const char *text);
 

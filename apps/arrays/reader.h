@@ -11,9 +11,8 @@
 struct incr_array {
     struct incr_input input;
     const struct incr_reader *reader;
-    void *state;        /* the reader's own: `state_bytes`, zeroed */
-    size_t header_line; /* these two as in struct incr_selection */
-    const char *header_option;
+    void *state; /* the reader's own: `state_bytes`, zeroed */
+    struct incr_selection selection;
 
     struct incr_array_shape shape;
     size_t file_columns;
@@ -24,7 +23,7 @@ struct incr_array {
 /* Functions return 0, or -1 after filling in `error`. */
 struct incr_reader {
     size_t state_bytes;
-    int (*open)(struct incr_array *array, const char *columns, struct incr_file_error *error);
+    int (*open)(struct incr_array *array, struct incr_file_error *error);
     int (*read)(struct incr_array *array, const struct incr_rows *rows,
                 struct incr_file_error *error);
     void (*close)(void *state); /* also after a failed open */

@@ -4,8 +4,10 @@
 
 enum {
     SAMPLE_LINES = 200,
-    /* Titles may hold any punctuation, so a line of only numbers outvotes several of them. */
-    NUMERIC_LINE_VOTES = 16
+    /* Titles may hold any punctuation, so a line of only numbers outvotes several of them, and each
+     * of those outvotes all the lines that may be comments. */
+    LINE_VOTES = SAMPLE_LINES,
+    NUMERIC_LINE_VOTES = 16 * LINE_VOTES
 };
 
 /* In order of precedence: "1,5; 2,5" is divided by its semicolon. */
@@ -18,20 +20,19 @@ enum separator {
     SEPARATOR_COUNT
 };
 
-/* A spreadsheet writes #N/A, #DIV/0! or #NAME? where a number failed: that row is data. */
-static bool is_spreadsheet_error(const char *text)
+const char *incr_skip_mark(const char *text)
 {
-    const size_t length = strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
-    const char after = text[1 + length];
-    return strncmp(text, "#N/A", 4) == 0 || (length > 0 && (after == '!' || after == '?'));
+    text += strspn(text, " \t");
+    text += strspn(text, strncmp(text, "//", 2) == 0 ? "/" : "#%");
+    return text + strspn(text, " \t");
 }
 
-const char *incr_comment_text(const char *line)
+enum incr_mark incr_mark_of(const char *line)
 {
-    line += strspn(line, " \t");
-    if ((line[0] == '#' && !is_spreadsheet_error(line)) || line[0] == '%')
-        return line + 1;
-    return strncmp(line, "//", 2) == 0 ? line + 2 : NULL;
+    const char *text = incr_skip_mark(line);
+    if (text == line + strspn(line, " \t"))
+        return INCR_UNMARKED;
+    return !*text || strchr(" \t", text[-1]) ? INCR_MARK_APART : INCR_MARK_JOINED;
 }
 
 static enum separator separator_of_line(const char *line)
@@ -63,17 +64,19 @@ int incr_find_separator(struct incr_input *input, struct incr_file_error *error)
     size_t votes[SEPARATOR_COUNT] = {0};
     enum separator winner = ONE_COLUMN;
     int status = 0;
-    for (size_t lines = 0;
+    for (size_t lines = 0, marked_lines = 0;
          lines < SAMPLE_LINES && (status = incr_input_next_line(input, error)) > 0;) {
         const char *line = input->line;
-        if (line[strspn(line, " \t")] == '\0' || incr_comment_text(line))
+        const enum incr_mark mark = incr_mark_of(line);
+        if (!*incr_skip_mark(line) || mark == INCR_MARK_APART ||
+            (mark && ++marked_lines >= SAMPLE_LINES))
             continue;
         const bool numeric = line[strspn(line, "0123456789+-.eE,; \t\"")] == '\0';
         const enum separator vote = separator_of_line(line);
-        votes[vote] += numeric ? NUMERIC_LINE_VOTES : 1;
+        votes[vote] += mark ? 1 : numeric ? NUMERIC_LINE_VOTES : LINE_VOTES;
         if (votes[vote] >= votes[winner])
             winner = vote;
-        lines++;
+        lines += !mark;
     }
     incr_input_rewind(input);
 

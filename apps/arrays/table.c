@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "apps/arrays/separator.h"
+#include "apps/arrays/number.h"
 
 struct incr_table {
     struct incr_input *input;
@@ -63,14 +63,17 @@ static void split_line(struct incr_table *table, const char *line)
         table->out_of_memory = true;
 }
 
-/* Splits the row that begins with `start`, and goes on over line ends inside quotes. */
-static int split_row(struct incr_table *table, const char *start, struct incr_file_error *error)
+/* Splits the row that begins on the present line, and goes on over line ends inside quotes. */
+static int split_row(struct incr_table *table, const struct incr_table_row *row,
+                     struct incr_file_error *error)
 {
     struct incr_input *input = table->input;
-    const size_t first_line = input->line_number;
     table->text_bytes = table->count = 0;
     table->row_ended = false;
-    split_line(table, start);
+    split_line(table, input->line);
+    /* A stray quote in a comment would swallow the lines below it. */
+    if (!table->row_ended && row->mark == INCR_MARK_APART)
+        csv_fini(&table->parser, add_cell, end_row, table);
     for (size_t bytes = 0; !table->row_ended && !table->out_of_memory;) {
         const int status = incr_input_next_line(input, error);
         if (status < 0)
@@ -78,10 +81,30 @@ static int split_row(struct incr_table *table, const char *start, struct incr_fi
         bytes += input->line_bytes + 1;
         if (status == 0 || bytes > INCR_MAX_LINE_BYTES)
             return incr_file_fail(error, input->path, "the quote on line %zu is never closed",
-                                  first_line);
+                                  row->line);
         split_line(table, input->line);
     }
     return table->out_of_memory ? incr_file_fail(error, input->path, "out of memory") : 0;
+}
+
+/* Whether a cell of several lines has a number beside a separator, as swallowed rows would. */
+static bool holds_rows(const char *cell, char separator)
+{
+    const char ends[] = {separator, '\n', '"', '\0'};
+    if (!strchr(cell, '\n'))
+        return false;
+    for (const char *piece = cell;; piece++) {
+        char text[64];
+        double value;
+        const size_t length = strcspn(piece, ends);
+        snprintf(text, sizeof text, "%.*s", (int)length, piece);
+        if (((piece > cell && piece[-1] == separator) || piece[length] == separator) &&
+            incr_text_to_number(text, &value))
+            return true;
+        piece += length;
+        if (!*piece)
+            return false;
+    }
 }
 
 static int list_cells(struct incr_table *table, struct incr_table_row *row,
@@ -102,40 +125,51 @@ static int list_cells(struct incr_table *table, struct incr_table_row *row,
         table->cells[i] = cell;
         if (*cell)
             row->width = i + 1;
+        if (table->input->line_number > row->line && holds_rows(cell, table->separator))
+            return incr_file_fail(error, table->input->path,
+                                  "the quote on line %zu is not closed until line %zu, and would "
+                                  "swallow rows; close it or remove it",
+                                  row->line, table->input->line_number);
     }
     return 0;
 }
 
-static int next_row(struct incr_table *table, bool with_comments, struct incr_table_row *row,
+int incr_table_next(struct incr_table *table, struct incr_table_row *row,
                     struct incr_file_error *error)
 {
     struct incr_input *input = table->input;
     int status;
     while ((status = incr_input_next_line(input, error)) > 0) {
-        const char *comment = incr_comment_text(input->line);
-        /* A stray quote in a comment would swallow the lines below it. */
-        if (comment && (!with_comments || strchr(comment, '"')))
-            continue;
-        row->line = input->line_number;
-        if (split_row(table, comment ? comment : input->line, error) != 0 ||
-            list_cells(table, row, error) != 0)
+        const bool is_quoted = input->line[0] == '"';
+        *row = (struct incr_table_row){.line = input->line_number,
+                                       .mark = incr_mark_of(input->line),
+                                       .has_quoted_label =
+                                           is_quoted && input->line[input->line_bytes - 1] != '"',
+                                       .separator = table->separator};
+        if (split_row(table, row, error) != 0 || list_cells(table, row, error) != 0)
             return -1;
+        if (is_quoted && row->count == 1)
+            row->width = 1; /* "" is how pandas writes a missing value in a lone column */
         if (row->width > 0)
             return 1;
     }
     return status;
 }
 
-int incr_table_next(struct incr_table *table, struct incr_table_row *row,
-                    struct incr_file_error *error)
+bool incr_is_comment(const struct incr_table_row *row, struct incr_table_shape shape)
 {
-    return next_row(table, false, row, error);
-}
-
-int incr_table_next_with_comments(struct incr_table *table, struct incr_table_row *row,
-                                  struct incr_file_error *error)
-{
-    return next_row(table, true, row, error);
+    if (!row->mark)
+        return false;
+    size_t numbers = 0;
+    double value;
+    for (size_t i = 0; i < row->width; i++)
+        numbers += incr_text_to_number(i ? row->cells[i] : incr_skip_mark(*row->cells), &value);
+    const bool fits = row->count == shape.cells || incr_row_fits(row->width, shape);
+    /* Blanks divide any sentence into cells. Other separators beside numbers show a row. */
+    const bool by_blanks = row->separator == ' ';
+    if (row->mark == INCR_MARK_JOINED)
+        return !fits && (by_blanks || row->count == 1 || !numbers);
+    return !fits || !numbers || (by_blanks && numbers + 1 < row->width);
 }
 
 struct incr_table *incr_table_open(struct incr_input *input, struct incr_file_error *error)
@@ -160,11 +194,6 @@ struct incr_table *incr_table_open(struct incr_input *input, struct incr_file_er
 const char *incr_table_cell(const struct incr_table_row *row, size_t column)
 {
     return column < row->count ? row->cells[column] : "";
-}
-
-char incr_table_separator(const struct incr_table *table)
-{
-    return table->separator;
 }
 
 void incr_table_rewind(struct incr_table *table)

@@ -105,8 +105,8 @@ void read_matrix(struct incr_array *array, const char *path, struct matrix *matr
 struct right_sides read_right_sides(const char *path, size_t header_line, size_t order,
                                     bool single_precision)
 {
-    struct incr_array *array =
-        incr_require_array(path, (struct incr_selection){NULL, header_line, "--rhs-header"});
+    struct incr_array *array = incr_require_array(
+        path, (struct incr_selection){.header_line = header_line, .header_option = "--rhs-header"});
     const struct incr_array_shape shape = *incr_array_shape(array);
     if (shape.dimensions == 3 ||
         (shape.rows != order && (shape.rows > 1 || shape.columns != order)))

@@ -163,7 +163,7 @@ int main(int argc, char **argv)
 {
     struct settings settings = {0};
     const struct incr_options options = incr_parse_options(argc, argv, &command, &settings);
-    const struct incr_selection selection = {settings.columns, options.header_line, NULL};
+    const struct incr_selection selection = incr_selection_of(&options, settings.columns);
     struct incr_array *array = settings.path ? open_matrix(settings.path, selection) : NULL;
     const size_t generated_order = settings.order ? settings.order : DEFAULT_ORDER;
     const size_t order = array ? incr_array_shape(array)->rows : generated_order;

@@ -2,6 +2,8 @@
 #ifndef INCR_COMMON_OPTIONS_H
 #define INCR_COMMON_OPTIONS_H
 
+#include "apps/arrays/array.h"
+
 #include <argp.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -31,6 +33,12 @@ struct incr_options incr_parse_options(int argc, char **argv, const struct incr_
 
 /* The value of an option like --header: a line's number, or "none". */
 size_t incr_parse_header(const char *option, const char *text);
+
+static inline struct incr_selection incr_selection_of(const struct incr_options *options,
+                                                      const char *columns)
+{
+    return (struct incr_selection){.columns = columns, .header_line = options->header_line};
+}
 
 static inline size_t incr_real_bytes(const struct incr_options *options)
 {

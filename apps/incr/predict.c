@@ -138,6 +138,31 @@ static const struct argp argp = {
         "  incr predict --bsp matmul.json --size 8192",
 };
 
+/* Each size is fitted by itself, so noisy measurements can put two answers out of order. Those to
+ * one question are every `stride`th from `first` on. */
+static void explain_reversals(json_t *predictions, size_t first, size_t stride)
+{
+    const size_t end = json_array_size(predictions);
+    for (size_t i = first; i < end; i += stride) {
+        json_t *larger = json_array_get(predictions, i);
+        const double size = incr_figure_in(larger, "size");
+        const double seconds = incr_figure_in(larger, "seconds");
+        const struct incr_text note = incr_text_in(larger, "note");
+        for (size_t j = first; j < end && !strstr(note.letters, "shorter than"); j += stride) {
+            const json_t *other = json_array_get(predictions, j);
+            if (incr_figure_in(other, "size") < size &&
+                incr_figure_in(other, "seconds") > (1 + 1e-6) * seconds) {
+                json_object_set_new(larger, "note",
+                                    json_sprintf("%s%sshorter than at size %g: the measurements "
+                                                 "nearest to each size disagree",
+                                                 note.letters, *note.letters ? "; " : "",
+                                                 incr_figure_in(other, "size")));
+                break;
+            }
+        }
+    }
+}
+
 static void predict_kernels(const struct settings *settings, json_t *predictions)
 {
     struct incr_timings timings = incr_timings_read(settings->paths, settings->path_count);
@@ -152,6 +177,8 @@ static void predict_kernels(const struct settings *settings, json_t *predictions
                                    incr_json_figure(time.low_seconds),
                                    incr_json_figure(time.high_seconds), "power", time.power,
                                    "points", (json_int_t)series->count, "note", time.doubt));
+        if ((i + 1) % settings->sizes.count == 0)
+            explain_reversals(predictions, i + 1 - settings->sizes.count, 1);
     }
     incr_timings_free(&timings);
 }
@@ -169,38 +196,9 @@ static void predict_runs(const struct settings *settings, json_t *predictions)
         question.size = sizes->count ? sizes->values[i] : 1;
         incr_predict_runs(&question, predictions);
     }
-}
-
-static bool same_in(const json_t *a, const json_t *b, const char *key)
-{
-    const json_t *value = json_object_get(a, key);
-    return !value || json_equal(value, json_object_get(b, key));
-}
-
-/* Each size is fitted by itself, so noisy measurements can put two answers out of order. */
-static void explain_reversals(json_t *predictions)
-{
-    const size_t count = json_array_size(predictions);
-    for (size_t i = 0; i < count; i++) {
-        json_t *larger = json_array_get(predictions, i);
-        const double size = incr_figure_in(larger, "size");
-        const double seconds = incr_figure_in(larger, "seconds");
-        const struct incr_text note = incr_text_in(larger, "note");
-        for (size_t j = 0; j < count && !strstr(note.letters, "shorter than"); j++) {
-            const json_t *other = json_array_get(predictions, j);
-            if (same_in(larger, other, "kernel") && same_in(larger, other, "device") &&
-                same_in(larger, other, "devices") && same_in(larger, other, "unit") &&
-                incr_figure_in(other, "size") < size &&
-                incr_figure_in(other, "seconds") > (1 + 1e-6) * seconds) {
-                json_object_set_new(larger, "note",
-                                    json_sprintf("%s%sshorter than at size %g: the measurements "
-                                                 "nearest to each size disagree",
-                                                 note.letters, *note.letters ? "; " : "",
-                                                 incr_figure_in(other, "size")));
-                break;
-            }
-        }
-    }
+    const size_t sets = sizes->count ? json_array_size(predictions) / sizes->count : 0;
+    for (size_t set = 0; set < sets; set++)
+        explain_reversals(predictions, set, sets);
 }
 
 static void print_time(const json_t *prediction)
@@ -299,8 +297,6 @@ int incr_command_predict(int argc, char **argv)
     } else {
         predict_kernels(&settings, predictions);
     }
-    if (!settings.bsp)
-        explain_reversals(predictions);
 
     if (settings.json)
         incr_print_json(predictions);

@@ -21,9 +21,8 @@ static const double MAX_CENTRE_VALUES = 1 << 30;
 static struct incr_array *open_file(const struct incr_kmeans_settings *settings)
 {
     incr_ranks_require_file(settings->path);
-    struct incr_array *array = incr_require_array(
-        settings->path,
-        (struct incr_selection){settings->columns, settings->common.header_line, NULL});
+    struct incr_array *array =
+        incr_require_array(settings->path, incr_selection_of(&settings->common, settings->columns));
     if (incr_array_shape(array)->dimensions > 2)
         incr_fail("%s has 3 dimensions: reshape it to one row for each point", settings->path);
     return array;

@@ -17,9 +17,8 @@ struct input input_open(const struct settings *settings)
     if (!settings->path)
         return input;
     incr_ranks_require_file(settings->path);
-    input.array = incr_require_array(
-        settings->path,
-        (struct incr_selection){settings->columns, settings->common.header_line, NULL});
+    input.array =
+        incr_require_array(settings->path, incr_selection_of(&settings->common, settings->columns));
     const struct incr_array_shape *shape = incr_array_shape(input.array);
     if (shape->dimensions != 2)
         incr_fail("%s has %d dimension%s, but a grid needs 2", settings->path, shape->dimensions,

@@ -11,33 +11,68 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    INPUTS = INCR_SOLUTION
-};
-
-/* A table with one equation in each line. */
-static bool is_by_equation(const struct incr_array_shape *file)
+static const char *choose_columns(void *context, const char *const *names, size_t count,
+                                  bool is_comment)
 {
-    return file->dimensions == 2 && file->columns == INPUTS && file->rows != INPUTS;
+    struct batch_file *file = context;
+    size_t at[INPUTS];
+    const enum naming naming = find_inputs(names, count, at);
+    if (naming > file->header && (!is_comment || naming > NAMED_IN_OTHER_WORDS))
+        file->header = naming;
+    if (naming != NAMED)
+        return NULL;
+    snprintf(file->columns, sizeof file->columns, "%s,%s,%s,%s", names[at[0]], names[at[1]],
+             names[at[2]], names[at[3]]);
+    return file->columns;
 }
 
-void batch_measure_file(const struct incr_array *array, const char *path,
-                        struct incr_tridiag_shape *shape)
+static enum naming follow_row_labels(struct batch_file *file)
 {
-    const struct incr_array_shape *file = incr_array_shape(array);
+    char *labels[INPUTS];
+    size_t places[INPUTS];
+    for (size_t row = 0; row < INPUTS; row++)
+        labels[row] = incr_format("%s", incr_array_row_label(file->array, row));
+    const enum naming naming = find_inputs((const char *const *)labels, INPUTS, places);
+    for (size_t row = 0; row < INPUTS; row++) {
+        file->places[row] = naming == NAMED ? places[row] : row;
+        free(labels[row]);
+    }
+    return naming;
+}
+
+struct batch_file batch_open(const char *path, struct incr_selection selection,
+                             struct incr_tridiag_shape *shape)
+{
+    struct batch_file file = {.places = {0, 1, 2, 3}};
+    selection.choose = choose_columns;
+    selection.context = &file;
+    file.array = incr_require_array(path, selection);
+    const struct incr_array_shape *size = incr_array_shape(file.array);
+    const bool is_table = size->dimensions == 2;
+    const bool may_be_rows = is_table && size->rows == INPUTS && file.header != NAMED;
+    const enum naming labels = may_be_rows ? follow_row_labels(&file) : UNNAMED;
+    file.is_by_equation = is_table && size->columns == INPUTS && labels != NAMED;
+
     const char *expected = "(4, systems, n): lower, diagonal, upper and right side";
-    if (file->dimensions == 3 && file->planes != INPUTS)
-        incr_fail("%s: the shape is (%zu, %zu, %zu), not %s", path, file->planes,
-                  file->rows / file->planes, file->columns, expected);
-    if (file->dimensions != 3 &&
-        (file->dimensions == 1 || (file->rows != INPUTS && !is_by_equation(file))))
-        incr_fail("%s: the shape is (%zu, %zu), not %s", path, file->rows, file->columns, expected);
-    if (file->dimensions == 2 && file->rows == INPUTS && file->columns == INPUTS)
-        incr_fail("%s: 4 x 4 could hold the diagonals as rows or as columns; save it as a .npy of "
-                  "shape (4, 1, 4)",
+    if (size->dimensions == 3 && size->planes != INPUTS)
+        incr_fail("%s: the shape is (%zu, %zu, %zu), not %s", path, size->planes,
+                  size->rows / size->planes, size->columns, expected);
+    if (size->dimensions != 3 && !may_be_rows && !file.is_by_equation)
+        incr_fail("%s: the shape is (%zu, %zu), not %s", path, size->rows, size->columns, expected);
+    if (file.is_by_equation && may_be_rows)
+        incr_fail("%s: 4 x 4 could hold the diagonals as rows or as columns; name them lower, "
+                  "diagonal, upper and right, or save a .npy of shape (4, 1, 4)",
                   path);
-    shape->count = is_by_equation(file) ? 1 : file->rows / INPUTS;
-    shape->n = is_by_equation(file) ? file->rows : file->columns;
+    if (file.header == NAMED_IN_PART ||
+        (file.is_by_equation && file.header == NAMED_IN_OTHER_WORDS))
+        incr_fail("%s: the header does not say which columns are lower, diagonal, upper and right; "
+                  "name them so, or list them in that order with --columns",
+                  path);
+    if (labels != NAMED && labels != UNNAMED)
+        incr_fail("%s: the rows' labels must be lower, diagonal, upper and right", path);
+    shape->count = file.is_by_equation ? 1 : size->rows / INPUTS;
+    shape->n = file.is_by_equation ? size->rows : size->columns;
+    return file;
 }
 
 size_t batch_value_bytes(const struct batch *batch)
@@ -95,14 +130,16 @@ static void read_equations(const struct batch *batch, struct incr_array *array)
     free(rows.values);
 }
 
-void batch_read(const struct batch *batch, struct incr_array *array)
+void batch_read(const struct batch *batch, const struct batch_file *file)
 {
-    const struct incr_rows rows = {batch->arrays[0], incr_real_type(batch->shape.single_precision),
-                                   0, INPUTS * batch->shape.count, batch->shape.n};
-    if (is_by_equation(incr_array_shape(array)))
-        read_equations(batch, array);
-    else
-        incr_require_rows(array, &rows);
+    const struct incr_tridiag_shape *shape = &batch->shape;
+    if (file->is_by_equation)
+        read_equations(batch, file->array);
+    for (size_t i = 0; !file->is_by_equation && i < INPUTS; i++)
+        incr_require_rows(file->array, &(struct incr_rows){batch->arrays[i],
+                                                           incr_real_type(shape->single_precision),
+                                                           file->places[i] * shape->count,
+                                                           shape->count, shape->n});
 }
 
 static void generate_values(size_t begin, size_t end, void *context)

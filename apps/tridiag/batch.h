@@ -4,6 +4,7 @@
 
 #include "apps/arrays/array.h"
 #include "apps/common/output.h"
+#include "apps/tridiag/names.h"
 #include "codelets/kernels/tridiag/tridiag.h"
 
 struct batch {
@@ -11,14 +12,22 @@ struct batch {
     void *arrays[INCR_TRIDIAG_ARRAYS]; /* one pinned allocation, in this order */
 };
 
+struct batch_file {
+    struct incr_array *array;
+    bool is_by_equation;   /* a table with one equation in each line */
+    size_t places[INPUTS]; /* or else the plane or row of each input */
+    enum naming header;
+    char columns[256]; /* as the header names them */
+};
+
 /* Sets `count` and `n` from a file of shape (4, systems, n), or of one system: (4, n) or (n, 4). */
-void batch_measure_file(const struct incr_array *array, const char *path,
-                        struct incr_tridiag_shape *shape);
+struct batch_file batch_open(const char *path, struct incr_selection selection,
+                             struct incr_tridiag_shape *shape);
 
 struct batch batch_allocate(struct incr_tridiag_shape shape);
 void batch_free(struct batch *batch);
 
-void batch_read(const struct batch *batch, struct incr_array *array);
+void batch_read(const struct batch *batch, const struct batch_file *file);
 
 /* Diagonally dominant systems that depend only on the shape. */
 void batch_generate(const struct batch *batch);

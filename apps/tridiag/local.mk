@@ -20,6 +20,7 @@ incr_tridiag_SOURCES = \
 	apps/tridiag/batch.c apps/tridiag/batch.h \
 	apps/tridiag/check.c apps/tridiag/check.h \
 	apps/tridiag/main.c \
+	apps/tridiag/names.c apps/tridiag/names.h \
 	apps/tridiag/tiled.c apps/tridiag/tiled.h \
 	codelets/kernels/tridiag/codelet.c codelets/kernels/tridiag/codelet.h
 incr_tridiag_CPPFLAGS = $(APP_CPPFLAGS)

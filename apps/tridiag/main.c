@@ -97,19 +97,18 @@ int main(int argc, char **argv)
         .cyclic = settings.cyclic,
         .single_precision = options.single_precision,
     };
-    const struct incr_selection selection = {settings.columns, options.header_line, NULL};
-    struct incr_array *array = settings.path ? incr_require_array(settings.path, selection) : NULL;
-    if (array)
-        batch_measure_file(array, settings.path, &shape);
+    struct batch_file file = {0};
+    if (settings.path)
+        file = batch_open(settings.path, incr_selection_of(&options, settings.columns), &shape);
     struct incr_output *output = incr_output_open(options.output);
 
     incr_runtime_start();
     struct batch batch = batch_allocate(shape);
-    if (array)
-        batch_read(&batch, array);
+    if (file.array)
+        batch_read(&batch, &file);
     else
         batch_generate(&batch);
-    incr_array_close(array);
+    incr_array_close(file.array);
     const struct incr_tiling tiling = choose_tiling(&batch, options.tile);
     const struct incr_loop_spec loop = incr_tridiag_loop(&batch.shape, batch.arrays);
     const struct incr_run run =

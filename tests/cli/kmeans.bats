@@ -218,9 +218,9 @@ assert_true_result() {
     fails_with 2 "--points" squares.csv -k 2 --points 5
 }
 
-@test "a header of numbers is found, or asked about and then given" {
+@test "a header of numbers is asked about, and then given" {
     printf '%s\n' town,1990,2005 Ash,1,10 Elm,2,20 Oak,3,30 >towns.csv
-    kmeans towns.csv -k 1 --columns 2- --centres centre.csv
+    kmeans towns.csv -k 1 --columns 2- --header 1 --centres centre.csv
     [ "$(<centre.csv)" = 2,20 ]
     rm centre.csv
     printf '%s\n' 0 1.5 2.5 >series.csv

@@ -46,6 +46,13 @@ cubic() {
     assert_contains "$output" "6 s"
 }
 
+@test "each of 30,000 kernels gets its answer, whatever its name starts with" {
+    need_part CSV
+    { printf '%s\n' device,kernel,size,seconds '# a note' && seq -f '#1,k%g,10,2' 30000; } >times.csv
+    timeout 60 incr predict times.csv --size 10,20 >predicted
+    [ "$(grep -c '^#1 .* 20 .* 4 s ' predicted)" = 30000 ]
+}
+
 @test "a bad table or command line is refused with the cause" {
     need_part CSV
     printf 'device,kernel,size,ms\ng,k,1,2\n' >times.csv

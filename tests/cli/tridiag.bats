@@ -36,8 +36,28 @@ rounded() {
     printf 'i;a;b;c;d\n1;0;4;1;6\n2;1;4;1;12\n3;1;4;0;14\n' >system.csv
     run -0 incr-tridiag system.csv --columns a,b,c,d -o x.csv
     [ "$(rounded x.csv)" = "1 2 3|" ]
-    run -1 incr-tridiag system.csv
+    cut -d';' -f2- system.csv | tail -n +2 >bare.csv
+    run -0 incr-tridiag bare.csv -o x.csv
+    [ "$(rounded x.csv)" = "1 2 3|" ]
+    run -1 incr-tridiag <(tail -n +2 system.csv)
     assert_contains "$output" "the shape is (3, 5), not (4, systems, n)"
+}
+
+@test "tridiag: names say which column or row is which, or the table is refused" {
+    local header
+    for header in upper,diagonal,lower,right '# Super-diagonal,Main,sub_diag,RHS' c,b,a,d du,d,dl,b; do
+        printf '%s\n' "$header" 1,4,0,6 2,4,1,15 1,4,2,20 0,4,1,19 >system.csv
+        run -0 incr-tridiag system.csv -o x.csv
+        [ "$(rounded x.csv)" = "1 2 3 4|" ]
+    done
+    printf '%s\n' ,0,1,2 right,6,15,16 upper,1,2,0 lower,0,1,2 diagonal,4,4,4 >rows.csv
+    run -0 incr-tridiag rows.csv --header 1 -o x.csv
+    [ "$(rounded x.csv)" = "1 2 3|" ]
+    for header in oben,mitte,unten,rechts '# upper,centre,lower,y'; do
+        printf '%s\n' "$header" 1,4,0,6 2,4,1,15 0,4,2,16 >system.csv
+        run -1 incr-tridiag system.csv
+        assert_contains "$output" "the header does not say which columns"
+    done
 }
 
 @test "tridiag: a zero pivot is reported with its system and row, and nothing is written" {

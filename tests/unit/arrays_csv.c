@@ -44,7 +44,7 @@ static void small_shapes_are_read(void **state)
         {"7", "7", NULL},
         {"My values\n7\n8\n", "7|8", NULL},
         {"a,b\n7,8\n", "7 8", NULL},
-        {"Samples,2\nx,y\n1,2\n3,4\n", "1 2|3 4", NULL},
+        {"My values\n1,5\n2,6\n", "1 5|2 6", NULL},
         {"1.125;0.125\n", "1.125 0.125", NULL},
         {"1.125\t2.125\n", "1.125 2.125", NULL},
         {",0\n0,7\n1,8\n", "7|8", NULL},
@@ -84,9 +84,18 @@ static void a_damaged_first_row_is_no_header(void **state)
         {"x,2,3\n4,5,6\n", "row 1 (line 1), column 1: \"x\"", NULL},
         {"x,y,3\n4,5,6\n", "row 1 (line 1), column 1: \"x\"", NULL},
         {"a,b,c\n1,,3\n4,5,6\n", "row 1 (line 2), column 2: \"\" is empty", NULL},
-        {",2,3\n4,5,6\n", "row 1 (line 1), column 1: \"\" is empty", NULL},
-        {"#REF!,2,3\n4,5,6\n", "\"#REF!\" is not a number", NULL},
+        {",2,3\n4,5,6\n", "whether line 1 is a header or data", NULL},
+        {"#REF!,2,3\n4,5,6\n", "\"#REF!\" is a spreadsheet's error", NULL},
+        {"#NV\n4\n", "\"#NV\" is a spreadsheet's error", NULL},
+        {"x\n#¡VALOR!\n4\n", "\"#¡VALOR!\" is a spreadsheet's error", NULL},
+        {"x,y\nErr:502,Err:502\n4,5\n", "\"Err:502\" is a spreadsheet's error", NULL},
+        {"name,x,y\nAsh,,\nElm,1,2\n", "row 1 (line 2), column 2: \"\" is empty", "x,y"},
+        {"Ash,n/a,n/a\nElm,1,2\n", "row 1 (line 1), column 2: \"n/a\"", "2-"},
+        {"Ash,1\nElm,1,2\nOak,5,3\n", "row 1 (line 1) has 2 cells", "2-"},
+        {"Ash,1,2\nElm,x,y\n3,4,5\n", "row 2 (line 2), column 2: \"x\"", "2-"},
         {"n/a,n/a\n4,5\n", "\"n/a\" is not a number", NULL},
+        {"x\nabout 1.5\n4\n", "\"about 1.5\" is not a number", NULL},
+        {"x\n１．５\n4\n", "row 1 (line 2)", NULL},
         {"1.2x\n4\n", "\"1.2x\" is not a number", NULL},
         {"1,2\n4,5,6\n7,8,9\n", "row 1 (line 1) has 2 cells where other rows have 3", NULL},
         {"1;2;3\n4,5,6\n7,8,9\n", "row 1 (line 1) has 1 cell", NULL},
@@ -110,6 +119,7 @@ static void bad_files_are_refused_with_the_cause(void **state)
         {"x,y,z\n1,2,\n3,4,\n", "column 3: \"\" is empty", NULL},
         {"x,y,\n1,2,3\n", "column 3 has no name", NULL},
         {"1,\"2\n3,4\n", "quote on line 1 is never closed", NULL},
+        {"n,x\na,1\nb,2\nTotal,3\n", "line 4 looks like a row of totals", "x"},
         {"x,y\n", "no row of numbers", NULL},
         {"", "is empty", NULL},
         {"\x1F\x8B", "gunzip", NULL},
@@ -136,24 +146,41 @@ static void the_summary_counts_what_was_left_out(void **state)
     incr_array_close(array);
 }
 
-static void a_header_of_numbers_is_no_data(void **state)
+static void a_marked_line_with_the_tables_shape_is_a_row(void **state)
 {
     (void)state;
     static const struct text_case cases[] = {
-        {"town,1990,2005\nAsh,1,10\nElm,2,20\n", "1 10|2 20", "2-"},
-        {"Towns\n\ntown;2005;1990\nAsh;1,5;10\nElm;2;20\n", "1.5 10|2 20", "2-"},
-        {"id,1990,2005\n7,1,10\n8,2,20\n", "7 1 10|8 2 20", NULL},
-        {",1990,2005\nAsh,1,10\nElm,2,20\n", "1 10|2 20", NULL},
-        {"0,1,2\n1.5,-2.0,3e-05\n", "1.5 -2 3e-05", NULL},
-        {"0,1\nAsh,4\nElm,5\n", "4|5", "2"},
+        {"colour,r,g\n#f00,9,0\nred,8,1\n#0f0,0,9\n", "9 0|8 1|0 9", "r,g"},
+        {"#f00;9;0\n#0f0;0;7\n", "9 0|0 7", "2-"},
+        {"#f00 9 0\nred 8 1\n", "9 0|8 1", "2-"},
+        {"a,9,0\n# 2,8,1\n%b,7,2\n//c,6,3\n", "9 0|8 1|7 2|6 3", "2-"},
+        {"#,x,y\n1,9,0\n2,8,1\n", "1 0|2 1", "#,y"},
+        {"#x,y\n9,0\n# later, warmer\n#note\n8,1\n", "9|8", "x"},
+        {"#made by hand\n9 0 4\n# run 5\n# 1 2 3\n8 1 4\n", "9 0 4|8 1 4", NULL},
+        {"# n = 2\n9\n# later\n8\n", "9|8", NULL},
     };
     assert_values(cases, COUNT(cases));
+    static const struct text_case refused[] = {
+        {"x,y\n1,2\n#NV,4\n", "(line 3), column 1: \"#NV\" is a spreadsheet's error", NULL},
+        {"x\ty\n1\t2\n#BEZUG!\t#NV\n", "\"#BEZUG!\" is a spreadsheet's error", NULL},
+        {"1,2\n####,4\n", "\"####\" is not a number", NULL},
+        {"1,2\n# 3,4\n", "is a row, even after a comment's mark", NULL},
+        {"a,9,0\n#b,8\nc,7,1\n", "row 2 (line 2) has 2 cells", "2-"},
+    };
+    assert_refusals(refused, COUNT(refused));
+}
 
-    struct incr_file_error error;
-    struct incr_array *array = incr_array_open(file_of(cases[2].file, strlen(cases[2].file)),
-                                               (struct incr_selection){0}, &error);
-    assert_contains(incr_array_summary(array), "line 1 is taken as the header (--header none");
-    incr_array_close(array);
+static void a_quote_swallows_no_row(void **state)
+{
+    (void)state;
+    static const struct text_case refused[] = {
+        {"n,x\n\"a,1\nb,2\n\"c\",3\nd,4\n", "quote on line 2 is not closed until line 4", "x"},
+        {"n,x\n\",1\n\",2\nd,4\n", "quote on line 2 is not closed", "x"},
+        {"x,n\n1,\"a\n2,b\"\n3,c\n", "quote on line 2 is not closed", "x"},
+        {"x\n1\n\"\"\n3\n", "row 2 (line 3), column 1: \"\" is empty", NULL},
+    };
+    assert_refusals(refused, COUNT(refused));
+    assert_values(&(struct text_case){"x,n\n1,\"a, b\nc 2\"\n3,5\" disk\n", "1|3", "x"}, 1);
 }
 
 static void an_ordinary_first_row_is_data(void **state)
@@ -177,8 +204,9 @@ static void an_ordinary_first_row_is_data(void **state)
 
 static const char *read_with_header(const struct text_case *text_case, size_t header_line)
 {
-    return read_selection(file_of(text_case->file, strlen(text_case->file)),
-                          (struct incr_selection){text_case->columns, header_line, NULL});
+    return read_selection(
+        file_of(text_case->file, strlen(text_case->file)),
+        (struct incr_selection){.columns = text_case->columns, .header_line = header_line});
 }
 
 static void a_first_row_in_doubt_is_refused_until_an_option_settles_it(void **state)
@@ -186,6 +214,11 @@ static void a_first_row_in_doubt_is_refused_until_an_option_settles_it(void **st
     (void)state;
     /* `expected` is what lies below the first row. */
     static const struct text_case cases[] = {
+        {"town,1990,2005\nAsh,1,10\nElm,2,20\n", "1 10|2 20", "2-"},
+        {",1990,2005\nAsh,1,10\nElm,2,20\n", "1 10|2 20", "2-"},
+        {",0,1\n5,6,7\n8,9,3\n", "6 7|9 3", "2-"},
+        {"0,1,2\n1.5,-2.0,3e-05\n", "1.5 -2 3e-05", NULL},
+        {"0,1\nAsh,4\nElm,5\n", "4|5", "2"},
         {"0\n1.5\n2.5\n", "1.5|2.5", NULL},
         {"0,1\n0.5,0.25\n", "0.5 0.25", NULL},
         {"0,1,2\n3,4,5\n", "3 4 5", NULL},
@@ -204,6 +237,10 @@ static void a_first_row_in_doubt_is_refused_until_an_option_settles_it(void **st
         const char *with_first_row = read_with_header(&cases[i], INCR_NO_HEADER);
         assert_string_equal(strchr(with_first_row, '|') + 1, cases[i].expected);
     }
+    const struct text_case labels = {"x y\n4 1.5 2\n9 3 4\n", NULL, NULL};
+    assert_contains(read_case(&labels), "whether line 1 is a header above row labels or a title");
+    assert_string_equal(read_with_header(&labels, 1), "1.5 2|3 4");
+    assert_string_equal(read_with_header(&labels, INCR_NO_HEADER), "4 1.5 2|9 3 4");
     const struct text_case below_groups = {
         "Place,People,,\ntown,1990,2005,2020\nAsh,900,70,5\nElm,2500,4000,3000\n", NULL, "2-"};
     assert_contains(read_case(&below_groups), "cannot tell whether line 2 is a header or data");
@@ -214,6 +251,7 @@ static void a_header_line_that_is_given_may_hold_anything(void **state)
     (void)state;
     static const struct text_case cases[] = {
         {"9,9,9\n2020-01,2020-02\n1,2\n", "1 2", NULL},
+        {"Samples,2\nx,y\n1,2\n3,4\n", "1 2|3 4", NULL},
         {"7\n5,3\nmm,kg\n1,2\n", "1 2", NULL},
         {"\n\"1990\" \"2005\"\n\"Ash\" 1 10\n", "1 10", "2-"},
         {"\n# 5 3\n0 1\n2 3\n", "0 1|2 3", NULL},
@@ -239,6 +277,9 @@ static void another_kind_of_file_is_called_what_it_is(void **state)
         {BYTES("MATLAB 5.0 MAT-file, Platform\0"), "MATLAB file"},
         {BYTES("MATLAB 7.3 MAT-file, Platform\0"), "MATLAB file"},
         {BYTES("\x89HDF\r\n\x1A\n\0"), "HDF5"},
+        {BYTES("% Iris\n\n@RELATION iris\n@DATA\n1,2\n"), "ARFF"},
+        {BYTES("A title  KEY\n  3  1  1  1  0\nRSA    2  2  2  0\n(16I5)  (16I5)\n 1 2 3\n"),
+         "Harwell"},
         {BYTES("1\0,\0002\0"), "is UTF-16"},
         {BYTES("\0001\0,\0002"), "is UTF-16"},
         {BYTES("\0\0\0\0\0\0\xF0\x3F"), "is no plain text; save it"},
@@ -281,6 +322,8 @@ static void a_table_keeps_its_text(void **state)
     struct incr_table_row row;
     assert_int_equal(incr_table_next(table, &row, &error), 1);
     assert_int_equal(incr_table_next(table, &row, &error), 1);
+    assert_true(incr_is_comment(&row, (struct incr_table_shape){3, 2}));
+    assert_int_equal(incr_table_next(table, &row, &error), 1);
     assert_int_equal(row.line, 3);
     assert_int_equal(row.width, 2);
     assert_string_equal(row.cells[0], "Titan; X");
@@ -299,7 +342,8 @@ int main(void)
         cmocka_unit_test(a_damaged_first_row_is_no_header),
         cmocka_unit_test(bad_files_are_refused_with_the_cause),
         cmocka_unit_test(the_summary_counts_what_was_left_out),
-        cmocka_unit_test(a_header_of_numbers_is_no_data),
+        cmocka_unit_test(a_marked_line_with_the_tables_shape_is_a_row),
+        cmocka_unit_test(a_quote_swallows_no_row),
         cmocka_unit_test(an_ordinary_first_row_is_data),
         cmocka_unit_test(a_first_row_in_doubt_is_refused_until_an_option_settles_it),
         cmocka_unit_test(a_header_line_that_is_given_may_hold_anything),

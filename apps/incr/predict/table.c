@@ -24,33 +24,34 @@ struct reader {
     struct incr_table *table;
     struct incr_table_row row;
     size_t places[COLUMN_COUNT];
-    size_t header_cells;
+    struct incr_table_shape shape; /* the header's */
 };
 
-static bool next_row(struct reader *reader, bool comments_too)
+static bool next_row(struct reader *reader)
 {
     struct incr_file_error error;
-    const int status = comments_too
-                           ? incr_table_next_with_comments(reader->table, &reader->row, &error)
-                           : incr_table_next(reader->table, &reader->row, &error);
+    const int status = incr_table_next(reader->table, &reader->row, &error);
     if (status < 0)
         incr_fail("%s", error.message);
     return status > 0;
 }
 
 /* Returns a bit for each column that the present row names. */
-static unsigned find_columns(const struct incr_table_row *row, size_t *places)
+static unsigned find_columns(const struct incr_table_row *row, size_t *places,
+                             struct incr_table_shape *shape)
 {
+    const bool is_shifted = row->separator == ' ' && row->mark == INCR_MARK_APART;
     unsigned found = 0;
-    for (size_t place = row->width; place-- > 0;) {
-        const char *cell = row->cells[place] + strspn(row->cells[place], "# ");
+    for (size_t place = row->width; place-- > is_shifted;) {
+        const char *cell = incr_skip_mark(row->cells[place]);
         for (enum column column = 0; column < COLUMN_COUNT; column++) {
             if (strcasecmp(cell, column_names[column]) == 0) {
-                places[column] = place;
+                places[column] = place - is_shifted;
                 found |= 1U << column;
             }
         }
     }
+    *shape = (struct incr_table_shape){row->count - is_shifted, row->width - is_shifted};
     return found;
 }
 
@@ -58,9 +59,8 @@ static unsigned find_columns(const struct incr_table_row *row, size_t *places)
 static void read_header(struct reader *reader)
 {
     unsigned most = 0;
-    while (next_row(reader, true)) {
-        const unsigned found = find_columns(&reader->row, reader->places);
-        reader->header_cells = reader->row.count;
+    while (next_row(reader)) {
+        const unsigned found = find_columns(&reader->row, reader->places, &reader->shape);
         if (__builtin_popcount(found) == COLUMN_COUNT)
             return;
         if (__builtin_popcount(found) > __builtin_popcount(most))
@@ -92,7 +92,7 @@ static const char *name_in(const struct reader *reader, enum column column)
  * the thousands of a size. */
 static bool is_ambiguous(const struct reader *reader, enum column column, const char *cell)
 {
-    const char separator = incr_table_separator(reader->table);
+    const char separator = reader->row.separator;
     if (incr_mark_is_ambiguous(cell, ','))
         return column == SIZE || separator == ',';
     return incr_mark_is_ambiguous(cell, '.') && column == SIZE &&
@@ -103,7 +103,7 @@ static bool is_ambiguous(const struct reader *reader, enum column column, const 
 static bool may_be_split(const struct reader *reader, enum column column, const char *cell)
 {
     const char *next = incr_table_cell(&reader->row, reader->places[column] + 1);
-    return incr_table_separator(reader->table) == ',' && reader->row.width > reader->header_cells &&
+    return reader->row.separator == ',' && reader->row.width > reader->shape.cells &&
            !strchr(cell, '.') && isdigit((unsigned char)*next) && !strchr(next, '.');
 }
 
@@ -145,14 +145,17 @@ void incr_timings_add_table(struct incr_timings *timings, const char *path)
         incr_fail("%s", error.message);
     refuse_report(&input);
     read_header(&reader);
-    while (next_row(&reader, false)) {
+    while (next_row(&reader)) {
         /* Tables that were joined repeat their header. */
         size_t places[COLUMN_COUNT];
-        if (__builtin_popcount(find_columns(&reader.row, places)) == COLUMN_COUNT) {
+        struct incr_table_shape shape;
+        if (__builtin_popcount(find_columns(&reader.row, places, &shape)) == COLUMN_COUNT) {
             memcpy(reader.places, places, sizeof places);
-            reader.header_cells = reader.row.count;
+            reader.shape = shape;
             continue;
         }
+        if (incr_is_comment(&reader.row, reader.shape))
+            continue;
         const char *device = name_in(&reader, DEVICE), *kernel = name_in(&reader, KERNEL);
         const double size = number_in(&reader, SIZE), seconds = number_in(&reader, SECONDS);
         incr_timings_add(timings, device, kernel, NULL,

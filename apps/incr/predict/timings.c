@@ -23,12 +23,15 @@ static void *grow(void *items, size_t count, size_t item_bytes)
 static struct incr_series *series_of(struct incr_timings *timings, const char *device,
                                      const char *kernel, const char *unit)
 {
-    for (size_t i = timings->count; i-- > 0;) {
-        struct incr_series *series = &timings->series[i];
-        if (strcmp(series->kernel, kernel) == 0 && strcmp(series->device, device) == 0 &&
-            strcmp(series->unit ? series->unit : "", unit ? unit : "") == 0)
-            return series;
-    }
+    char *key = incr_format("%zu,%zu,%s%s%s", strlen(device), strlen(kernel), device, kernel,
+                            unit ? unit : "");
+    const json_t *place = json_object_get(timings->places, key);
+    if (!place && json_object_set_new_nocheck(timings->places, key,
+                                              json_integer((json_int_t)timings->count)) != 0)
+        incr_fail("out of memory");
+    free(key);
+    if (place)
+        return &timings->series[json_integer_value(place)];
     timings->series = grow(timings->series, timings->count, sizeof *timings->series);
     timings->series[timings->count] =
         (struct incr_series){.device = incr_format("%s", device),
@@ -74,7 +77,7 @@ void incr_timings_add_table(struct incr_timings *timings, const char *path)
 
 struct incr_timings incr_timings_read(char *const *paths, size_t count)
 {
-    struct incr_timings timings = {0};
+    struct incr_timings timings = {.places = json_object()};
     struct incr_report *reports = incr_allocate(count, sizeof *reports);
     size_t report_count = 0;
     bool several_hosts = false;
@@ -103,4 +106,5 @@ void incr_timings_free(struct incr_timings *timings)
         free(timings->series[i].measurements);
     }
     free(timings->series);
+    json_decref(timings->places);
 }

@@ -4,9 +4,12 @@
 
 #include "apps/incr/predict/series.h"
 
+#include <jansson.h>
+
 struct incr_timings {
     size_t count;
     struct incr_series *series; /* in order of first appearance */
+    json_t *places;             /* a hash table of their indices */
 };
 
 /* Ends the program if a file is bad, or if there is no measurement at all. */
