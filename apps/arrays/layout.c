@@ -141,6 +141,17 @@ static bool heads_numbers(const struct search *search)
     return false;
 }
 
+/* A spreadsheet pads a title with separators, so one filled cell is no header. The line just above
+ * the data may lack its last names. */
+static bool has_every_name(const struct incr_table_row *row, struct cells cells,
+                           const struct incr_layout *layout)
+{
+    if (incr_row_fits(row->width, layout->shape))
+        return cells.filled > 1 || layout->shape.width <= 2;
+    return row->count == layout->shape.cells && cells.filled > 1 && !cells.numbers &&
+           row->line + 1 == layout->data_line && !layout->header_line;
+}
+
 /* Finds the header: of several rows (groups, names, units), the fullest. Below them, a row that may
  * be damaged data starts the data. Returns whether the header is short and may be a title. */
 static bool read_heading(struct search *search)
@@ -158,13 +169,7 @@ static bool read_heading(struct search *search)
             most_filled && shape.width == 1 && strpbrk(row->cells[row->width - 1], "0123456789");
         const bool is_words = is_given || (heads_numbers(search) && !is_lone_value &&
                                            2 * cells.numbers <= cells.filled);
-        /* A spreadsheet pads a title with separators, so one filled cell is no header. */
-        const bool is_wide = incr_row_fits(row->width, shape)
-                                 ? cells.filled > 1 || shape.width <= 2
-                                 : row->count == shape.cells && cells.filled > 1 &&
-                                       !cells.numbers && row->line + 1 == layout->data_line &&
-                                       !most_filled;
-        if (is_words && is_wide) {
+        if (is_words && has_every_name(row, cells, layout)) {
             layout->header_line = cells.filled >= most_filled ? row->line : layout->header_line;
             most_filled = cells.filled > most_filled ? cells.filled : most_filled;
             damaged_line = 0;
