@@ -121,13 +121,14 @@ static void complete_size(struct settings *settings)
         settings->height = nearest_side((double)settings->width / aspect);
 }
 
-static void warn_if_too_deep(const double view[INCR_VIEW_LENGTH], bool is_single)
+static void refuse_too_deep(const double view[INCR_VIEW_LENGTH], bool is_single)
 {
     const double epsilon = is_single ? FLT_EPSILON : DBL_EPSILON;
     if (view[INCR_VIEW_STEP_X] < epsilon * fabs(view[INCR_VIEW_LEFT]) ||
         -view[INCR_VIEW_STEP_Y] < epsilon * fabs(view[INCR_VIEW_TOP]))
-        incr_warn("%s precision cannot tell these pixels apart, so the picture will be blocky",
-                  is_single ? "single" : "double");
+        incr_fail_usage("%s precision cannot tell these pixels apart: widen --region, %s",
+                        is_single ? "single" : "double",
+                        is_single ? "or use --precision double" : "or ask for fewer pixels");
 }
 
 /* Each pixel is sampled at its centre. */
@@ -138,7 +139,7 @@ static struct incr_mandelbrot_tile describe_picture(const struct settings *setti
     const double step_y = (region[Y_MIN] - region[Y_MAX]) / (double)settings->height;
     const double view[INCR_VIEW_LENGTH] = {region[X_MIN] + step_x / 2, region[Y_MAX] + step_y / 2,
                                            step_x, step_y};
-    warn_if_too_deep(view, is_single);
+    refuse_too_deep(view, is_single);
     struct incr_mandelbrot_tile whole = {
         .is_single = is_single,
         .max_iterations = (uint32_t)settings->max_iterations,

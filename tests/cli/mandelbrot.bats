@@ -60,7 +60,8 @@ draw_and_check() {
 }
 
 @test "wrong usage names the option" {
-    for wrong in --region=1,2,3 --region=1,0,0,1 --region=0,nan,0,1 --width=0 --height=2.5 \
+    for wrong in --region=1,2,3 --region=1,0,0,1 --region=0,nan,0,1 \
+        --region=1,1.00000000000001,0,1e-14 --width=0 --height=2.5 \
         --max-iterations=-1 --tile=x --precision=half; do
         run -2 incr-mandelbrot "$wrong"
         assert_contains "$output" "incr-mandelbrot: ${wrong%=*}"
