@@ -126,9 +126,10 @@ static void refuse_too_deep(const double view[INCR_VIEW_LENGTH], bool is_single)
     const double epsilon = is_single ? FLT_EPSILON : DBL_EPSILON;
     if (view[INCR_VIEW_STEP_X] < epsilon * fabs(view[INCR_VIEW_LEFT]) ||
         -view[INCR_VIEW_STEP_Y] < epsilon * fabs(view[INCR_VIEW_TOP]))
-        incr_fail_usage("%s precision cannot tell these pixels apart: widen --region, %s",
-                        is_single ? "single" : "double",
-                        is_single ? "or use --precision double" : "or ask for fewer pixels");
+        incr_fail_usage(
+            "--region is too small for %s precision to tell its pixels apart: widen it, %s",
+            is_single ? "single" : "double",
+            is_single ? "or use --precision double" : "or ask for fewer pixels");
 }
 
 /* Each pixel is sampled at its centre. */
