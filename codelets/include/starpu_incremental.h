@@ -45,7 +45,7 @@ typedef struct CUstream_st *incr_cuda_stream;
 /* One turn of a codelet on one OpenCL device. The kit makes it, and it lasts for one callback. */
 struct incr_call {
     cl_command_queue queue; /* enqueue here, and do not wait */
-    void **buffers;         /* the task's, as StarPU passes them; NULL in a warm-up */
+    void **buffers;         /* the task's, each packed and at offset 0; NULL in a warm-up */
     const void *arg;        /* the task's cl_arg; arg_size zero bytes in a warm-up */
 };
 
@@ -89,7 +89,8 @@ int incr_codelet_create_sized(const struct incr_codelet_spec *spec, size_t spec_
 
 /* Makes a codelet, after starpu_init(). The source is built now, once for each device, or loaded
  * from the cache on disk. A device that cannot build or run it is left out, with a message and the
- * compiler's log. Tasks must point at `*codelet` itself, not at a copy.
+ * compiler's log. Nor does a device get a task whose buffers it cannot hold. A copy of the struct
+ * works for as long as `*codelet` exists.
  *
  * Errors: -EINVAL for a wrong `spec`, -ENODEV if no worker can run it, -ENOMEM. */
 static inline int incr_codelet_create(const struct incr_codelet_spec *spec,

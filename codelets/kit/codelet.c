@@ -1,6 +1,7 @@
 /* Turns a CPU function, OpenCL source and a CUDA function into a StarPU codelet. */
 #include "codelets/kit/codelet.h"
 
+#include "codelets/kit/entry.h"
 #include "codelets/kit/message.h"
 #include "codelets/kit/model.h"
 #include "codelets/kit/spec.h"
@@ -84,8 +85,9 @@ static int create(const struct incr_codelet_spec *spec, struct starpu_codelet **
     if (spec->cuda)
         incr_cuda_add(kit, spec);
     tell_mismatch(spec);
-    if (!(kit->codelet.where & (STARPU_OPENCL | STARPU_CUDA)) &&
-        !(spec->cpu && starpu_cpu_worker_get_count() > 0)) {
+    if (kit->codelet.where & (STARPU_OPENCL | STARPU_CUDA)) {
+        incr_entry_open(kit);
+    } else if (!spec->cpu || starpu_cpu_worker_get_count() == 0) {
         incr_kit_message("%s: none of StarPU's workers can run it", spec->name);
         incr_codelet_destroy(&kit->codelet);
         return -ENODEV;
@@ -112,7 +114,9 @@ int incr_codelet_create_sized(const struct incr_codelet_spec *spec, size_t spec_
 void incr_codelet_destroy(struct starpu_codelet *codelet)
 {
     struct incr_kit_codelet *kit = (struct incr_kit_codelet *)codelet;
-    if (kit)
-        incr_opencl_release(kit->opencl);
+    if (!kit)
+        return;
+    incr_entry_close(kit);
+    incr_opencl_release(kit->opencl);
     free(kit);
 }

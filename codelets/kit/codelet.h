@@ -2,18 +2,35 @@
 #ifndef INCR_KIT_CODELET_H
 #define INCR_KIT_CODELET_H
 
-#include <starpu_incremental.h>
+#include "codelets/kit/device.h"
 
 struct incr_kit_codelet {
-    struct starpu_codelet codelet; /* first, so that a task's codelet leads here */
+    struct starpu_codelet codelet; /* first, so that the program's pointer leads here */
     struct incr_opencl_part *opencl;
     void (*cuda)(void *buffers[], void *arg, incr_cuda_stream stream);
+    size_t arg_size; /* if the kit itself passes a task's cl_arg to the kernel */
+    /* By worker, the largest buffer. It is 0 for a device that cannot run the codelet. */
+    double buffer_bytes[STARPU_NMAXWORKERS];
+    struct incr_kit_codelet *next; /* see entry.c */
 };
 
-/* These let the codelet run on the devices that can. On a StarPU without that kind of device they
- * do nothing. Error: -ENOMEM. */
+/* These set `where` and `buffer_bytes` for the devices that can run the codelet. On a StarPU
+ * without that kind of device they do nothing. Error: -ENOMEM. */
 int incr_opencl_add(struct incr_kit_codelet *kit, const struct incr_codelet_spec *spec);
 void incr_cuda_add(struct incr_kit_codelet *kit, const struct incr_codelet_spec *spec);
+
+/* These queue the codelet's work. A failure is fatal. */
+void incr_opencl_run(const struct incr_kit_codelet *kit, const struct incr_queue *queue,
+                     void *buffers[], void *arg);
+void incr_cuda_run(const struct incr_kit_codelet *kit, const struct incr_queue *queue,
+                   void *buffers[], void *arg);
+
+static inline void incr_device_run(const struct incr_kit_codelet *kit,
+                                   const struct incr_queue *queue, void *buffers[], void *arg)
+{
+    (queue->driver == &incr_cuda_driver ? incr_cuda_run : incr_opencl_run)(kit, queue, buffers,
+                                                                           arg);
+}
 
 /* Accepts NULL. */
 void incr_opencl_release(struct incr_opencl_part *part);

@@ -3,46 +3,14 @@
 #include "codelets/kit/message.h"
 #include "codelets/kit/region.h"
 
-/* A piece of partitioned data can start anywhere in its parent's memory, but OpenCL 1.2 has no
- * pointer into a buffer that starts anywhere. The kernel gets a copy of such a piece. */
-struct copy {
-    cl_mem memory;
-    bool is_written;
-};
-
-/* A task may name one piece twice, and the kernel must then see one memory. */
-static cl_uint first_mention(void *const *buffers, cl_uint index)
+static cl_int pass_buffer(void *const *buffers, cl_kernel kernel, cl_uint index)
 {
-    cl_uint first = 0;
-    while (buffers[first] != buffers[index])
-        first++;
-    return first;
-}
-
-static cl_int pass_buffer(const struct incr_call_state *state, cl_kernel kernel, cl_uint index,
-                          struct copy *copies)
-{
-    void *const *buffers = state->call.buffers;
     const struct incr_region region =
         buffers ? incr_region_of(buffers[index]) : (struct incr_region){0};
     if (!buffers || incr_region_is_empty(&region))
         return clSetKernelArg(kernel, index, sizeof(cl_mem), NULL);
-    if (!region.memory)
-        return CL_INVALID_MEM_OBJECT;
-    if (region.offset_bytes == 0)
-        return clSetKernelArg(kernel, index, sizeof(cl_mem), &region.memory);
-
-    struct copy *copy = &copies[first_mention(buffers, index)];
-    copy->is_written |= (state->codelet->modes[index] & STARPU_W) != 0;
-    const cl_int error =
-        copy->memory ? CL_SUCCESS : incr_region_copy_out(state->call.queue, &region, &copy->memory);
-    return error ? error : clSetKernelArg(kernel, index, sizeof(cl_mem), &copy->memory);
-}
-
-static cl_int return_copy(const struct incr_call *call, cl_uint index, cl_mem copy)
-{
-    const struct incr_region region = incr_region_of(call->buffers[index]);
-    return incr_region_copy_back(call->queue, &region, copy);
+    return region.memory ? clSetKernelArg(kernel, index, sizeof(cl_mem), &region.memory)
+                         : CL_INVALID_MEM_OBJECT;
 }
 
 static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, struct incr_range range)
@@ -61,23 +29,12 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, struct inc
 static cl_int launch(const struct incr_call_state *state, cl_kernel kernel, struct incr_range range)
 {
     const cl_uint buffer_count = (cl_uint)state->codelet->nbuffers;
-    struct copy copies[STARPU_NMAXBUFS] = {0};
     cl_int error = CL_SUCCESS;
     for (cl_uint i = 0; !error && i < buffer_count; i++)
-        error = pass_buffer(state, kernel, i, copies);
+        error = pass_buffer(state->call.buffers, kernel, i);
     if (!error && state->arg_size > 0)
         error = clSetKernelArg(kernel, buffer_count, state->arg_size, state->call.arg);
-    if (!error)
-        error = enqueue_range(state->call.queue, kernel, range);
-
-    for (cl_uint i = 0; i < buffer_count; i++) {
-        if (!copies[i].memory)
-            continue;
-        if (!error && copies[i].is_written)
-            error = return_copy(&state->call, i, copies[i].memory);
-        clReleaseMemObject(copies[i].memory);
-    }
-    return error;
+    return error ? error : enqueue_range(state->call.queue, kernel, range);
 }
 
 cl_kernel incr_kernel(const struct incr_call *call, const char *name)

@@ -5,26 +5,27 @@ include_HEADERS += codelets/include/starpu_incremental.h
 lib_LTLIBRARIES += libstarpu-incremental-kit.la
 libstarpu_incremental_kit_la_SOURCES = \
 	codelets/kit/codelet.c codelets/kit/codelet.h \
-	codelets/kit/cuda.c \
+	codelets/kit/cuda.c codelets/kit/device.h \
+	codelets/kit/entry.c codelets/kit/entry.h \
 	codelets/kit/message.c codelets/kit/message.h \
 	codelets/kit/model.c codelets/kit/model.h \
 	codelets/kit/pinned.c codelets/kit/pinned.h \
-	codelets/kit/spec.c codelets/kit/spec.h \
-	codelets/kit/unsized.c
+	codelets/kit/region.c codelets/kit/region.h \
+	codelets/kit/spec.c codelets/kit/spec.h
 if WITH_OPENCL
 libstarpu_incremental_kit_la_SOURCES += \
 	codelets/kit/cache.c codelets/kit/cache.h \
 	codelets/kit/launch.c codelets/kit/launch.h \
 	codelets/kit/mapping.c \
-	codelets/kit/opencl.c \
-	codelets/kit/program.c codelets/kit/program.h \
-	codelets/kit/region.c codelets/kit/region.h
+	codelets/kit/opencl.c codelets/kit/opencl_device.c \
+	codelets/kit/program.c codelets/kit/program.h
 else
 libstarpu_incremental_kit_la_SOURCES += codelets/kit/no_opencl.c
 endif
 libstarpu_incremental_kit_la_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
 libstarpu_incremental_kit_la_LDFLAGS = -version-info $(LIBRARY_VERSION)
-libstarpu_incremental_kit_la_LIBADD = libincr-loop.la $(STARPU_LIBS) $(OPENCL_LIBS) $(CUDA_LIBS)
+libstarpu_incremental_kit_la_LIBADD = libincr-loop.la libincr-file.la \
+	$(STARPU_LIBS) $(OPENCL_LIBS) $(CUDA_LIBS)
 endif
 
 if BUILD_KIT

@@ -2,10 +2,18 @@
 #include "codelets/kit/codelet.h"
 #include "codelets/kit/pinned.h"
 
+const struct incr_driver incr_opencl_driver = {0};
+
 int incr_opencl_add(struct incr_kit_codelet *kit, const struct incr_codelet_spec *spec)
 {
     (void)kit, (void)spec;
     return 0;
+}
+
+void incr_opencl_run(const struct incr_kit_codelet *kit, const struct incr_queue *queue,
+                     void *buffers[], void *arg)
+{
+    (void)kit, (void)queue, (void)buffers, (void)arg;
 }
 
 void incr_opencl_release(struct incr_opencl_part *part)

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     WORKER_NAME_BYTES = 128
@@ -15,7 +16,6 @@ enum {
 struct incr_opencl_part {
     void (*launch)(struct incr_call *call);
     size_t arg_size;
-    bool is_usable[STARPU_MAXOPENCLDEVS];
     struct incr_program programs[STARPU_MAXOPENCLDEVS];
 };
 
@@ -28,24 +28,15 @@ static struct incr_call_state start_call(const struct incr_kit_codelet *kit, int
     return state;
 }
 
-static void run_on_opencl(void *buffers[], void *arg)
+void incr_opencl_run(const struct incr_kit_codelet *kit, const struct incr_queue *queue,
+                     void *buffers[], void *arg)
 {
-    const struct incr_kit_codelet *kit =
-        (const struct incr_kit_codelet *)starpu_task_get_current()->cl;
-    struct incr_call_state state = start_call(kit, starpu_worker_get_devid(starpu_worker_get_id()));
+    struct incr_call_state state = start_call(kit, queue->devid);
     state.call.buffers = buffers;
     state.call.arg = arg;
     kit->opencl->launch(&state.call);
     if (state.error)
         STARPU_OPENCL_REPORT_ERROR(state.error);
-}
-
-static int can_execute(unsigned worker, struct starpu_task *task, unsigned implementation)
-{
-    const struct incr_kit_codelet *kit = (const struct incr_kit_codelet *)task->cl;
-    (void)implementation;
-    return starpu_worker_get_type((int)worker) != STARPU_OPENCL_WORKER ||
-           kit->opencl->is_usable[starpu_worker_get_devid((int)worker)];
 }
 
 static bool has_fp64(int devid)
@@ -90,7 +81,7 @@ static const char *prepare_device(struct incr_kit_codelet *kit,
     return error ? starpu_opencl_error_string(error) : NULL;
 }
 
-static bool prepare_worker(struct incr_kit_codelet *kit, const struct incr_codelet_spec *spec,
+static void prepare_worker(struct incr_kit_codelet *kit, const struct incr_codelet_spec *spec,
                            int worker)
 {
     const int devid = starpu_worker_get_devid(worker);
@@ -102,9 +93,16 @@ static bool prepare_worker(struct incr_kit_codelet *kit, const struct incr_codel
         incr_kit_message("%s runs without %s: %s%s%s", spec->name, name, obstacle, log ? "\n" : "",
                          log ? log : "");
     }
+    const char *strict = getenv("INCR_STRICT");
+    if (log && strict && strcmp(strict, "1") == 0) {
+        incr_kit_message("stopping, since INCR_STRICT is 1");
+        exit(EXIT_FAILURE);
+    }
     free(log);
-    kit->opencl->is_usable[devid] = !obstacle;
-    return !obstacle;
+    if (obstacle)
+        return;
+    kit->codelet.where |= STARPU_OPENCL;
+    kit->buffer_bytes[worker] = incr_opencl_driver.describe(worker).buffer_bytes;
 }
 
 int incr_opencl_add(struct incr_kit_codelet *kit, const struct incr_codelet_spec *spec)
@@ -114,19 +112,9 @@ int incr_opencl_add(struct incr_kit_codelet *kit, const struct incr_codelet_spec
         return -ENOMEM;
     kit->opencl->launch = spec->opencl ? spec->opencl : incr_launch_elementwise;
     kit->opencl->arg_size = spec->arg_size;
-
-    const int worker_count = (int)starpu_opencl_worker_get_count();
-    int usable_count = 0;
-    for (int i = 0; i < worker_count; i++)
-        usable_count +=
-            prepare_worker(kit, spec, starpu_worker_get_by_type(STARPU_OPENCL_WORKER, i));
-    if (usable_count == 0)
-        return 0;
-    kit->codelet.where |= STARPU_OPENCL;
-    kit->codelet.opencl_funcs[0] = run_on_opencl;
-    kit->codelet.opencl_flags[0] = STARPU_OPENCL_ASYNC;
-    if (usable_count < worker_count)
-        kit->codelet.can_execute = can_execute;
+    kit->arg_size = spec->opencl ? 0 : spec->arg_size;
+    for (int i = 0; i < (int)starpu_opencl_worker_get_count(); i++)
+        prepare_worker(kit, spec, starpu_worker_get_by_type(STARPU_OPENCL_WORKER, i));
     return 0;
 }
 

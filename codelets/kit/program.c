@@ -10,6 +10,7 @@ struct build {
     cl_device_id device;
     const char *source;
     const char *options;
+    bool is_cached;
     uint64_t key;
 };
 
@@ -60,8 +61,7 @@ static cl_int compile(const struct build *build, cl_program *handle, char **log)
     error = clBuildProgram(*handle, 1, &build->device, build->options, NULL, NULL);
     if (error)
         *log = read_log(*handle, build->device);
-    /* The key does not cover included files, so a binary made from them could go stale. */
-    else if (!strstr(build->source, "#include"))
+    else if (build->is_cached)
         store_cached(build, *handle);
     return error;
 }
@@ -102,10 +102,11 @@ cl_int incr_program_build(struct incr_program *program, int devid, const char *s
     struct build build = {.source = source, .options = options ? options : ""};
     starpu_opencl_get_context(devid, &build.context);
     starpu_opencl_get_device(devid, &build.device);
+    build.is_cached = incr_cache_covers(source, build.options);
     build.key = incr_cache_key(build.device, source, build.options);
 
     *log = NULL;
-    program->handle = load_cached(&build);
+    program->handle = build.is_cached ? load_cached(&build) : NULL;
     const cl_int error = program->handle ? CL_SUCCESS : compile(&build, &program->handle, log);
     return error ? error : create_kernels(program);
 }

@@ -1,11 +1,10 @@
-/* How the public spec structs grow, while programs built with a shorter one keep running.
+/* How the public spec structs grow, while other languages declare shorter ones.
  *
  * - A spec gets new fields only at its end, where zero means what the spec meant before. They must
  *   not fall in the padding that ended it. A struct inside a spec never grows: give the spec an
  *   array beside it.
  * - NAME(spec, ...) is an inline function in the header, which passes the size that the program was
- *   compiled with to NAME_sized(). That starts with incr_spec_read().
- * - The library also exports NAME itself, for the programs of release 0.1.0: see unsized.c. */
+ *   compiled with to NAME_sized(). That starts with incr_spec_read(). */
 #ifndef INCR_KIT_SPEC_H
 #define INCR_KIT_SPEC_H
 

@@ -32,6 +32,34 @@ setup() {
     [ "$(kit-scale 7)" = 28 ]
 }
 
+@test "a kernel is never stale, however it includes a file" {
+    echo '#define FACTOR 1' >k.h
+    [ "$(kit-scale FACTOR '#  include "k.h"' "-I$PWD")" = 4 ]
+    echo '#define FACTOR 2' >k.h
+    [ "$(kit-scale FACTOR '#  include "k.h"' "-I$PWD")" = 8 ]
+    for directive in $'%:/**/inc\\\nlude"k.h"' '#import "k.h"'; do
+        [ "$(kit-scale FACTOR "$directive" "-I$PWD")" = 8 ]
+    done
+    [ ! -e "$kernels" ]
+    [ "$(kit-scale 5 '/* nothing important is included */' "-I$PWD")" = 20 ]
+    [ -d "$kernels" ]
+}
+
+@test "the cache stays below 128 MiB, and drops what was used longest ago" {
+    [ "$(kit-scale 5)" = 20 ]
+    reused=("$kernels"/*)
+    touch -d '5 days ago' "${reused[0]}"
+    for age in 1 2 3; do
+        truncate -s 50M "$kernels/$age.bin"
+        touch -d "$age days ago" "$kernels/$age.bin"
+    done
+    [ "$(kit-scale 5)" = 20 ]
+    [ "$(kit-scale 7)" = 28 ]
+    [ -e "${reused[0]}" ]
+    [ -e "$kernels/2.bin" ]
+    [ ! -e "$kernels/3.bin" ]
+}
+
 @test "a cache that cannot be written is no error" {
     touch cache
     [ "$(kit-scale 5)" = 20 ]
@@ -43,6 +71,8 @@ setup() {
     [ "$output" = 12 ]
     assert_contains "$stderr" "scale runs without OpenCL"
     assert_contains "$stderr" misspelt_name
+    INCR_STRICT=1 run -1 kit-scale misspelt_name
+    assert_contains "$output" "stopping, since INCR_STRICT is 1"
 
     opencl_only
     run -1 kit-scale misspelt_name

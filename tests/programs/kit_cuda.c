@@ -1,28 +1,34 @@
 /* Usage: kit-cuda opencl|cuda|failing|failing-warm-up
- * Copies a vector in a codelet that has that code beside its CPU function, and prints where it
- * ran. Its `cuda` function only copies, so it works on the mock device as on a real one. */
+ * Copies the halves of a matrix in a codelet that has that code beside its CPU function, and prints
+ * where it ran. Its `cuda` function only copies, so it works on the mock device as on a real one.
+ */
 #include <starpu_incremental.h>
 
 #include <stdio.h>
 #include <string.h>
 
 enum {
-    LENGTH = 1000
+    SIDE = 30,
+    HALF_BYTES = SIDE * SIDE / 2 * sizeof(int)
 };
 
 static int warm_ups;
 
 static void copy_on_cpu(void *buffers[], void *arg)
 {
-    memcpy((void *)STARPU_VECTOR_GET_PTR(buffers[1]), (void *)STARPU_VECTOR_GET_PTR(buffers[0]),
-           *(const size_t *)arg);
+    (void)arg;
+    for (size_t row = 0; row < SIDE; row++)
+        memcpy((int *)STARPU_MATRIX_GET_PTR(buffers[1]) + row * SIDE,
+               (int *)STARPU_MATRIX_GET_PTR(buffers[0]) + row * SIDE, HALF_BYTES / SIDE);
 }
 
+/* On a device the halves are packed. */
 static void copy_on_cuda(void *buffers[], void *arg, cudaStream_t stream)
 {
-    cudaMemcpyAsync((void *)STARPU_VECTOR_GET_PTR(buffers[1]),
-                    (void *)STARPU_VECTOR_GET_PTR(buffers[0]), *(const size_t *)arg,
-                    cudaMemcpyDeviceToDevice, stream);
+    (void)arg;
+    cudaMemcpyAsync((void *)STARPU_MATRIX_GET_PTR(buffers[1]),
+                    (void *)STARPU_MATRIX_GET_PTR(buffers[0]), HALF_BYTES, cudaMemcpyDeviceToDevice,
+                    stream);
 }
 
 static void warm_up(cudaStream_t stream)
@@ -57,26 +63,29 @@ static struct incr_codelet_spec choose_spec(const char *code)
     return spec;
 }
 
-static bool copies(struct starpu_codelet *codelet, uint32_t where)
+static bool copies(struct starpu_codelet *codelet, int worker)
 {
-    size_t size_bytes = LENGTH * sizeof(int);
-    int *values[2];
-    struct starpu_task *task = starpu_task_create();
+    struct starpu_data_filter halves = {.filter_func = starpu_matrix_filter_block, .nchildren = 2};
+    int *values[2], status = 0;
     starpu_data_handle_t handles[2];
     for (int i = 0; i < 2; i++) {
-        values[i] = incr_pinned_alloc(size_bytes);
-        memset(values[i], i + 1, size_bytes);
-        starpu_vector_data_register(&handles[i], STARPU_MAIN_RAM, (uintptr_t)values[i], LENGTH,
-                                    sizeof(int));
-        task->handles[i] = handles[i];
+        values[i] = incr_pinned_alloc(2 * HALF_BYTES);
+        for (int cell = 0; cell < SIDE * SIDE; cell++)
+            values[i][cell] = i == 0 ? cell : -1;
+        starpu_matrix_data_register(&handles[i], STARPU_MAIN_RAM, (uintptr_t)values[i], SIDE, SIDE,
+                                    SIDE, sizeof(int));
+        starpu_data_fetch_on_node(handles[i], starpu_worker_get_memory_node(worker), 0);
+        starpu_data_partition(handles[i], &halves);
     }
-    task->cl = codelet;
-    task->cl_arg = &size_bytes;
-    task->where = (int32_t)where;
-    const int status = starpu_task_submit(task);
-    starpu_data_unregister(handles[0]);
-    starpu_data_unregister(handles[1]);
-    const bool is_right = status == 0 && memcmp(values[0], values[1], size_bytes) == 0;
+    for (int half = 0; half < 2; half++)
+        status |= starpu_task_insert(codelet, STARPU_R, starpu_data_get_child(handles[0], half),
+                                     STARPU_W, starpu_data_get_child(handles[1], half),
+                                     STARPU_EXECUTE_ON_WORKER, worker, 0);
+    for (int i = 0; i < 2; i++) {
+        starpu_data_unpartition(handles[i], STARPU_MAIN_RAM);
+        starpu_data_unregister(handles[i]);
+    }
+    const bool is_right = status == 0 && memcmp(values[0], values[1], 2 * HALF_BYTES) == 0;
     incr_pinned_free(values[0]);
     incr_pinned_free(values[1]);
     return is_right;
@@ -93,7 +102,8 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     starpu_resume();
     const bool on_cuda = codelet->where & STARPU_CUDA;
-    const bool is_right = copies(codelet, on_cuda ? STARPU_CUDA : STARPU_CPU);
+    const bool is_right = copies(
+        codelet, starpu_worker_get_by_type(on_cuda ? STARPU_CUDA_WORKER : STARPU_CPU_WORKER, 0));
     printf("%s, %d warm-ups\n", on_cuda ? "CUDA" : "CPU", warm_ups);
     starpu_shutdown();
     incr_codelet_destroy(codelet);

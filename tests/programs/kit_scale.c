@@ -1,4 +1,4 @@
-/* Usage: kit-scale FACTOR
+/* Usage: kit-scale FACTOR [PREAMBLE [BUILD_OPTIONS]]
  * Multiplies a vector by 3 on a CPU, or on a device by FACTOR, which is pasted into the kernel.
  * Prints the last element, which was 4. */
 #include <starpu_incremental.h>
@@ -19,13 +19,17 @@ static void scale_on_cpu(void *buffers[], void *arg)
 
 int main(int argc, char **argv)
 {
-    if (argc != 2 || starpu_init(NULL) != 0)
+    if (argc < 2 || starpu_init(NULL) != 0)
         return 2;
     char source[256];
     snprintf(source, sizeof source,
-             "__kernel void scale(__global int *v) { v[get_global_id(0)] *= %s; }", argv[1]);
-    const struct incr_codelet_spec spec = {
-        .name = "scale", .modes = {STARPU_RW}, .cpu = scale_on_cpu, .source = source};
+             "%s\n__kernel void scale(__global int *v) { v[get_global_id(0)] *= %s; }",
+             argc > 2 ? argv[2] : "", argv[1]);
+    const struct incr_codelet_spec spec = {.name = "scale",
+                                           .modes = {STARPU_RW},
+                                           .cpu = scale_on_cpu,
+                                           .source = source,
+                                           .build_options = argc > 3 ? argv[3] : NULL};
     struct starpu_codelet *codelet = NULL;
     if (incr_codelet_create(&spec, &codelet) != 0) {
         starpu_shutdown();

@@ -99,6 +99,16 @@ cudaError_t cudaFree(void *memory)
     return cudaSuccess;
 }
 
+cudaError_t cudaMallocAsync(void **memory, size_t size, cudaStream_t stream)
+{
+    return cudaMalloc(memory, size);
+}
+
+cudaError_t cudaFreeAsync(void *memory, cudaStream_t stream)
+{
+    return cudaFree(memory);
+}
+
 cudaError_t cudaHostAlloc(void **memory, size_t size, unsigned flags)
 {
     return cudaMalloc(memory, size);

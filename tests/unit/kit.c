@@ -3,7 +3,6 @@
 
 #include "tests/unit/with_starpu.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -15,7 +14,8 @@
 
 enum {
     LENGTH = 21,
-    PIECES = 3
+    PIECES = 3,
+    DEVICE_BYTES = 1 << 20 /* as main() limits it */
 };
 
 static const char ADD_SOURCE[] = "__kernel void add(__global int *v, int amount)"
@@ -111,6 +111,131 @@ static void runs_on_pieces_of_partitioned_data(void **state)
     incr_codelet_destroy(codelet);
 }
 
+static void works_when_copied(void **state)
+{
+    (void)state;
+    struct starpu_codelet *codelet = create(add_spec());
+    struct starpu_codelet *copy = malloc(sizeof *copy);
+    assert_non_null(copy);
+    *copy = *codelet;
+    copy->name = "copy";
+    int values[LENGTH];
+    starpu_data_handle_t handle = register_values(values);
+    submit(copy, handle, 100, STARPU_OPENCL);
+    starpu_data_unregister(handle);
+    assert_int_equal(values[LENGTH - 1], LENGTH + 99);
+    starpu_task_wait_for_all();
+    free(copy);
+    incr_codelet_destroy(codelet);
+}
+
+static void add_one(struct incr_call *call)
+{
+    incr_launch(call, "one", (struct incr_range){.global = {1}});
+}
+
+static void clear(struct incr_call *call)
+{
+    incr_launch(call, "clear", (struct incr_range){.global = {1}});
+}
+
+static void merge(struct incr_call *call)
+{
+    incr_launch(call, "merge", (struct incr_range){.global = {1}});
+}
+
+static void initialises_a_reduction(void **state)
+{
+    (void)state;
+    const char *source = "__kernel void one(__global int *v) { *v += 1; }"
+                         "__kernel void clear(__global int *v) { *v = 0; }"
+                         "__kernel void merge(__global int *v, __global int *w) { *v += *w; }";
+    struct starpu_codelet *codelets[] = {
+        create(
+            (struct incr_codelet_spec){"one", {STARPU_REDUX}, .source = source, .opencl = add_one}),
+        create((struct incr_codelet_spec){"clear", {STARPU_W}, .source = source, .opencl = clear}),
+        create((struct incr_codelet_spec){
+            "merge", {STARPU_RW | STARPU_COMMUTE, STARPU_R}, .source = source, .opencl = merge})};
+    int sum = 5;
+    starpu_data_handle_t handle = NULL;
+    starpu_variable_data_register(&handle, STARPU_MAIN_RAM, (uintptr_t)&sum, sizeof sum);
+    starpu_data_set_reduction_methods(handle, codelets[2], codelets[1]);
+    for (int i = 0; i < 10; i++)
+        assert_int_equal(starpu_task_insert(codelets[0], STARPU_REDUX, handle, 0), 0);
+    starpu_data_unregister(handle);
+    assert_int_equal(sum, 15);
+    starpu_task_wait_for_all();
+    for (size_t i = 0; i < 3; i++)
+        incr_codelet_destroy(codelets[i]);
+}
+
+static void note_call(struct incr_call *call)
+{
+    ++*(int *)call->arg;
+}
+
+static void any_number_of_codelets_can_exist(void **state)
+{
+    static struct starpu_codelet *codelets[600];
+    const int count = sizeof codelets / sizeof(struct starpu_codelet *);
+    int calls = 0;
+    (void)state;
+    for (int i = 0; i < count; i++) {
+        codelets[i] = create((struct incr_codelet_spec){"note", .opencl = note_call});
+        if (i % 100 == 99)
+            assert_int_equal(
+                starpu_task_insert(codelets[i], STARPU_CL_ARGS_NFREE, &calls, sizeof calls, 0), 0);
+    }
+    starpu_task_wait_for_all();
+    assert_int_equal(calls, count / 100);
+    for (int i = 0; i < count; i++)
+        incr_codelet_destroy(codelets[i]);
+}
+
+static int insert_on_device(struct starpu_codelet *codelet, starpu_data_handle_t handle, int kind)
+{
+    static int amount = 1;
+    struct starpu_task *task =
+        starpu_task_build(codelet, STARPU_RW, handle, kind, &amount, sizeof amount, 0);
+    task->where = STARPU_OPENCL;
+    task->cl_arg_free = kind == STARPU_VALUE;
+    task->destroy = 0;
+    task->synchronous = 1;
+    const int status = starpu_task_submit(task);
+    starpu_task_destroy(task);
+    return status;
+}
+
+static void a_device_gets_no_task_that_it_cannot_hold(void **state)
+{
+    static int values[DEVICE_BYTES / sizeof(int) + 1];
+    const size_t length = sizeof values / sizeof *values;
+    (void)state;
+    struct starpu_codelet *codelet = create(add_spec());
+    starpu_data_handle_t handle = NULL;
+    starpu_vector_data_register(&handle, STARPU_MAIN_RAM, (uintptr_t)values, length, sizeof(int));
+    assert_int_equal(insert_on_device(codelet, handle, STARPU_CL_ARGS_NFREE), -ENODEV);
+    for (int i = 0; i < 20; i++)
+        submit(codelet, handle, 1, STARPU_CPU | STARPU_OPENCL);
+    starpu_data_unregister(handle);
+    assert_int_equal(values[length - 1], 20);
+    starpu_task_wait_for_all();
+    incr_codelet_destroy(codelet);
+}
+
+static void a_kernel_never_takes_packed_values_for_its_argument(void **state)
+{
+    (void)state;
+    struct starpu_codelet *codelet = create(add_spec());
+    int values[LENGTH];
+    starpu_data_handle_t handle = register_values(values);
+    assert_int_equal(insert_on_device(codelet, handle, STARPU_VALUE), -ENODEV);
+    assert_int_equal(insert_on_device(codelet, handle, STARPU_CL_ARGS_NFREE), 0);
+    starpu_data_unregister(handle);
+    assert_int_equal(values[0], 1);
+    incr_codelet_destroy(codelet);
+}
+
 static void launch_missing_kernel(struct incr_call *call)
 {
     assert_null(call->buffers);
@@ -151,18 +276,16 @@ static void refuses_a_wrong_spec(void **state)
 static void reads_no_more_of_a_spec_than_the_program_has(void **state)
 {
     (void)state;
-    /* What a program of release 0.1.0 calls. */
-    int (*unsized)(const struct incr_codelet_spec *, struct starpu_codelet **) =
-        dlsym(RTLD_DEFAULT, "incr_codelet_create");
     const struct incr_codelet_spec empty = {.name = "empty"}, add = add_spec();
     const size_t old_bytes = offsetof(struct incr_codelet_spec, cuda);
     struct incr_codelet_spec old;
     struct starpu_codelet *codelet = NULL;
     memset(&old, 0xff, sizeof old);
     memcpy(&old, &empty, old_bytes);
-    assert_int_equal(unsized(&old, &codelet), -EINVAL); /* it has no code, not even `cuda` */
+    /* It has no code, not even `cuda`. */
+    assert_int_equal(incr_codelet_create_sized(&old, old_bytes, &codelet), -EINVAL);
     memcpy(&old, &add, old_bytes);
-    assert_int_equal(unsized(&old, &codelet), 0);
+    assert_int_equal(incr_codelet_create_sized(&old, old_bytes, &codelet), 0);
     incr_codelet_destroy(codelet);
 }
 
@@ -198,11 +321,17 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_on_both_kinds_of_worker_in_pinned_memory),
         cmocka_unit_test(runs_on_pieces_of_partitioned_data),
+        cmocka_unit_test(works_when_copied),
+        cmocka_unit_test(initialises_a_reduction),
+        cmocka_unit_test(any_number_of_codelets_can_exist),
+        cmocka_unit_test(a_device_gets_no_task_that_it_cannot_hold),
+        cmocka_unit_test(a_kernel_never_takes_packed_values_for_its_argument),
         cmocka_unit_test(leaves_out_a_device_whose_warm_up_fails),
         cmocka_unit_test(refuses_a_wrong_spec),
         cmocka_unit_test(reads_no_more_of_a_spec_than_the_program_has),
         cmocka_unit_test(takes_a_later_spec_unless_it_sets_an_unknown_field),
         cmocka_unit_test(gives_aligned_memory_or_none),
     };
+    setenv("STARPU_LIMIT_OPENCL_MEM", "1", 1);
     return cmocka_run_group_tests(tests, start_starpu, stop_starpu);
 }
