@@ -1,10 +1,8 @@
 # estimate/, graph/, plan/ and place/ are plain C, which the tests and `incr predict` link without StarPU.
-noinst_LTLIBRARIES += libincr-estimate.la libincr-place.la libincr-split.la
-
-libincr_split_la_SOURCES = scheduler/report/split.c scheduler/report/split.h
-libincr_split_la_LIBADD = -lm
+noinst_LTLIBRARIES += libincr-estimate.la libincr-place.la
 
 libincr_estimate_la_SOURCES = \
+	scheduler/plan/share.c scheduler/plan/share.h \
 	scheduler/estimate/average.c scheduler/estimate/average.h \
 	scheduler/estimate/constants.h \
 	scheduler/estimate/fit.c scheduler/estimate/fit.h \
@@ -66,7 +64,7 @@ libstarpu_incremental_la_SOURCES = \
 	scheduler/starpu/tracing.c scheduler/starpu/tracing.h \
 	scheduler/starpu/load.c
 libstarpu_incremental_la_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS)
-libstarpu_incremental_la_LIBADD = libincr-place.la libincr-split.la libincr-witness.la libincr-file.la \
+libstarpu_incremental_la_LIBADD = libincr-place.la libincr-witness.la libincr-file.la \
 	$(STARPU_LIBS) $(HWLOC_LIBS) $(JANSSON_LIBS)
 
 include scheduler/file/local.mk

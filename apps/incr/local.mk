@@ -50,7 +50,7 @@ incr_SOURCES = \
 incr_places = -DINCR_BIN_TO_LIB='"$(shell realpath -m --relative-to='$(bindir)' '$(libdir)')"'
 incr_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) $(STARPU_CFLAGS) $(OPENCL_CFLAGS) \
 	$(incr_places)
-incr_LDADD = libincr-program.la libincr-estimate.la libincr-split.la \
+incr_LDADD = libincr-program.la libincr-estimate.la \
 	$(JANSSON_LIBS) $(HWLOC_LIBS) $(OPENCL_LIBS) -lm
 LINT_CPPFLAGS += $(incr_places)
 
@@ -90,4 +90,4 @@ unit_tests += tests/unit/fit tests/unit/split
 tests_unit_fit_SOURCES = tests/unit/fit.c
 tests_unit_fit_LDADD = libincr-estimate.la $(CMOCKA_LIBS)
 tests_unit_split_SOURCES = tests/unit/split.c
-tests_unit_split_LDADD = libincr-split.la $(CMOCKA_LIBS) -lm
+tests_unit_split_LDADD = libincr-estimate.la $(CMOCKA_LIBS) -lm

@@ -1,7 +1,7 @@
 #include "scheduler/report/limit.h"
 
 #include "scheduler/graph/meter.h"
-#include "scheduler/report/split.h"
+#include "scheduler/plan/share.h"
 
 #include <math.h>
 #include <stdlib.h>

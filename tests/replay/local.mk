@@ -23,5 +23,5 @@ tests_bench_decisions_LDADD = libincr-replay.la
 unit_tests += tests/unit/causes
 tests_unit_causes_SOURCES = tests/unit/causes.c scheduler/report/limit.c scheduler/report/run.c
 tests_unit_causes_CPPFLAGS = $(AM_CPPFLAGS)
-tests_unit_causes_LDADD = libincr-split.la $(REPLAY_LIBS)
+tests_unit_causes_LDADD = $(REPLAY_LIBS)
 endif

@@ -1,4 +1,4 @@
-#include "scheduler/report/split.h"
+#include "scheduler/plan/share.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -59,9 +59,81 @@ static void random_splits_meet_their_dual_bound(void **state)
     }
 }
 
+static void parties_end_whole_units_together_within_their_room(void **state)
+{
+    (void)state;
+    struct incr_party parties[] = {{3, .most_units = INFINITY},
+                                   {1, .most_units = INFINITY},
+                                   {0, .most_units = INFINITY},
+                                   {5, .most_units = 0}};
+    uint64_t shares[4];
+    assert_float_equal(incr_share(parties, 4, 400, shares), 100, 1e-6);
+    assert_memory_equal(shares, ((uint64_t[]){300, 100, 0, 0}), sizeof shares);
+    assert_float_equal(incr_share(parties, 4, 400, NULL), 100, 0.1);
+
+    parties[1].start_us = 40;
+    assert_float_equal(incr_share(parties, 4, 400, shares), 110, 1e-6);
+    parties[0].most_units = 250;
+    assert_float_equal(incr_share(parties, 4, 400, shares), 190, 1e-6);
+    parties[1].most_units = 100;
+    assert_true(isinf(incr_share(parties, 4, 400, shares)));
+    assert_memory_equal(shares, ((uint64_t[]){250, 100, 0, 0}), sizeof shares);
+    assert_true(incr_share(parties, 4, 0, shares) == 0 && shares[0] == 0);
+}
+
+/* Each unit in turn goes to the party that would end it first, which is the best that can be. */
+static void one_job_is_shared_as_well_as_can_be(void **state)
+{
+    enum {
+        PARTIES = 5
+    };
+    unsigned seed = 1;
+    (void)state;
+    for (int trial = 0; trial < 500; trial++) {
+        struct incr_party parties[PARTIES];
+        for (int p = 0; p < PARTIES; p++) {
+            const double rate = (1 + rand_r(&seed) % 3) / 7.0;
+            parties[p] =
+                (struct incr_party){rate, p ? rand_r(&seed) % 30 : INFINITY, rand_r(&seed) % 2 * 9,
+                                    rand_r(&seed) % 3 * 20, rand_r(&seed) % 2 * rate / 4};
+        }
+        const uint64_t units = 1 + rand_r(&seed) % 100;
+        double taken[PARTIES] = {0}, best_us = 0, end_us = 0;
+        for (uint64_t unit = 0; unit < units; unit++) {
+            int best = 0;
+            for (int p = 1; p < PARTIES; p++)
+                if (incr_party_end_us(&parties[p], taken[p] + 1) <
+                    incr_party_end_us(&parties[best], taken[best] + 1))
+                    best = p;
+            best_us = incr_party_end_us(&parties[best], ++taken[best]);
+        }
+        uint64_t shares[PARTIES], sum = 0;
+        assert_float_equal(incr_share(parties, PARTIES, units, shares), best_us, 1e-3);
+        for (int p = 0; p < PARTIES; p++) {
+            sum += shares[p];
+            end_us = fmax(end_us, incr_party_end_us(&parties[p], (double)shares[p]));
+        }
+        assert_int_equal(sum, units);
+        assert_float_equal(end_us, best_us, 1e-3);
+    }
+}
+
+static void a_move_must_gain_clearly_and_repay_itself(void **state)
+{
+    (void)state;
+    assert_true(incr_share_move_pays(100, 90, 0.05, 99, 10));
+    assert_false(incr_share_move_pays(100, 90, 0.05, 101, 10));
+    assert_false(incr_share_move_pays(100, 90, 0.2, 0, 10));
+    assert_false(incr_share_move_pays(100, 99, 0, 0, 10));
+    assert_true(incr_share_move_pays(INFINITY, 90, 0, 1e9, 1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(parties_end_whole_units_together_within_their_room),
+        cmocka_unit_test(one_job_is_shared_as_well_as_can_be),
+        cmocka_unit_test(a_move_must_gain_clearly_and_repay_itself),
         cmocka_unit_test(one_job_is_shared_by_speed),
         cmocka_unit_test(each_device_takes_what_it_is_relatively_best_at),
         cmocka_unit_test(a_job_that_nobody_can_do_never_ends),

@@ -3,7 +3,7 @@
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/incr/print.h"
-#include "scheduler/report/split.h"
+#include "scheduler/plan/share.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,13 +1,87 @@
-/* A linear programme, solved by the simplex method. Device d does the share x[j][d] of job j:
+#include "scheduler/plan/share.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* ---- One job ---- */
+
+/* As a part of a run: too little to move data for. */
+static const double SMALL_GAIN = 0.02;
+/* For each run so far: what is repeated at all is usually repeated often. */
+static const double RUNS_TO_COME = 4;
+static const double ROUGH_TIME = 1e-3, EXACT_TIME = 1e-13;
+
+double incr_party_end_us(const struct incr_party *party, double units)
+{
+    if (units == 0 || units > party->most_units)
+        return units == 0 ? 0 : INFINITY;
+    return party->start_us + fmin(units / party->early_units_per_us,
+                                  fmax(party->least_us, units / party->units_per_us));
+}
+
+double incr_parties_units(const struct incr_party *parties, size_t count, double time_us)
+{
+    double units = 0;
+    for (const struct incr_party *party = parties; party < parties + count; party++) {
+        const double own_us = time_us - party->start_us;
+        const double rate =
+            own_us < party->least_us ? party->early_units_per_us : party->units_per_us;
+        if (own_us > 0 && rate > 0)
+            units += floor(own_us * rate < party->most_units ? own_us * rate : party->most_units);
+    }
+    return units;
+}
+
+/* By bisection. Parties that would end one more unit at the very same time are served in order. */
+double incr_share(const struct incr_party *parties, size_t count, uint64_t units, uint64_t *shares)
+{
+    double rate = 0;
+    for (size_t p = 0; p < count; p++)
+        rate += parties[p].units_per_us;
+    const bool fits = incr_parties_units(parties, count, INFINITY) >= (double)units;
+    double early_us = 0, late_us = !fits ? INFINITY : units > 0 ? (double)units / rate : 0;
+    while (fits && incr_parties_units(parties, count, late_us) < (double)units) {
+        early_us = late_us;
+        late_us = late_us > 0 ? 2 * late_us : 1;
+    }
+    for (double step_us;
+         (step_us = late_us - early_us) > (shares ? EXACT_TIME : ROUGH_TIME) * late_us;) {
+        const double middle_us = early_us + step_us / 2;
+        if (middle_us == early_us)
+            break;
+        *(incr_parties_units(parties, count, middle_us) < (double)units ? &early_us : &late_us) =
+            middle_us;
+    }
+    uint64_t left = shares ? units - (uint64_t)incr_parties_units(parties, count, early_us) : 0;
+    for (size_t p = 0; shares && p < count; p++) {
+        const double sure = incr_parties_units(&parties[p], 1, early_us);
+        const double more = fmin(incr_parties_units(&parties[p], 1, late_us) - sure, (double)left);
+        shares[p] = (uint64_t)(sure + more);
+        left -= (uint64_t)more;
+    }
+    return late_us;
+}
+
+bool incr_share_move_pays(double present_us, double best_us, double doubt, double move_us,
+                          double runs_to_come)
+{
+    return best_us < (1 - fmax(SMALL_GAIN, doubt)) * present_us &&
+           (present_us - best_us) * runs_to_come > move_us;
+}
+
+double incr_share_runs_to_come(double runs)
+{
+    return RUNS_TO_COME * runs;
+}
+
+/* ---- Several jobs ----
+ *
+ * A linear programme, solved by the simplex method. Device d does the share x[j][d] of job j:
  *
  *     minimise T   where   sum over d of x[j][d] = 1                  for each job
  *                          sum over j of x[j][d] * times[j][d] <= T   for each device
  *
  * Few jobs are ever shared between devices, so a pivot changes few rows. */
-#include "scheduler/report/split.h"
-
-#include <math.h>
-#include <stdlib.h>
 
 static const double NEGLIGIBLE = 1e-11, ROUNDING = 1e-15;
 
@@ -153,4 +227,63 @@ double incr_best_split(const double *times, size_t jobs, size_t devices, double 
     free(tableau.cells);
     free(tableau.basis);
     return time;
+}
+
+/* ---- Prices for a running program ---- */
+
+/* The split of the work is first soft, so that prices move far, and is then sharpened in stages. */
+enum {
+    STAGES = 5,
+    STEPS_PER_STAGE = 3
+};
+/* Keeps the price of a device with nothing to do above zero. */
+static const double LEAST_LOAD = 1e-3;
+
+/* Adds the job's work to the devices' loads. Each takes a part in proportion to its speed, over its
+ * cost to the power 2^stage. */
+static void spread(const struct incr_priced_job *job, const int *members, const double *prices,
+                   int stage, double *loads_us)
+{
+    double appeal[INCR_MAX_DEVICES], least_cost = INFINITY, speed = 0;
+    INCR_EACH_BIT (d, job->devices)
+        least_cost = fmin(least_cost, prices[d] * job->us_per_work[d]);
+    INCR_EACH_BIT (d, job->devices) {
+        appeal[d] = least_cost / (prices[d] * job->us_per_work[d]);
+        for (int i = 0; i < stage; i++)
+            appeal[d] *= appeal[d];
+        speed += appeal[d] * members[d] / job->us_per_work[d];
+    }
+    INCR_EACH_BIT (d, job->devices)
+        loads_us[d] += job->work * appeal[d] / speed;
+}
+
+/* Raises the price of a device that would end late, and lowers that of one that would idle. */
+static void adjust(uint32_t devices, const int *members, double *prices, int stage,
+                   const double *loads_us)
+{
+    double longest_us = 0, total = 0;
+    INCR_EACH_BIT (d, devices)
+        longest_us = fmax(longest_us, loads_us[d]);
+    INCR_EACH_BIT (d, devices) {
+        double factor = longest_us > 0 ? fmax(loads_us[d] / longest_us, LEAST_LOAD) : 1;
+        for (int i = 0; i < stage; i++)
+            factor = sqrt(factor);
+        prices[d] *= factor;
+        total += prices[d] * members[d];
+    }
+    INCR_EACH_BIT (d, devices)
+        prices[d] /= total;
+}
+
+int incr_share_prices(const struct incr_priced_job *jobs, int count, uint32_t devices,
+                      const int *members, double *prices)
+{
+    const int steps = __builtin_popcount(devices) > 1 && count ? STAGES * STEPS_PER_STAGE : 1;
+    for (int step = 0; step < steps; step++) {
+        double loads_us[INCR_MAX_DEVICES] = {0};
+        for (int i = 0; i < count; i++)
+            spread(&jobs[i], members, prices, step / STEPS_PER_STAGE, loads_us);
+        adjust(devices, members, prices, step / STEPS_PER_STAGE, loads_us);
+    }
+    return steps;
 }
