@@ -41,9 +41,13 @@ libincr_place_la_SOURCES = \
 	scheduler/place/view.c scheduler/place/view.h
 libincr_place_la_LIBADD = libincr-estimate.la
 
+noinst_LTLIBRARIES += libincr-text.la
+libincr_text_la_SOURCES = scheduler/report/text.c scheduler/report/text.h
+libincr_text_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+
 lib_LTLIBRARIES += libstarpu-incremental.la
 libstarpu_incremental_la_SOURCES = \
-	scheduler/report/causes.h scheduler/report/decision.h scheduler/report/text.h \
+	scheduler/report/causes.h scheduler/report/decision.h \
 	scheduler/report/json.c scheduler/report/json.h \
 	scheduler/report/limit.c scheduler/report/limit.h \
 	scheduler/report/run.c scheduler/report/run.h \
@@ -64,7 +68,7 @@ libstarpu_incremental_la_SOURCES = \
 	scheduler/starpu/tracing.c scheduler/starpu/tracing.h \
 	scheduler/starpu/load.c
 libstarpu_incremental_la_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS)
-libstarpu_incremental_la_LIBADD = libincr-place.la libincr-witness.la libincr-file.la \
+libstarpu_incremental_la_LIBADD = libincr-place.la libincr-text.la libincr-witness.la libincr-file.la \
 	$(STARPU_LIBS) $(HWLOC_LIBS) $(JANSSON_LIBS)
 
 include scheduler/file/local.mk

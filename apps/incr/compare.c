@@ -1,5 +1,6 @@
 /* incr compare: the command line. The work is in compare/. */
 #include "apps/common/error.h"
+#include "apps/common/memory.h"
 #include "apps/common/number.h"
 #include "apps/incr/commands.h"
 #include "apps/incr/compare/contest.h"
@@ -23,7 +24,6 @@ enum {
 struct settings {
     struct incr_contest contest;
     const char *columns;
-    const char *figure;
     bool json;
 };
 
@@ -50,7 +50,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         contest->cutoff = parse_zero_or_above("--cutoff", text, 1);
         return 0;
     case OPTION_FIGURE:
-        settings->figure = text;
+        contest->figure = text;
         return 0;
     case OPTION_HIGHER_IS_BETTER:
         contest->higher_is_better = true;
@@ -129,10 +129,14 @@ int incr_command_compare(int argc, char **argv)
     };
     struct incr_contest *contest = &settings.contest;
     contest->program = incr_parse_command_and_program(&argp, argc, argv, &settings);
-    if (contest->higher_is_better && !settings.figure)
+    if (contest->higher_is_better && !contest->figure)
         incr_fail_usage("--higher-is-better needs --figure: a shorter time is always better");
-    contest->figure = settings.figure ? incr_figure_compile(settings.figure) : NULL;
-    contest->columns = incr_columns_parse(settings.columns, &contest->column_count);
+    const int error = contest->figure ? regcomp(&contest->regex, contest->figure, REG_EXTENDED) : 0;
+    char reason[128];
+    if (error && regerror(error, &contest->regex, reason, sizeof reason))
+        incr_fail_usage("--figure '%s' is not a regular expression: %s", contest->figure, reason);
+    char *names = incr_format("%s", settings.columns); /* `ps` still shows the command line */
+    contest->columns = incr_columns_parse(names, &contest->column_count);
 
     incr_contest_run(contest);
     if (settings.json)
@@ -142,6 +146,7 @@ int incr_command_compare(int argc, char **argv)
 
     const bool answered = incr_results_usable(contest);
     incr_columns_free(contest->columns, contest->column_count);
-    incr_figure_free(contest->figure);
+    free(names);
+    regfree(&contest->regex);
     return answered ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -13,10 +13,13 @@ int incr_command_env(int argc, char **argv)
 {
     incr_parse_command(&argp, argc, argv, NULL);
     struct incr_environment environment = {0};
-    incr_environment_offer_policy(&environment);
-    for (size_t i = 0; i < environment.count; i++) {
-        printf("export %s=", environment.changes[i].name);
-        incr_print_shell_word(stdout, environment.changes[i].value);
+    incr_environment_offer_policy(&environment, INCR_OUR_POLICY);
+    const char *name;
+    json_t *value;
+    json_object_foreach(environment.changes, name, value)
+    {
+        printf("export %s=", name);
+        incr_print_shell_word(stdout, json_string_value(value));
         putchar('\n');
     }
     incr_environment_free(&environment);

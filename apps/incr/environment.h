@@ -2,17 +2,13 @@
 #ifndef INCR_ENVIRONMENT_H
 #define INCR_ENVIRONMENT_H
 
-#include <stddef.h>
+#include <jansson.h>
 
-struct incr_variable {
-    char *name;
-    char *value; /* NULL removes the variable */
-};
+#define INCR_OUR_POLICY "incremental"
 
-/* Starts as {0}. It owns copies of the strings. */
+/* Starts as {0}. */
 struct incr_environment {
-    struct incr_variable *changes;
-    size_t count;
+    json_t *changes; /* an object of strings, with null for a variable to remove */
 };
 
 /* A later change replaces an earlier one. A NULL value removes the variable. */
@@ -24,13 +20,11 @@ const char *incr_environment_get(const struct incr_environment *environment, con
 
 void incr_environment_free(struct incr_environment *environment);
 
-/* Makes STARPU_SCHED=incremental work, without selecting it. */
-void incr_environment_offer_policy(struct incr_environment *environment);
+/* Makes STARPU_SCHED work with this policy, ours or one of StarPU's, without selecting it. */
+void incr_environment_offer_policy(struct incr_environment *environment, const char *policy);
 
-/* Selects a policy, ours or one of StarPU's, so that the launcher can tell whether it ran. Also
- * turns StarPU's background cleaner off, unless the user has a setting for it. */
+/* Selects it too, so that the launcher can tell whether it ran. Also turns StarPU's background
+ * cleaner off, unless the user has a setting for it. */
 void incr_environment_select_policy(struct incr_environment *environment, const char *policy);
-
-#define INCR_OUR_POLICY "incremental"
 
 #endif

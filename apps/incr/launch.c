@@ -14,6 +14,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -78,9 +79,11 @@ static bool go_to_background(const struct incr_launch *launch)
 
 static bool apply_environment(const struct incr_environment *environment, const char *witness)
 {
-    for (size_t i = 0; i < environment->count; i++) {
-        const struct incr_variable *change = &environment->changes[i];
-        if (change->value ? setenv(change->name, change->value, 1) : unsetenv(change->name))
+    const char *name;
+    json_t *value;
+    json_object_foreach(environment->changes, name, value)
+    {
+        if (json_is_null(value) ? unsetenv(name) : setenv(name, json_string_value(value), 1))
             return false;
     }
     return !witness || setenv(INCR_WITNESS_VARIABLE, witness, 1) == 0;
@@ -94,32 +97,8 @@ static void become_program(const struct incr_launch *launch, const char *witness
     /* We cannot pass SIGKILL on, but the kernel can. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (apply_environment(launch->environment, witness) &&
-        (!launch->background || go_to_background(launch)) &&
-        (!launch->folder || chdir(launch->folder) == 0))
+        (!launch->background || go_to_background(launch)))
         execvp(launch->program[0], launch->program);
-}
-
-/* Returns the child, or -1 with errno set. A pipe that exec closes carries the child's errno. */
-static pid_t start(const struct incr_launch *launch, const char *witness)
-{
-    int report[2];
-    if (pipe2(report, O_CLOEXEC) != 0)
-        return -1;
-    pid_t child = fork();
-    if (child == 0) {
-        become_program(launch, witness);
-        const int error = errno;
-        _exit(write(report[1], &error, sizeof error) > 0 ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
-    }
-    int error = errno;
-    close(report[1]);
-    if (child > 0 && read(report[0], &error, sizeof error) == sizeof error) {
-        waitpid(child, NULL, 0);
-        child = -1;
-    }
-    close(report[0]);
-    errno = error;
-    return child;
 }
 
 /* Leaves the child unreaped, so that its process group's number cannot be reused. */
@@ -160,6 +139,7 @@ static void attend_foreground(pid_t child)
 static void attend_background(pid_t child, double limit_s, struct incr_outcome *outcome)
 {
     siginfo_t info;
+    setpgid(child, child); /* it may not have come so far itself */
     outcome->interruption =
         await_signal(child, limit_s > 0 ? incr_now_s() + limit_s : INFINITY, &info);
     if (!has_ended(child)) {
@@ -175,11 +155,14 @@ static void attend_background(pid_t child, double limit_s, struct incr_outcome *
 static void run(const struct incr_launch *launch, const char *witness, struct incr_outcome *outcome)
 {
     const double start_s = incr_now_s();
-    const pid_t child = start(launch, witness);
-    if (child < 0) {
-        outcome->start_error = errno;
-        outcome->exit_status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-        return;
+    /* Where the child leaves its errno, if it cannot become the program. */
+    int *error = mmap(NULL, sizeof *error, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1, 0);
+    const pid_t child = error == MAP_FAILED ? -1 : fork();
+    if (child < 0)
+        incr_fail("cannot start a process: %s", strerror(errno));
+    if (child == 0) {
+        become_program(launch, witness);
+        _exit((*error = errno) == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
     }
     if (launch->background)
         attend_background(child, launch->limit_s, outcome);
@@ -189,9 +172,11 @@ static void run(const struct incr_launch *launch, const char *witness, struct in
     int status = 0;
     waitpid(child, &status, 0);
     outcome->seconds = incr_now_s() - start_s;
+    outcome->start_error = *error;
     outcome->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     outcome->exit_status =
         WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+    munmap(error, sizeof *error);
 }
 
 struct incr_outcome incr_launch(const struct incr_launch *launch)

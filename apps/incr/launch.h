@@ -10,7 +10,6 @@
 struct incr_launch {
     char *const *program; /* with its arguments; NULL-terminated; looked up in PATH */
     const struct incr_environment *environment;
-    const char *folder; /* to run in, or NULL for ours */
 
     /* Otherwise the program shares our terminal and streams, and decides for itself what a signal
      * means. In the background it reads our input only if that is a file, and writes to the two

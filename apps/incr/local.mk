@@ -22,7 +22,6 @@ incr_SOURCES = \
 	apps/incr/trace.c \
 	apps/incr/trace/decisions.c apps/incr/trace/decisions.h \
 	apps/incr/trace/marks.c apps/incr/trace/marks.h \
-	apps/incr/trace/messages.c apps/incr/trace/messages.h \
 	apps/incr/trace/names.c apps/incr/trace/names.h \
 	apps/incr/trace/paje.c apps/incr/trace/paje.h \
 	apps/incr/devices.c \
@@ -50,7 +49,7 @@ incr_SOURCES = \
 incr_places = -DINCR_BIN_TO_LIB='"$(shell realpath -m --relative-to='$(bindir)' '$(libdir)')"'
 incr_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) $(STARPU_CFLAGS) $(OPENCL_CFLAGS) \
 	$(incr_places)
-incr_LDADD = libincr-program.la libincr-estimate.la \
+incr_LDADD = libincr-program.la libincr-text.la libincr-estimate.la \
 	$(JANSSON_LIBS) $(HWLOC_LIBS) $(OPENCL_LIBS) -lm
 LINT_CPPFLAGS += $(incr_places)
 

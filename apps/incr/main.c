@@ -29,27 +29,24 @@ enum {
     COMMAND_COUNT = sizeof commands / sizeof *commands
 };
 
-/* Options end at the first other word, whose index is returned: the rest may be a program's. */
-static int parse_leading_options(const struct argp *argp, int argc, char **argv, void *settings)
+/* With `rest`, options end at the first other word, whose index it gets: that may be a program. */
+static void parse(const struct argp *argp, int argc, char **argv, int *rest, void *settings)
 {
-    int rest = argc;
-    const error_t error = argp_parse(argp, argc, argv, ARGP_IN_ORDER, &rest, settings);
+    const error_t error = argp_parse(argp, argc, argv, rest ? ARGP_IN_ORDER : 0, rest, settings);
     if (error)
         incr_fail_usage("cannot read the command line: %s", strerror(error));
-    return rest;
 }
 
 void incr_parse_command(const struct argp *argp, int argc, char **argv, void *settings)
 {
-    const error_t error = argp_parse(argp, argc, argv, 0, NULL, settings);
-    if (error)
-        incr_fail_usage("cannot read the command line: %s", strerror(error));
+    parse(argp, argc, argv, NULL, settings);
 }
 
 char **incr_parse_command_and_program(const struct argp *argp, int argc, char **argv,
                                       void *settings)
 {
-    const int program = parse_leading_options(argp, argc, argv, settings);
+    int program = argc;
+    parse(argp, argc, argv, &program, settings);
     if (program >= argc)
         incr_fail_usage("no program to run: use '%s [OPTION...] -- PROGRAM [ARG...]'", argv[0]);
     return argv + program;
@@ -75,7 +72,9 @@ static int find_command_word(int argc, char **argv)
         .doc = "Use the incremental scheduling policy on any StarPU program.\v"
                "'incr COMMAND --help' describes a command.",
     };
-    return parse_leading_options(&argp, argc, argv, NULL);
+    int word = argc;
+    parse(&argp, argc, argv, &word, NULL);
+    return word;
 }
 
 static const struct command *find_command(const char *name)

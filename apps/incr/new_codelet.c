@@ -3,6 +3,7 @@
 #include "apps/common/memory.h"
 #include "apps/common/output.h"
 #include "apps/incr/commands.h"
+#include "apps/incr/places.h"
 #include "apps/incr/scratch.h"
 
 #include <errno.h>
@@ -62,22 +63,16 @@ enum {
     OPTION_CUDA = 0x200
 };
 
-static bool is_listed(const char *list, const char *name)
-{
-    char *word = incr_format(" %s ", name);
-    const bool is_found = strstr(list, word);
-    free(word);
-    return is_found;
-}
-
 static void require_identifier(const char *name)
 {
+    char word[MAX_NAME_BYTES + 3];
+    snprintf(word, sizeof word, " %.*s ", MAX_NAME_BYTES, name);
     if (!*name || name[strspn(name, IDENTIFIER_CHARACTERS)] || (*name >= '0' && *name <= '9'))
         incr_fail_usage(
             "'%s' is not a C identifier: use letters, digits and _, with no digit first", name);
-    if (is_listed(KEYWORDS, name))
+    if (strstr(KEYWORDS, word))
         incr_fail_usage("'%s' is a keyword, not a C identifier: choose another name", name);
-    if (is_listed(MAKE_WORDS, name))
+    if (strstr(MAKE_WORDS, word))
         incr_fail_usage("a program called '%s' would confuse make: choose another name", name);
     if (strlen(name) > MAX_NAME_BYTES)
         incr_fail_usage("the name is longer than %d characters", MAX_NAME_BYTES);
@@ -128,8 +123,7 @@ static bool skip(const char **text, const char *start)
 static void write_file(const char *folder, const char *file, const char *text,
                        const struct request *request)
 {
-    char *path = incr_format("%s/%s", folder, file);
-    struct incr_output *output = incr_output_open(path);
+    struct incr_output *output = incr_output_open(incr_place("%s/%s", folder, file).path);
     while (*text) {
         if (skip(&text, "@NAME@"))
             fputs(request->name, output->stream);
@@ -143,19 +137,17 @@ static void write_file(const char *folder, const char *file, const char *text,
             fputc(*text++, output->stream);
     }
     incr_output_commit(output);
-    free(path);
 }
 
 static void write_files(const char *folder, const struct request *request)
 {
-    char *kernel_file = incr_format("%s.%s", request->name, request->kind->suffix);
     write_file(folder, "Makefile", makefile, request);
-    write_file(folder, kernel_file, request->kind->kernel, request);
+    write_file(folder, incr_place("%s.%s", request->name, request->kind->suffix).path,
+               request->kind->kernel, request);
     write_file(folder, "codelet.h", header, request);
     write_file(folder, "codelet.c", codelet, request);
     write_file(folder, "main.c", program, request);
     write_file(folder, "check.c", check, request);
-    free(kernel_file);
 }
 
 int incr_command_new_codelet(int argc, char **argv)
@@ -168,14 +160,12 @@ int incr_command_new_codelet(int argc, char **argv)
         incr_fail("%s already exists: remove it, or choose another name", name);
 
     /* The folder appears whole or not at all. */
-    char *draft = incr_format("%s/%s", incr_scratch_open(incr_format(".incr-XXXXXX")), name);
-    if (mkdir(draft, ACCESSPERMS) != 0)
-        incr_fail("cannot create %s: %s", name, strerror(errno));
-    write_files(draft, &request);
-    if (rename(draft, name) != 0)
+    const char *scratch = incr_scratch_open(incr_format(".incr-XXXXXX"));
+    const struct incr_place draft = incr_make_folder(incr_place("%s/%s", scratch, name).path);
+    write_files(draft.path, &request);
+    if (rename(draft.path, name) != 0)
         incr_fail("cannot create %s: %s", name, strerror(errno));
     incr_scratch_close();
-    free(draft);
     printf("Wrote %s/. The kernel is in %s.%s, and the CPU function in codelet.c. Next:\n"
            "  cd %s && make check && make && ./%s\n",
            name, name, request.kind->suffix, name, name);

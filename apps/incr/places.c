@@ -5,40 +5,52 @@
 
 #include <errno.h>
 #include <ftw.h>
-#include <limits.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* Resolves the folder only: the name without a version is the one that outlives an upgrade. */
-static char *find_in(const char *base, const char *folder, const char *subfolder, const char *name)
+struct incr_place incr_place(const char *format, ...)
 {
-    char resolved[PATH_MAX];
-    char *joined = incr_format("%s/%s/%s", base, folder, subfolder);
-    char *path = realpath(joined, resolved) ? incr_format("%s/%s", resolved, name) : NULL;
-    free(joined);
-    if (path && access(path, R_OK) == 0)
-        return path;
-    free(path);
-    return NULL;
+    struct incr_place place;
+    va_list values;
+    va_start(values, format);
+    const int length = vsnprintf(place.path, sizeof place.path, format, values);
+    va_end(values);
+    if (length >= PATH_MAX)
+        incr_fail("%s...: %s", place.path, strerror(ENAMETOOLONG));
+    return place;
 }
 
-/* Paths start from the program's own, so a build tree or a prefix still works after a move. */
-char *incr_find_library(const char *name, const char *installed_folder)
+/* Paths start from the program's own, so a build tree or a prefix still works after a move. Only
+ * the folder is resolved: the name without a version is the one that outlives an upgrade. */
+struct incr_place incr_find_library(const char *name, const char *installed_folder)
 {
-    char bin[PATH_MAX];
+    char bin[PATH_MAX], folder[PATH_MAX];
     if (!realpath("/proc/self/exe", bin))
         incr_fail("cannot tell where incr is installed: /proc/self/exe: %s", strerror(errno));
     *basename(bin) = '\0';
+    const struct incr_place folders[] = {
+        incr_place("%s.libs", bin), incr_place("%s%s/%s", bin, INCR_BIN_TO_LIB, installed_folder)};
+    for (size_t i = 0; i < 2; i++)
+        if (realpath(folders[i].path, folder) &&
+            access(incr_place("%s/%s", folder, name).path, R_OK) == 0)
+            return incr_place("%s/%s", folder, name);
+    incr_fail("cannot find %s in %s: run 'make install' again", name, folders[1].path);
+}
 
-    char *path = find_in(bin, ".libs", ".", name);
-    if (!path)
-        path = find_in(bin, INCR_BIN_TO_LIB, installed_folder, name);
-    if (!path)
-        incr_fail("cannot find %s in %s%s/%s: run 'make install' again", name, bin, INCR_BIN_TO_LIB,
-                  installed_folder);
-    return path;
+struct incr_place incr_make_folder(const char *path)
+{
+    struct incr_place partial = incr_place("%s/", path), absolute;
+    for (char *slash = partial.path; *path && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (mkdir(partial.path, 0777) != 0 && errno != EEXIST)
+            incr_fail("cannot make the folder %s: %s", partial.path, strerror(errno));
+    }
+    if (!realpath(*path ? partial.path : path, absolute.path))
+        incr_fail("cannot use the folder '%s': %s", path, strerror(errno));
+    return absolute;
 }
 
 char *incr_temporary_template(void)

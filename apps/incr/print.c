@@ -1,54 +1,9 @@
 #include "apps/incr/print.h"
 
 #include "apps/common/error.h"
-#include "apps/common/memory.h"
-#include "scheduler/report/text.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-struct incr_text incr_duration(double seconds)
-{
-    struct incr_text text = {"-"};
-    if (!isfinite(seconds))
-        return text;
-    if (seconds >= 999.5 && seconds < 1e9)
-        snprintf(text.letters, sizeof text.letters, "%.0f s", seconds);
-    else if (seconds >= 0.9995)
-        snprintf(text.letters, sizeof text.letters, "%.3g s", seconds);
-    else if (seconds >= 0.9995e-3)
-        snprintf(text.letters, sizeof text.letters, "%.3g ms", seconds * 1e3);
-    else
-        snprintf(text.letters, sizeof text.letters, "%.3g us", seconds * 1e6);
-    return text;
-}
-
-struct incr_text incr_printable(const char *name)
-{
-    struct incr_text text;
-    incr_copy_printable(text.letters, sizeof text.letters, name);
-    return text;
-}
-
-json_t *incr_json_text(const char *text)
-{
-    json_t *string = text ? json_string(text) : json_null();
-    if (string)
-        return string;
-    char *ascii = incr_format("%s", text);
-    for (char *byte = ascii; *byte; byte++)
-        if ((unsigned char)*byte > 0x7F)
-            *byte = '?';
-    string = json_string(ascii);
-    free(ascii);
-    return string;
-}
-
-json_t *incr_json_figure(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
 
 double incr_figure_in(const json_t *object, const char *key)
 {

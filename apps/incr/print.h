@@ -2,24 +2,7 @@
 #ifndef INCR_PRINT_H
 #define INCR_PRINT_H
 
-#include <jansson.h>
-
-/* Small enough to return, so that it can be made inside the arguments of printf. */
-struct incr_text {
-    char letters[256];
-};
-
-/* "1.23 ms", or "-" if it is not finite. */
-struct incr_text incr_duration(double seconds);
-
-/* A name from a program or a file, which must not steer the terminal. */
-struct incr_text incr_printable(const char *name);
-
-/* A string, or null for NULL. JSON holds only UTF-8, so other text keeps just its ASCII. */
-json_t *incr_json_text(const char *text);
-
-/* A number, or null if it is not finite. */
-json_t *incr_json_figure(double value);
+#include "scheduler/report/text.h"
 
 /* Members of an object: NaN for a figure that is null, and "" for a text. */
 double incr_figure_in(const json_t *object, const char *key);

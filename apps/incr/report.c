@@ -65,7 +65,8 @@ int incr_command_report(int argc, char **argv)
     if (settings.page && incr_looks_like_report(settings.page))
         incr_fail_usage("-o %s would overwrite a JSON file: name the page, as in -o run.html",
                         settings.page);
-    struct incr_report report = incr_report_read_ranks(settings.paths, settings.path_count);
+    struct incr_report report =
+        incr_ranks_merge(incr_ranks_read(settings.paths, settings.path_count), settings.path_count);
     if (settings.page) {
         incr_page_write(&report, settings.page);
     } else if (!settings.json) {

@@ -1,18 +1,16 @@
 #include "apps/incr/scratch.h"
 
 #include "apps/common/error.h"
-#include "apps/common/memory.h"
 #include "apps/incr/launch.h"
 #include "apps/incr/places.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 static char *scratch;
+static bool is_precious;
 static sigset_t former_mask;
 
 static void remove_scratch(void)
@@ -23,10 +21,13 @@ static void remove_scratch(void)
     scratch = NULL;
 }
 
-static void remove_on_failure(int status, const char *message)
+static void tidy_up(int status, const char *message)
 {
     (void)status, (void)message;
-    remove_scratch();
+    if (scratch && is_precious)
+        incr_warn("what the program wrote is kept in %s", scratch);
+    else
+        remove_scratch();
 }
 
 const char *incr_scratch_open(char *template)
@@ -38,25 +39,21 @@ const char *incr_scratch_open(char *template)
         *basename(template) = '\0';
         incr_fail("cannot write in %s: %s", template, strerror(error));
     }
-    incr_route_messages(remove_on_failure, false);
+    incr_route_messages(tidy_up, false);
     return scratch = template;
-}
-
-static void name_on_failure(int status, const char *message)
-{
-    (void)status, (void)message;
-    incr_warn("what the program wrote is kept in %s", scratch);
 }
 
 void incr_scratch_keep_on_failure(void)
 {
-    incr_route_messages(name_on_failure, false);
+    is_precious = true;
 }
 
 void incr_scratch_close(void)
 {
-    remove_scratch();
-    sigprocmask(SIG_SETMASK, &former_mask, NULL);
+    if (scratch) {
+        remove_scratch();
+        sigprocmask(SIG_SETMASK, &former_mask, NULL);
+    }
 }
 
 void incr_scratch_heed_signal(int signal_number)
@@ -76,35 +73,10 @@ void incr_scratch_heed_signal(int signal_number)
 void incr_scratch_ask_for_report(struct incr_environment *environment, const char *name)
 {
     /* The policy would expand a single percent sign. */
-    char *folder = incr_allocate(2 * strlen(scratch) + 1, 1), *end = folder;
+    char folder[2 * PATH_MAX] = "", *end = folder;
     for (const char *letter = scratch; *letter; letter++)
         if ((*end++ = *letter) == '%')
             *end++ = '%';
-    char *pattern = incr_format("%s/%s.json", folder, name);
-    incr_environment_set(environment, "STARPU_INCREMENTAL_REPORT", pattern);
-    free(pattern);
-    free(folder);
-}
-
-struct incr_paths incr_list_files(const char *folder, const char *pattern)
-{
-    struct dirent **entries;
-    const int count = scandir(folder, &entries, NULL, versionsort);
-    if (count < 0)
-        incr_fail("cannot read %s: %s", folder, strerror(errno));
-    struct incr_paths paths = {.items = incr_allocate(count + 1, sizeof(char *))};
-    for (int i = 0; i < count; i++) {
-        if (fnmatch(pattern, entries[i]->d_name, FNM_PERIOD) == 0)
-            paths.items[paths.count++] = incr_format("%s/%s", folder, entries[i]->d_name);
-        free(entries[i]);
-    }
-    free((void *)entries);
-    return paths;
-}
-
-void incr_paths_free(struct incr_paths *paths)
-{
-    for (size_t i = 0; i < paths->count; i++)
-        free(paths->items[i]);
-    free((void *)paths->items);
+    incr_environment_set(environment, "STARPU_INCREMENTAL_REPORT",
+                         incr_place("%s/%s.json", folder, name).path);
 }

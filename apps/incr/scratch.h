@@ -20,13 +20,4 @@ void incr_scratch_heed_signal(int signal_number);
 /* Makes the policy write NAME.json in the folder, or under MPI, NAME.RANK.json. */
 void incr_scratch_ask_for_report(struct incr_environment *environment, const char *name);
 
-struct incr_paths {
-    size_t count;
-    char **items;
-};
-
-/* The files in `folder` whose names match a shell pattern. */
-struct incr_paths incr_list_files(const char *folder, const char *pattern);
-void incr_paths_free(struct incr_paths *paths);
-
 #endif

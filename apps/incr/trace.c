@@ -7,6 +7,7 @@
 #include "apps/incr/commands.h"
 #include "apps/incr/compare/figure.h"
 #include "apps/incr/launch.h"
+#include "apps/incr/places.h"
 #include "apps/incr/reports/merge.h"
 #include "apps/incr/reports/page.h"
 #include "apps/incr/scratch.h"
@@ -14,9 +15,9 @@
 #include "scheduler/starpu/tracing.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #ifdef INCR_HAVE_FXT
@@ -79,22 +80,6 @@ static void require_tracing(void)
         incr_fail_usage("to merge the ranks, put mpirun inside: incr trace -- mpirun ...");
 }
 
-/* Makes the folder and its parents, and returns its absolute path. */
-static char *make_folder(const char *path)
-{
-    char *partial = incr_format("%s/", path);
-    for (char *slash = partial; *path && (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        if (mkdir(partial, 0777) != 0 && errno != EEXIST)
-            incr_fail("cannot make the folder %s: %s", partial, strerror(errno));
-    }
-    char *absolute = realpath(*path ? partial : path, NULL);
-    if (!absolute)
-        incr_fail("cannot use the folder '%s': %s", path, strerror(errno));
-    free(partial);
-    return absolute;
-}
-
 static struct incr_outcome record(char **program, const char *scratch)
 {
     struct incr_environment environment = {0};
@@ -112,128 +97,95 @@ static struct incr_outcome record(char **program, const char *scratch)
     return outcome;
 }
 
-/* The tool must be that of the StarPU that recorded, so its own folder comes before PATH. It
- * runs where it is to write, because it cuts a longer path at 255 bytes. */
-static void convert(const char *scratch, const struct incr_paths *recordings)
+/* The tool must be that of the StarPU that recorded, so its own folder comes before PATH. */
+static void convert(void)
 {
     char own_tool[] = INCR_STARPU_BINDIR "/starpu_fxt_tool";
-    char *const start[] = {access(own_tool, X_OK) == 0 ? own_tool : basename(own_tool), "-c", "-d",
-                           ".", "-i"};
-    const size_t words = sizeof start / sizeof *start;
-    char **command = incr_allocate(words + recordings->count + 1, sizeof(char *));
-    memcpy((void *)command, (const void *)start, sizeof start);
-    memcpy((void *)(command + words), (void *)recordings->items,
-           recordings->count * sizeof(char *));
-
-    char *log = incr_format("%s/.log", scratch);
+    char *const command[] = {"sh", "-c", "exec \"$0\" -c -d . -i prof_file_*",
+                             access(own_tool, X_OK) == 0 ? own_tool : basename(own_tool), NULL};
     const struct incr_outcome outcome =
         incr_launch(&(struct incr_launch){.program = command,
                                           .environment = &(struct incr_environment){0},
-                                          .folder = scratch,
                                           .background = true,
                                           .stdout_path = "/dev/null",
-                                          .stderr_path = log});
+                                          .stderr_path = ".log"});
     incr_scratch_heed_signal(outcome.interruption);
-    if (outcome.start_error)
-        incr_fail("cannot run starpu_fxt_tool: %s; Debian has it in starpu-tools",
-                  strerror(outcome.start_error));
-    if (outcome.exit_status) {
-        const char *line = incr_last_line_with(log, "");
-        incr_fail("starpu_fxt_tool failed with status %d: %s", outcome.exit_status,
-                  line ? line : "");
-    }
-    free(log);
-    free((void *)command);
+    const char *line = outcome.exit_status ? incr_last_line_with(".log", "") : NULL;
+    if (outcome.exit_status)
+        incr_fail("starpu_fxt_tool, which Debian has in starpu-tools, failed with status %d: %s",
+                  outcome.exit_status, line ? line : "");
 }
 
-/* Completes paje.trace, and writes decisions.csv. */
-static struct incr_paje_counts explain(const char *scratch, const struct incr_paths *report_paths)
+/* Completes paje.trace, and writes decisions.csv and the page. */
+static void annotate(char *const *report_paths, size_t count)
 {
-    const size_t count = report_paths->count;
-    struct incr_report *reports = incr_reports_read(report_paths->items, count);
+    struct incr_report *reports = incr_ranks_read(report_paths, count);
     struct incr_decisions *ranks = incr_allocate(count, sizeof *ranks);
     for (size_t r = 0; r < count; r++)
         ranks[r] = incr_decisions_take(&reports[r]);
-    char *trace = incr_format("%s/paje.trace", scratch);
-    char *table = incr_format("%s/decisions.csv", scratch);
-    const struct incr_paje_counts counts = incr_paje_annotate(trace, ranks, count);
-    incr_decisions_write_csv(ranks, count, table);
+    const struct incr_paje_counts counts = incr_paje_annotate("paje.trace", ranks, count);
+    incr_decisions_write_csv(ranks, count, "decisions.csv");
     for (size_t r = 0; r < count; r++)
         free(ranks[r].items);
     free(ranks);
-    incr_reports_free(reports, count);
-    free(table);
-    free(trace);
-    return counts;
-}
 
-static void annotate(const char *scratch, const struct incr_paths *report_paths)
-{
-    const struct incr_paje_counts counts = explain(scratch, report_paths);
-    struct incr_report run = incr_report_read_ranks(report_paths->items, report_paths->count);
+    struct incr_report run = incr_ranks_merge(reports, count);
     if (counts.tasks < run.tasks)
         incr_warn("warning: the trace shows only %zu of the %.0f tasks: the program switched "
                   "tracing off (starpu_fxt_stop_profiling), or STARPU_FXT_EVENTS leaves tasks out",
                   counts.tasks, run.tasks);
-    if (counts.reports < report_paths->count)
+    if (counts.reports < count)
         incr_warn("warning: the trace has learned speeds for %zu of the %zu processes: each must "
                   "record the EVENT class of STARPU_FXT_EVENTS, and ranks must use StarPU-MPI",
-                  counts.reports, report_paths->count);
-    char *page = incr_format("%s/report.html", scratch);
-    incr_page_write(&run, page);
-    free(page);
+                  counts.reports, count);
+    incr_page_write(&run, "report.html");
     incr_report_free(&run);
 }
 
-/* Returns false if the program left nothing to work with. */
-static bool make_files(const char *scratch, const struct incr_outcome *outcome)
+/* To be released by globfree(). */
+static glob_t files_like(const char *pattern)
 {
-    struct incr_paths reports = incr_list_files(scratch, "report*.json");
-    struct incr_paths recordings = incr_list_files(scratch, "prof_file_*");
-    const bool reported = reports.count;
-    if (reported && !recordings.count)
+    glob_t files = {0};
+    glob(pattern, GLOB_BRACE, NULL, &files);
+    return files;
+}
+
+/* Works in the scratch folder. Returns false if the program left nothing there to work with. */
+static bool make_files(const struct incr_outcome *outcome)
+{
+    glob_t reports = files_like("report*.json"), recordings = files_like("prof_file_*");
+    const bool reported = reports.gl_pathc;
+    if (reported && !recordings.gl_pathc)
         incr_fail("the program recorded nothing: if its StarPU has no FxT, %s", how_to_get_fxt);
     if (reported) {
         incr_scratch_keep_on_failure(); /* the run may have taken hours */
         incr_progress_now(-1, "converting the trace");
-        convert(scratch, &recordings);
-        annotate(scratch, &reports);
+        convert();
+        annotate(reports.gl_pathv, reports.gl_pathc);
         incr_progress_clear();
     } else if (!outcome->start_error) {
         incr_warn(
             "there is no trace: the program did not reach starpu_shutdown() under the policy");
     }
-    incr_paths_free(&reports);
-    incr_paths_free(&recordings);
+    globfree(&reports);
+    globfree(&recordings);
     return reported;
 }
 
-/* An earlier trace may have had other ranks, whose files would pass for this run's. */
-static void remove_earlier_ranks(const char *folder)
+/* Moves the files up. An earlier trace may have had other ranks, whose files would pass for ours.
+ */
+static void publish(void)
 {
-    static const char *const patterns[] = {"prof_file_*_[0-9]*", "report.json", "report.[0-9].json",
-                                           "report.[0-9]*[0-9].json"};
-    struct incr_paths traces = incr_list_files(folder, "paje.trace");
-    for (size_t p = 0; traces.count && p < sizeof patterns / sizeof *patterns; p++) {
-        struct incr_paths stale = incr_list_files(folder, patterns[p]);
-        for (size_t i = 0; i < stale.count; i++)
-            unlink(stale.items[i]);
-        incr_paths_free(&stale);
-    }
-    incr_paths_free(&traces);
-}
-
-static void publish(const char *scratch, const char *folder)
-{
-    remove_earlier_ranks(folder);
-    struct incr_paths files = incr_list_files(scratch, "*");
-    for (size_t i = 0; i < files.count; i++) {
-        char *target = incr_format("%s/%s", folder, basename(files.items[i]));
-        if (rename(files.items[i], target) != 0)
-            incr_fail("cannot write %s: %s", target, strerror(errno));
-        free(target);
-    }
-    incr_paths_free(&files);
+    glob_t stale =
+        files_like("../{prof_file_*_[0-9]*,report{,.[0-9],.[0-9]*[0-9]}.json{,.[0-9]*}}");
+    glob_t files = files_like("*");
+    for (size_t i = 0; i < stale.gl_pathc && access("../paje.trace", F_OK) == 0; i++)
+        unlink(stale.gl_pathv[i]);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        if (rename(files.gl_pathv[i], incr_place("../%s", files.gl_pathv[i]).path) != 0)
+            incr_fail("cannot write %s: %s", files.gl_pathv[i], strerror(errno));
+    globfree(&stale);
+    globfree(&files);
 }
 
 static _Noreturn void become_vite(const char *folder)
@@ -241,7 +193,8 @@ static _Noreturn void become_vite(const char *folder)
     if (!getenv("DISPLAY") && !getenv("WAYLAND_DISPLAY"))
         incr_fail("there is no display for ViTE: copy %s/paje.trace to a desktop, or use ssh -X",
                   folder);
-    execlp("vite", "vite", incr_format("%s/paje.trace", folder), (char *)NULL);
+    if (chdir(folder) == 0)
+        execlp("vite", "vite", incr_place("%s/paje.trace", folder).path, (char *)NULL);
     incr_fail("cannot run vite: %s; install your distribution's package of that name (npm's is "
               "another program)",
               strerror(errno));
@@ -253,15 +206,19 @@ int incr_command_trace(int argc, char **argv)
     char **program = incr_parse_command_and_program(&argp, argc, argv, &settings);
     require_tracing();
     const bool existed = access(settings.folder, F_OK) == 0;
-    char *folder = make_folder(settings.folder);
+    const struct incr_place place = incr_make_folder(settings.folder);
+    const char *folder = place.path;
     /* Inside the folder, which MPI ranks on other hosts are more likely to share than /tmp. */
     const char *scratch = incr_scratch_open(incr_format("%s/.incr-XXXXXX", folder));
 
     const struct incr_outcome outcome = record(program, scratch);
-    const bool made = !outcome.fatal_signal && make_files(scratch, &outcome);
+    /* StarPU's tool would cut the folder's path at 255 bytes. */
+    if (chdir(scratch) != 0)
+        incr_fail("cannot use %s: %s", scratch, strerror(errno));
+    const bool made = !outcome.fatal_signal && make_files(&outcome);
     incr_scratch_heed_signal(0);
     if (made) {
-        publish(scratch, folder);
+        publish();
         incr_warn("wrote %s/paje.trace, for ViTE, with decisions.csv and report.html beside it",
                   settings.folder);
     }
@@ -270,7 +227,6 @@ int incr_command_trace(int argc, char **argv)
         rmdir(folder);
     if (made && settings.open && !outcome.exit_status)
         become_vite(folder);
-    free(folder);
     const int status = incr_outcome_pass_on(&outcome);
     return status || made ? status : EXIT_FAILURE;
 }

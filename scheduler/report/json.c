@@ -3,8 +3,8 @@
 #include "scheduler/report/json.h"
 
 #include "scheduler/report/limit.h"
+#include "scheduler/report/text.h"
 
-#include <jansson.h>
 #include <math.h>
 
 enum {
@@ -19,23 +19,9 @@ static json_t *append(json_t *array, json_t *item)
     return NULL;
 }
 
-/* JSON holds only UTF-8, so a name in another encoding keeps just its ASCII. */
-static json_t *text(const char *name)
-{
-    json_t *string = json_string(name);
-    if (string)
-        return string;
-    char ascii[512];
-    snprintf(ascii, sizeof ascii, "%s", name);
-    for (char *letter = ascii; *letter; letter++)
-        if ((unsigned char)*letter > 0x7f)
-            *letter = '?';
-    return json_string(ascii);
-}
-
 static json_t *real_if(bool known, double value)
 {
-    return known && isfinite(value) ? json_real(value) : json_null();
+    return incr_json_figure(known ? value : NAN);
 }
 
 static const char *unit_name(enum incr_unit unit)
@@ -86,8 +72,8 @@ static json_t *codelet_json(const struct incr_run *run, const struct incr_codele
     for (int d = 0; d < run->knowledge->machine.device_count; d++)
         rows = append(rows, row_json(run, codelet, d));
     const struct incr_class *class = incr_commonest_class(run, codelet);
-    return json_pack("{si so ss? sI sf ss so}", "id", codelet->index, "name", text(codelet->name),
-                     "maker", run->maker_of(codelet->key), "tasks",
+    return json_pack("{si so ss? sI sf ss so}", "id", codelet->index, "name",
+                     incr_json_text(codelet->name), "maker", run->maker_of(codelet->key), "tasks",
                      (json_int_t)incr_codelet_tasks(run, codelet), "size", class->work, "unit",
                      unit_name(class->unit), "devices", rows);
 }
@@ -97,7 +83,7 @@ static json_t *device_json(const struct incr_run *run, int index)
     const struct incr_device *device = &run->knowledge->machine.devices[index];
     const struct incr_label *label = &run->labels[index];
     return json_pack("{ss ss si so si sf sf sf sf sf sb}", "name", label->name, "kind", label->kind,
-                     "number", label->number, "model", text(label->model), "workers",
+                     "number", label->number, "model", incr_json_text(label->model), "workers",
                      device->workers, "compute_us", device->compute_us, "transfer_us",
                      device->transfer_us, "idle_us", incr_device_idle_us(run, index), "overhead_us",
                      device->overhead.mean, "preempted", run->crowding[index].preempted,
@@ -181,7 +167,7 @@ bool incr_report_write_json(const struct incr_run *run, FILE *file)
     const int *version = run->starpu_version;
     json_t *report = json_pack(
         "{si ss so so so sb sI sf sf sf ss? so so so so}", "format_version", FORMAT_VERSION,
-        "policy", "incremental", "host", text(run->host), "rank",
+        "policy", "incremental", "host", incr_json_text(run->host), "rank",
         run->rank < 0 ? json_null() : json_integer(run->rank), "starpu_version",
         json_sprintf("%d.%d.%d", version[0], version[1], version[2]), "cleaner", !run->cleaner_off,
         "tasks", (json_int_t)incr_run_tasks(run), "started_us", run->started_us, "elapsed_us",

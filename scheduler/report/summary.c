@@ -11,27 +11,9 @@ enum {
     NAME_COLUMNS = 40
 };
 
-struct text {
-    char letters[NAME_COLUMNS + 1];
-};
-
-static struct text duration(double time_us)
+static struct incr_text duration(double time_us)
 {
-    struct text text = {"-"};
-    if (time_us >= 1e6)
-        snprintf(text.letters, sizeof text.letters, "%.2f s", time_us / 1e6);
-    else if (time_us >= 999.5)
-        snprintf(text.letters, sizeof text.letters, "%.3g ms", fmin(time_us, 999e3) / 1e3);
-    else if (time_us >= 0.005)
-        snprintf(text.letters, sizeof text.letters, "%.3g us", time_us);
-    return text;
-}
-
-static struct text printable(const char *name)
-{
-    struct text text;
-    incr_copy_printable(text.letters, sizeof text.letters, name);
-    return text;
+    return incr_duration_us(time_us >= 0.005 ? time_us : NAN);
 }
 
 static void write_row(const struct incr_run *run, const struct incr_codelet *codelet, int device,
@@ -44,7 +26,8 @@ static void write_row(const struct incr_run *run, const struct incr_codelet *cod
     const double learned_us = incr_typical_us(run, codelet, device, &doubt);
     if (learned_us)
         snprintf(uncertainty, sizeof uncertainty, "+-%.0f%%", ceil(100 * doubt));
-    const struct text name = printable(device ? "" : codelet->name);
+    struct incr_text name = incr_printable(device ? "" : codelet->name);
+    name.letters[incr_cut_bytes(name.letters, NAME_COLUMNS)] = '\0';
     for (const char *byte = name.letters; *byte; byte++)
         name_width += incr_is_inside_letter(*byte); /* printf pads by bytes */
     fprintf(file, "  %-*s  %-8s %9" PRIu64 " %5.1f%% %10s %-6s %10s %7" PRIu64 "%s%s\n", name_width,
@@ -104,7 +87,7 @@ static void write_limit(const struct incr_run *run, FILE *file)
     fprintf(file, "  limited by %s: %s", words.name, words.meaning);
     if (limit->cause == INCR_CAUSE_PATH && path->length_us > 0)
         fprintf(file, "; %.0f%% of that path is %s", 100 * path->parts[0].time_us / path->length_us,
-                printable(run->knowledge->codelets[path->parts[0].codelet]->name).letters);
+                incr_printable(run->knowledge->codelets[path->parts[0].codelet]->name).letters);
     fprintf(file, "\n  lower bounds: work %s, critical path %s, links %s\n",
             duration(limit->work_us).letters, duration(path->length_us).letters,
             duration(limit->links_us).letters);

@@ -28,35 +28,34 @@ enum incr_status {
 };
 
 struct incr_column {
-    char *name; /* as the user wrote it, variables included */
-    char *policy;
+    const char *name;        /* as the user wrote it, variables included */
+    const char *assignments; /* that part of it, or ""; columns that agree in it share models */
+    char policy[64];
     enum incr_workers workers;
     bool calibrated;
     struct incr_environment variables;
 
     enum incr_status status;
-    char *note;      /* the reason for the status, or a caveat; may be NULL */
+    char note[512];  /* the reason for the status, or a caveat; may be empty */
     bool outclassed; /* so far behind the best that it is not repeated */
     unsigned cpu_workers, device_workers;
     struct incr_samples figures;
     struct incr_samples process_s;
 };
 
-/* A bad list is a usage error. */
-struct incr_column *incr_columns_parse(const char *list, size_t *count);
+/* Cuts `list` into the names. A bad list is a usage error. */
+struct incr_column *incr_columns_parse(char *list, size_t *count);
 
 void incr_columns_free(struct incr_column *columns, size_t count);
-
-/* The part of the name that sets variables, or "". Columns that agree in it share their models. */
-const char *incr_column_variables_text(const struct incr_column *column);
 
 /* Adds what selects the column's policy and workers. `hybrid_cpus` is the number of CPU workers
  * that the program has beside its devices, or 0 if that is not known. */
 void incr_column_select(const struct incr_column *column, unsigned hybrid_cpus,
                         struct incr_environment *environment);
 
-/* Sets the status and the note, which the column then owns. */
-void incr_column_mark(struct incr_column *column, enum incr_status status, char *note);
+/* Sets the status and the note, which may quote the former note. */
+void incr_column_mark(struct incr_column *column, enum incr_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 bool incr_column_has_result(const struct incr_column *column);
 

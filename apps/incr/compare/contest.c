@@ -1,12 +1,12 @@
 #include "apps/incr/compare/contest.h"
 
-#include "apps/common/memory.h"
 #include "apps/common/progress.h"
 #include "apps/incr/compare/trial.h"
+#include "apps/incr/compare/workspace.h"
 #include "apps/incr/launch.h"
+#include "apps/incr/scratch.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Added to the cutoff, so that a hiccup of the machine does not stop a very short program. */
@@ -14,7 +14,7 @@ static const double CUTOFF_SLACK_S = 1.0;
 
 struct session {
     struct incr_contest *contest;
-    struct incr_workspace workspace;
+    struct incr_place workspace;
     size_t first; /* the column that opens the first round */
     bool warm_up_failed;
 
@@ -88,12 +88,9 @@ static bool run_once(struct session *session, struct incr_column *column, enum i
         incr_progress_now(fraction, "%s, %s", column->name,
                           purpose == INCR_WARM_UP ? "warming up" : "calibrating");
 
-    const struct incr_trial trial = {
-        .purpose = purpose,
-        .hybrid_cpus = session->hybrid_cpus,
-        .cutoff_s = purpose == INCR_TIMED_RUN ? cutoff_s(session) : 0,
-    };
-    if (!incr_trial_run(&trial, contest, &session->workspace, column))
+    if (!incr_trial_run(&(struct incr_trial){contest, session->workspace.path, column, purpose,
+                                             session->hybrid_cpus,
+                                             purpose == INCR_TIMED_RUN ? cutoff_s(session) : 0}))
         return false;
     if (!session->machine_known && column->workers == INCR_WORKERS_ALL) {
         session->machine_known = true;
@@ -109,15 +106,13 @@ static void warm_up(struct session *session)
     const struct incr_column *opener = &session->contest->columns[session->first];
     struct incr_column plain = {.name = "lws", .policy = "lws", .variables = opener->variables};
     session->warm_up_failed = !run_once(session, &plain, INCR_WARM_UP);
-    free(plain.note);
 }
 
 static const char *reason_to_skip(const struct session *session, const struct incr_column *column)
 {
     const struct incr_column *opener = &session->contest->columns[session->first];
     /* The opener's variables may be what failed, such as a tile size that the program refuses. */
-    const bool alike =
-        strcmp(incr_column_variables_text(column), incr_column_variables_text(opener)) == 0;
+    const bool alike = strcmp(column->assignments, opener->assignments) == 0;
     if (alike && session->warm_up_failed && opener->status != INCR_STATUS_OK &&
         opener->figures.count == 0)
         return "neither the warm-up run nor the next one gave a result";
@@ -133,7 +128,7 @@ static bool models_are_ready(const struct incr_contest *contest, const struct in
     for (size_t i = 0; i < contest->column_count; i++) {
         const struct incr_column *other = &contest->columns[i];
         if (other->calibrated && other->figures.count > 0 &&
-            strcmp(incr_column_variables_text(other), incr_column_variables_text(column)) == 0)
+            strcmp(other->assignments, column->assignments) == 0)
             return true;
     }
     return false;
@@ -167,7 +162,7 @@ static void take_turn(struct session *session, struct incr_column *column)
         return;
     const char *reason = reason_to_skip(session, column);
     if (reason)
-        incr_column_mark(column, INCR_STATUS_SKIPPED, incr_format("%s", reason));
+        incr_column_mark(column, INCR_STATUS_SKIPPED, "%s", reason);
     else if (is_outclassed(session->contest, column))
         column->outclassed = true;
     else if (calibrate(session, column))
@@ -181,10 +176,9 @@ static size_t choose_opener(const struct incr_contest *contest)
     const struct incr_column *ours = incr_contest_ours(contest);
     if (ours)
         return (size_t)(ours - contest->columns);
-    for (size_t i = 0; i < contest->column_count; i++) {
+    for (size_t i = 0; i < contest->column_count; i++)
         if (contest->columns[i].workers == INCR_WORKERS_ALL)
             return i;
-    }
     return 0;
 }
 
@@ -228,6 +222,6 @@ void incr_contest_run(struct incr_contest *contest)
     if (contest->warm_up || lacks_cpu_count(&session))
         warm_up(&session);
     run_rounds(&session);
-    incr_workspace_close(&session.workspace);
+    incr_scratch_close();
     incr_progress_clear();
 }

@@ -3,14 +3,16 @@
 #define INCR_COMPARE_CONTEST_H
 
 #include "apps/incr/compare/columns.h"
-#include "apps/incr/compare/figure.h"
+
+#include <regex.h>
 
 struct incr_contest {
     char **program;
     struct incr_column *columns;
     size_t column_count;
 
-    struct incr_figure *figure; /* NULL: the time of the whole process */
+    const char *figure; /* its pattern; NULL: the time of the whole process */
+    regex_t regex;
     bool higher_is_better;
 
     size_t repeats;

@@ -1,12 +1,9 @@
 #include "apps/incr/compare/results.h"
 
-#include "apps/common/memory.h"
 #include "apps/incr/print.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char *const status_names[] = {
@@ -65,19 +62,16 @@ static void print_figures(const struct incr_contest *contest, const struct incr_
 {
     const struct incr_spread spread = incr_samples_spread(&column->figures);
     const struct margin margin = margin_of(contest, column);
-    char *workers = incr_format("%u+%u", column->cpu_workers, column->device_workers);
+    char workers[32];
+    snprintf(workers, sizeof workers, "%u+%u", column->cpu_workers, column->device_workers);
     printf("%8s %5zu %10.4g %10.4g %10.4g", workers, column->figures.count, spread.median,
            spread.min, spread.max);
-    free(workers);
-    if (isnan(margin.ratio))
-        printf(" %7s", "-");
-    else
-        printf(" %7.2f", margin.ratio);
+    printf(isnan(margin.ratio) ? "       -" : " %7.2f", margin.ratio);
     if (margin.difference == INCR_DIFFERENCE_NOISE)
         printf("  within the noise");
     if (column->outclassed)
         printf("  far behind, not repeated");
-    if (column->note)
+    if (*column->note)
         printf("  (%s)", column->note);
     putchar('\n');
 }
@@ -121,7 +115,7 @@ static void print_winner(const struct incr_contest *contest, const struct incr_c
 
 static bool fared_alike(const struct incr_column *a, const struct incr_column *b)
 {
-    return a->status == b->status && a->note && b->note && strcmp(a->note, b->note) == 0;
+    return a->status == b->status && strcmp(a->note, b->note) == 0;
 }
 
 void incr_results_print_table(const struct incr_contest *contest)
@@ -174,50 +168,33 @@ static json_t *json_column(const struct incr_contest *contest, const struct incr
     json_t *within_noise = margin.difference == INCR_DIFFERENCE_UNKNOWN
                                ? json_null()
                                : json_boolean(margin.difference == INCR_DIFFERENCE_NOISE);
-    /* json_real gives NULL for NAN, which "o?" turns into null. */
-    return json_pack("{s:o, s:o, s:s, s:o, s:i, s:i, s:o?, s:o?, s:o?, s:o?, s:o, s:o, s:o}", //
-                     "name", incr_json_text(column->name),                                    //
-                     "policy", incr_json_text(column->policy),                                //
-                     "status", status_names[column->status],                                  //
-                     "note", incr_json_text(column->note),                                    //
-                     "cpu_workers", (int)column->cpu_workers,                                 //
-                     "device_workers", (int)column->device_workers,                           //
-                     "median", json_real(spread.median),                                      //
-                     "min", json_real(spread.min),                                            //
-                     "max", json_real(spread.max),                                            //
-                     "ratio", json_real(margin.ratio),                                        //
-                     "within_noise", within_noise,                                            //
-                     "figures", json_samples(&column->figures),                               //
+    return json_pack("{so so ss so si si so so so so so so so}", "name",
+                     incr_json_text(column->name), "policy", incr_json_text(column->policy),
+                     "status", status_names[column->status], "note",
+                     incr_json_text(*column->note ? column->note : NULL), "cpu_workers",
+                     (int)column->cpu_workers, "device_workers", (int)column->device_workers,
+                     "median", incr_json_figure(spread.median), "min", incr_json_figure(spread.min),
+                     "max", incr_json_figure(spread.max), "ratio", incr_json_figure(margin.ratio),
+                     "within_noise", within_noise, "figures", json_samples(&column->figures),
                      "process_seconds", json_samples(&column->process_s));
 }
 
 void incr_results_print_json(const struct incr_contest *contest)
 {
-    json_t *command = json_array();
-    for (char **word = contest->program; *word; word++)
-        json_array_append_new(command, incr_json_text(*word));
-    json_t *columns = json_array();
-    for (size_t i = 0; i < contest->column_count; i++)
-        json_array_append_new(columns, json_column(contest, &contest->columns[i]));
-
     const struct incr_column *winner = incr_contest_best(contest, INCR_ALL_COLUMNS, NULL);
-    json_t *level = json_array();
-    for (size_t i = 0; i < contest->column_count; i++)
-        if (is_level_with(contest, &contest->columns[i], winner))
-            json_array_append_new(level, incr_json_text(contest->columns[i].name));
-
     const struct incr_column *rival = incr_contest_best(contest, INCR_OTHER_COLUMNS, NULL);
-    const char *pattern = contest->figure ? incr_figure_pattern(contest->figure) : NULL;
-    json_t *results = json_pack("{s:i, s:o, s:o, s:b, s:o, s:o, s:o, s:o}",               //
-                                "format_version", 1,                                      //
-                                "command", command,                                       //
-                                "figure", incr_json_text(pattern),                        //
-                                "higher_is_better", contest->higher_is_better,            //
-                                "winner", incr_json_text(winner ? winner->name : NULL),   //
-                                "tied_with_winner", level,                                //
-                                "best_other", incr_json_text(rival ? rival->name : NULL), //
-                                "columns", columns);
-    json_dumpf(results, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
-    putchar('\n');
-    json_decref(results);
+    json_t *command = json_array(), *columns = json_array(), *level = json_array();
+    for (char **word = contest->program; *word; word++)
+        incr_json_append(command, incr_json_text(*word));
+    for (size_t i = 0; i < contest->column_count; i++) {
+        incr_json_append(columns, json_column(contest, &contest->columns[i]));
+        if (is_level_with(contest, &contest->columns[i], winner))
+            incr_json_append(level, incr_json_text(contest->columns[i].name));
+    }
+    json_auto_t *results =
+        json_pack("{si so so sb so so so so}", "format_version", 1, "command", command, "figure",
+                  incr_json_text(contest->figure), "higher_is_better", contest->higher_is_better,
+                  "winner", incr_json_text(winner ? winner->name : NULL), "tied_with_winner", level,
+                  "best_other", incr_json_text(rival ? rival->name : NULL), "columns", columns);
+    incr_print_json(results);
 }

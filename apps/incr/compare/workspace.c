@@ -1,91 +1,42 @@
 #include "apps/incr/compare/workspace.h"
 
 #include "apps/common/error.h"
-#include "apps/common/memory.h"
-#include "apps/incr/places.h"
+#include "apps/incr/scratch.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static void require_made(int result, const char *path)
-{
-    if (result != 0 && errno != EEXIST)
-        incr_fail("cannot make %s: %s", path, strerror(errno));
-}
-
-static void make_folder(const char *parent, const char *name)
-{
-    char *path = incr_format("%s/%s", parent, name);
-    require_made(mkdir(path, 0777), path);
-    free(path);
-}
 
 /* Makes `folder`/`name` a link to the same name in `target_folder`. */
 static void link_entry(const char *folder, const char *name, const char *target_folder)
 {
-    char *path = incr_format("%s/%s", folder, name);
-    char *target = incr_format("%s/%s", target_folder, name);
-    require_made(symlink(target, path), path);
-    free(target);
-    free(path);
+    const struct incr_place link = incr_place("%s/%s", folder, name);
+    if (symlink(incr_place("%s/%s", target_folder, name).path, link.path) != 0 && errno != EEXIST)
+        incr_fail("cannot make %s: %s", link.path, strerror(errno));
 }
 
-/* XDG_CACHE_HOME outranks STARPU_HOME, so a user's setting has to be replaced as well. The
- * program's other caches, such as compiled kernels, stay in reach through links. */
-static void link_other_caches(const char *root)
+struct incr_place incr_workspace_open(const char *kept_folder)
 {
-    const char *setting = getenv("XDG_CACHE_HOME");
-    char *caches = setting ? realpath(setting, NULL) : NULL;
-    DIR *listing = caches ? opendir(caches) : NULL;
-    if (listing) {
-        char *home = incr_format("%s/home", root);
-        for (const struct dirent *entry; (entry = readdir(listing));) {
-            if (entry->d_name[0] != '.')
-                link_entry(home, entry->d_name, caches);
-        }
-        free(home);
-        closedir(listing);
-    }
-    free(caches);
-}
-
-static char *make_root(const char *kept_folder)
-{
-    if (kept_folder)
-        require_made(mkdir(kept_folder, 0777), kept_folder);
-    char *template = incr_temporary_template();
-    const char *folder = kept_folder ? kept_folder : mkdtemp(template);
-    char *root = folder ? realpath(folder, NULL) : NULL;
-    if (!root)
-        incr_fail("cannot make %s: %s", kept_folder ? kept_folder : template, strerror(errno));
-    free(template);
-    if (!kept_folder)
-        return root;
-
     /* We delete and overwrite files here, so the folder that the user named is not ours to use. */
-    make_folder(root, "incr-compare");
-    char *inner = incr_format("%s/incr-compare", root);
-    free(root);
-    return inner;
-}
+    const char *parent = kept_folder ? kept_folder : incr_scratch_open(incr_temporary_template());
+    const struct incr_place root = incr_make_folder(incr_place("%s/incr-compare", parent).path);
+    const struct incr_place home = incr_make_folder(incr_place("%s/home", root.path).path);
+    incr_make_folder(incr_place("%s/bus", root.path).path);
 
-struct incr_workspace incr_workspace_open(const char *kept_folder)
-{
-    char *root = make_root(kept_folder);
-    make_folder(root, "bus");
-    make_folder(root, "home");
-    link_other_caches(root);
-    return (struct incr_workspace){
-        .root = root,
-        .temporary = !kept_folder,
-        .stdout_path = incr_format("%s/stdout", root),
-        .stderr_path = incr_format("%s/stderr", root),
-    };
+    /* XDG_CACHE_HOME outranks STARPU_HOME, so a user's setting has to be replaced as well. The
+     * program's other caches, such as compiled kernels, stay in reach through links. */
+    const char *setting = getenv("XDG_CACHE_HOME");
+    char caches[PATH_MAX];
+    DIR *listing = setting && realpath(setting, caches) ? opendir(caches) : NULL;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (entry->d_name[0] != '.')
+            link_entry(home.path, entry->d_name, caches);
+    if (listing)
+        closedir(listing);
+    return root;
 }
 
 /* FNV-1a: a key may be too long for a file name, or hold slashes. */
@@ -97,32 +48,19 @@ static uint64_t hash(const char *key)
     return state;
 }
 
-void incr_workspace_select_models(const struct incr_workspace *workspace, const char *key,
+void incr_workspace_select_models(const char *root, const char *key,
                                   struct incr_environment *environment)
 {
-    char *models = key ? incr_format("%s/calibrated-%" PRIx64, workspace->root, hash(key))
-                       : incr_format("%s/first", workspace->root);
+    const struct incr_place home = incr_place("%s/home", root);
+    const struct incr_place models =
+        key ? incr_place("%s/calibrated-%" PRIx64, root, hash(key)) : incr_place("%s/first", root);
     if (!key)
-        incr_remove_tree(models);
-    require_made(mkdir(models, 0777), models);
-    link_entry(models, "bus", workspace->root);
-    incr_environment_set(environment, "STARPU_PERF_MODEL_DIR", models);
-    free(models);
-
-    char *home = incr_format("%s/home", workspace->root);
-    incr_environment_set(environment, "STARPU_HOME", home);
+        incr_remove_tree(models.path);
+    link_entry(incr_make_folder(models.path).path, "bus", root);
+    incr_environment_set(environment, "STARPU_PERF_MODEL_DIR", models.path);
+    incr_environment_set(environment, "STARPU_HOME", home.path);
     if (getenv("XDG_CACHE_HOME"))
-        incr_environment_set(environment, "XDG_CACHE_HOME", home);
-    free(home);
+        incr_environment_set(environment, "XDG_CACHE_HOME", home.path);
     incr_environment_set(environment, "STARPU_PERF_MODEL_PATH", NULL);
     incr_environment_set(environment, "STARPU_BUS_CALIBRATE", NULL);
-}
-
-void incr_workspace_close(struct incr_workspace *workspace)
-{
-    if (workspace->temporary)
-        incr_remove_tree(workspace->root);
-    free(workspace->root);
-    free(workspace->stdout_path);
-    free(workspace->stderr_path);
 }

@@ -9,24 +9,13 @@
 #define INCR_COMPARE_WORKSPACE_H
 
 #include "apps/incr/environment.h"
+#include "apps/incr/places.h"
 
-#include <stdbool.h>
-
-struct incr_workspace {
-    char *root;
-    bool temporary;
-    char *stdout_path;
-    char *stderr_path;
-};
-
-/* Works in `kept_folder`, which is made if need be, or with NULL in a temporary one. */
-struct incr_workspace incr_workspace_open(const char *kept_folder);
+/* Works in `kept_folder`, which is made if need be, or with NULL in the scratch folder. */
+struct incr_place incr_workspace_open(const char *kept_folder);
 
 /* Points StarPU at the models kept under `key`, or with NULL at no models at all. */
-void incr_workspace_select_models(const struct incr_workspace *workspace, const char *key,
+void incr_workspace_select_models(const char *root, const char *key,
                                   struct incr_environment *environment);
-
-/* Removes a temporary folder. */
-void incr_workspace_close(struct incr_workspace *workspace);
 
 #endif

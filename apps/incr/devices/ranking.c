@@ -39,12 +39,7 @@ static json_t *environment_json(const struct incr_workload *workload, unsigned m
     for (size_t i = 0; made_here && opencl && i < sizeof kept / sizeof *kept; i++)
         if (getenv(kept[i]))
             incr_environment_set(&environment, kept[i], getenv(kept[i]));
-    json_t *variables = json_object();
-    for (size_t i = 0; i < environment.count; i++)
-        json_object_set_new(variables, environment.changes[i].name,
-                            json_string(environment.changes[i].value));
-    incr_environment_free(&environment);
-    return variables;
+    return environment.changes;
 }
 
 /* Hosts are compared on the same work: that of the first host's largest run. */

@@ -31,11 +31,6 @@ struct adviser {
     json_t *advice; /* the greatest gain first */
 };
 
-static struct incr_text duration_us(double time_us)
-{
-    return incr_duration(time_us / 1e6);
-}
-
 static void advise(const struct adviser *self, const char *kind, double gain_us, json_t *title,
                    json_t *text)
 {
@@ -180,7 +175,7 @@ static void check_small_tiles(const struct adviser *self)
     advise(self, "small_tiles", gain_us,
            json_sprintf("Give each task about %.0f times the work", factor),
            json_sprintf("A task of %s takes %s on %s, and starting it is much of its cost. %s",
-                        self->main->name, duration_us(task.time_us).letters, task.device->name,
+                        self->main->name, incr_duration_us(task.time_us).letters, task.device->name,
                         remedy(self, "Use fewer, larger tiles.",
                                "Give each run of the loop more items, or join loops that follow "
                                "one another into one.",
@@ -205,7 +200,8 @@ static void check_large_tiles(const struct adviser *self)
            json_sprintf("Too few tasks could run at once: the critical path takes %s, and the "
                         "work, shared out, %s. %s A kernel may be slower on small tiles, so try "
                         "the sizes with incr compare.",
-                        duration_us(limits->path_us).letters, duration_us(limits->work_us).letters,
+                        incr_duration_us(limits->path_us).letters,
+                        incr_duration_us(limits->work_us).letters,
                         remedy(self, "Use more, smaller tiles.", "",
                                "Set a smaller tile in the grid's spec.")));
 }
@@ -217,11 +213,9 @@ static void check_tiles(const struct adviser *self)
     either.advice = json_array();
     check_small_tiles(&either);
     check_large_tiles(&either);
-    const json_t *best = json_array_get(either.advice, 0);
-    if (best)
-        advise(self, json_string_value(json_object_get(best, "kind")),
-               incr_figure_in(best, "gain_us"), json_incref(json_object_get(best, "title")),
-               json_incref(json_object_get(best, "text")));
+    if (json_array_size(either.advice))
+        incr_json_insert(self->advice, "gain_us", INCR_FALLING,
+                         json_incref(json_array_get(either.advice, 0)));
     json_decref(either.advice);
 }
 
@@ -233,7 +227,7 @@ static void check_submission(const struct adviser *self)
     advise(self, "few_ready_tasks", gain_us,
            json_string(self->limits->known ? "Workers waited for the program"
                                            : "Too few tasks were ready"),
-           json_sprintf("For %s they had no task to take. %s", duration_us(gain_us).letters,
+           json_sprintf("For %s they had no task to take. %s", incr_duration_us(gain_us).letters,
                         remedy(self,
                                "Submit tasks further ahead and wait for them less often, or turn "
                                "what the program does between them into tasks.",
@@ -295,7 +289,7 @@ static void check_transfers(const struct adviser *self)
            limits->moved_bytes >= 1e6
                ? json_sprintf("Move less than %.0f MB", limits->moved_bytes / 1e6)
                : json_string("Move less data"),
-           json_sprintf("Workers waited %s for data%s. %s", duration_us(lost_us).letters,
+           json_sprintf("Workers waited %s for data%s. %s", incr_duration_us(lost_us).letters,
                         is_notable(self, gain_us - lost_us)
                             ? ", and the program may have waited for its results"
                             : "",
@@ -317,7 +311,7 @@ static void check_results(const struct adviser *self)
                json_sprintf("They were still on a device when the last task ended, and took about "
                             "%s to fetch, which the run time leaves out. Call "
                             "starpu_data_wont_use() on each tile after submitting its last task.",
-                            duration_us(gain_us).letters));
+                            incr_duration_us(gain_us).letters));
 }
 
 static void check_cores(const struct adviser *self)

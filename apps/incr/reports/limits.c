@@ -55,31 +55,32 @@ static void guess(struct incr_report *report)
             fmax(0, report->elapsed_us - fmax(busy_us / workers, report->backlog_us));
 }
 
+/* Codelets' ids mean nothing once ranks are merged, so the path gets their names. */
 static void read_path(struct incr_report *report, const json_t *list)
 {
     for (size_t i = 0; i < json_array_size(list); i++) {
         int id;
         double tasks, time_us;
-        incr_report_unpack(report, "the critical path", json_array_get(list, i), "{si sF sF}",
-                           "codelet", &id, "tasks", &tasks, "time_us", &time_us);
-        for (size_t c = 0; c < report->codelet_count; c++) {
-            if (report->codelets[c].id == id) {
-                report->codelets[c].path_tasks = tasks;
-                report->codelets[c].path_us = time_us;
-            }
-        }
+        json_t *part = json_array_get(list, i);
+        incr_report_unpack(report, "the critical path", part, "{si sF sF}", "codelet", &id, "tasks",
+                           &tasks, "time_us", &time_us);
+        struct incr_report_codelet *codelet = incr_report_codelet(report, id);
+        if (codelet)
+            codelet->path_us = time_us;
+        json_object_set_new(part, "name", json_string(codelet ? codelet->name : "other tasks"));
+        json_object_del(part, "codelet");
     }
 }
 
-static void read_links(struct incr_report *report)
+static void read_links(struct incr_report *report, const json_t *links)
 {
     struct incr_report_limits *limits = &report->limits;
-    for (size_t i = 0; i < json_array_size(limits->links); i++) {
+    for (size_t i = 0; i < json_array_size(links); i++) {
         const char *from, *to;
         double bytes, time_us, slowdown;
-        incr_report_unpack(report, "a link", json_array_get(limits->links, i), "{ss ss sF sF sF}",
-                           "from", &from, "to", &to, "bytes", &bytes, "time_us", &time_us,
-                           "slowdown", &slowdown);
+        incr_report_unpack(report, "a link", json_array_get(links, i), "{ss ss sF sF sF}", "from",
+                           &from, "to", &to, "bytes", &bytes, "time_us", &time_us, "slowdown",
+                           &slowdown);
         limits->moved_bytes += bytes;
         if (time_us >= limits->links_us)
             limits->slowdown = slowdown;
@@ -98,17 +99,18 @@ void incr_limits_read(struct incr_report *report, json_t *document)
         guess(report);
         return;
     }
-    json_t *above, *path;
-    incr_report_unpack(report, "the limits", json_object_get(document, "limits"),
-                       "{sF sF sF sF sF so so so}", "lower_bound_us", &limits->bound_us, "work_us",
-                       &limits->work_us, "critical_path_us", &limits->path_us, "links_us",
-                       &limits->links_us, "unsent_us", &limits->unsent_us, "above_bound", &above,
-                       "critical_path", &path, "links", &limits->links);
+    json_t *above, *path, *links;
+    limits->source = json_object_get(document, "limits");
+    incr_report_unpack(report, "the limits", limits->source, "{sF sF sF sF sF so so so}",
+                       "lower_bound_us", &limits->bound_us, "work_us", &limits->work_us,
+                       "critical_path_us", &limits->path_us, "links_us", &limits->links_us,
+                       "unsent_us", &limits->unsent_us, "above_bound", &above, "critical_path",
+                       &path, "links", &links);
     for (enum incr_cause cause = INCR_CAUSE_PATH; cause < INCR_CAUSE_COUNT; cause++)
         incr_report_unpack(report, "the time above the bound", above, "{sF}",
                            incr_cause_words(cause).key, &limits->above_us[cause]);
     read_path(report, path);
-    read_links(report);
+    read_links(report, links);
 }
 
 /* The rank's share of the work was a matter of placement, and it may have ended before others. */
@@ -121,20 +123,8 @@ void incr_limits_widen(struct incr_report *whole)
     for (enum incr_cause cause = 0; cause < INCR_CAUSE_PLACEMENT; cause++)
         rest_us -= limits->above_us[cause];
     limits->above_us[INCR_CAUSE_PLACEMENT] = fmax(0, rest_us);
-}
-
-static json_t *path_json(const struct incr_report *report)
-{
-    json_t *parts = json_array();
-    for (size_t c = 0; c < report->codelet_count; c++) {
-        const struct incr_report_codelet *codelet = &report->codelets[c];
-        if (codelet->path_tasks)
-            incr_json_insert(parts, "time_us", INCR_FALLING,
-                             json_pack("{ss sI sf}", "name", codelet->name, "tasks",
-                                       (json_int_t)codelet->path_tasks, "time_us",
-                                       codelet->path_us));
-    }
-    return parts;
+    json_object_set_new(json_object_get(limits->source, "above_bound"),
+                        incr_cause_words(INCR_CAUSE_PLACEMENT).key, json_real(fmax(0, rest_us)));
 }
 
 json_t *incr_limits_json(const struct incr_report *report)
@@ -142,13 +132,10 @@ json_t *incr_limits_json(const struct incr_report *report)
     const struct incr_report_limits *limits = &report->limits;
     if (!limits->known)
         return json_null();
-    json_t *above = json_object();
-    for (enum incr_cause cause = INCR_CAUSE_PATH; cause < INCR_CAUSE_COUNT; cause++)
-        json_object_set_new(above, incr_cause_words(cause).key, json_real(limits->above_us[cause]));
-    return json_pack("{ss so so sf sf so so sO sf}", "meaning",
-                     incr_cause_words(limits->cause).meaning, "rank",
-                     limits->rank < 0 ? json_null() : json_integer(limits->rank), "work_us",
-                     incr_json_figure(limits->work_us), "critical_path_us", limits->path_us,
-                     "links_us", limits->links_us, "above_bound", above, "critical_path",
-                     path_json(report), "links", limits->links, "unsent_us", limits->unsent_us);
+    json_t *object = json_pack("{ss so so}", "meaning", incr_cause_words(limits->cause).meaning,
+                               "rank", limits->rank < 0 ? json_null() : json_integer(limits->rank),
+                               "work_us", incr_json_figure(limits->work_us));
+    json_object_update_missing(object, limits->source);
+    json_object_del(object, "lower_bound_us");
+    return object;
 }

@@ -23,28 +23,21 @@ static const char *keep(const struct incr_report *whole, json_t *string)
     return json_string_value(string);
 }
 
-static bool is_used_from(const struct incr_report *whole, size_t codelet, size_t first_device)
-{
-    return whole->codelets[codelet].rows[first_device].sizes;
-}
-
 /* Moves the part's rows into the whole, and returns the codelet's index there. */
 static size_t move_codelet(struct incr_report *whole, size_t first_device,
                            const struct incr_report *part, struct incr_report_codelet *codelet)
 {
     size_t c = 0;
     while (c < whole->codelet_count && (strcmp(whole->codelets[c].name, codelet->name) != 0 ||
-                                        is_used_from(whole, c, first_device)))
+                                        whole->codelets[c].rows[first_device].sizes))
         c++;
     if (c == whole->codelet_count) {
         whole->codelets[whole->codelet_count++] = *codelet;
-        whole->codelets[c].path_tasks = whole->codelets[c].path_us = 0;
+        whole->codelets[c].path_us = 0;
         whole->codelets[c].rows = incr_allocate(whole->device_count, sizeof *codelet->rows);
     }
-    if (part->rank == whole->limits.rank) {
-        whole->codelets[c].path_tasks = codelet->path_tasks;
+    if (part->rank == whole->limits.rank)
         whole->codelets[c].path_us = codelet->path_us;
-    }
     for (size_t d = 0; d < part->device_count; d++) {
         struct incr_report_row *row = &whole->codelets[c].rows[first_device + d];
         *row = codelet->rows[d];
@@ -79,21 +72,30 @@ static void move_part(struct incr_report *whole, size_t first_device, struct inc
     free(places);
 }
 
-struct incr_report incr_report_read_ranks(char *const *paths, size_t count)
+struct incr_report *incr_ranks_read(char *const *paths, size_t count)
 {
-    if (count == 1)
-        return incr_report_read(paths[0]);
     struct incr_report *parts = incr_reports_read(paths, count);
     qsort(parts, count, sizeof *parts, by_rank);
+    for (size_t r = 1; r < count; r++)
+        if (parts[r - 1].rank < 0 || parts[r - 1].rank == parts[r].rank)
+            incr_fail("%s and %s are not two ranks of one run: give each run its own page",
+                      parts[r - 1].path, parts[r].path);
+    return parts;
+}
+
+struct incr_report incr_ranks_merge(struct incr_report *parts, size_t count)
+{
+    if (count == 1) {
+        const struct incr_report only = *parts;
+        free(parts);
+        return only;
+    }
     struct incr_report whole = {.path = parts[0].path,
                                 .starpu_version = parts[0].starpu_version,
                                 .rank = -1,
                                 .strings = json_array()};
     size_t codelets = 1, notes = 1;
     for (size_t r = 0; r < count; r++) {
-        if (r && (parts[r - 1].rank < 0 || parts[r - 1].rank == parts[r].rank))
-            incr_fail("%s and %s are not two ranks of one run: give each run its own page",
-                      parts[r - 1].path, parts[r].path);
         if (!r || parts[r].limits.bound_us > whole.limits.bound_us)
             whole.limits = parts[r].limits; /* the others wait for that rank */
         whole.device_count += parts[r].device_count;

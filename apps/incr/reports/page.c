@@ -70,35 +70,22 @@ static char *page_data(const struct incr_report *report)
     return text;
 }
 
-/* Only a "<" could end the script element that holds the data, and JSON can spell it otherwise. */
-static void write_data(const char *data, FILE *stream)
-{
-    for (; *data; data++)
-        *data == '<' ? fputs("\\u003c", stream) : fputc(*data, stream);
-}
-
-/* Copies the page up to `mark`, and returns what follows it. */
-static const char *write_until(const char *html, const char *mark, FILE *stream)
-{
-    const char *found = strstr(html, mark);
-    if (!found)
-        incr_fail("this incr was built from a page.html without %s", mark);
-    fwrite(html, 1, found - html, stream);
-    return found + strlen(mark);
-}
-
 void incr_page_write(const struct incr_report *report, const char *path)
 {
     char *data = page_data(report);
+    const char *const fillings[][2] = {
+        {"@STYLE@", page_css}, {"@DATA@", data}, {"@CHART@", chart_js}, {"@SCRIPT@", page_js}};
     struct incr_output *output = incr_output_open(path);
-    const char *html = write_until(page_html, "@STYLE@", output->stream);
-    fputs(page_css, output->stream);
-    html = write_until(html, "@DATA@", output->stream);
-    write_data(data, output->stream);
-    html = write_until(html, "@CHART@", output->stream);
-    fputs(chart_js, output->stream);
-    html = write_until(html, "@SCRIPT@", output->stream);
-    fputs(page_js, output->stream);
+    const char *html = page_html;
+    for (size_t i = 0; i < sizeof fillings / sizeof *fillings; i++) {
+        const char *mark = strstr(html, fillings[i][0]);
+        fwrite(html, 1, mark - html, output->stream);
+        html = mark + strlen(fillings[i][0]);
+        /* Only a "<" could end the script element that holds the data, and JSON can escape it. */
+        for (const char *next = fillings[i][1]; *next; next++)
+            *next == '<' && fillings[i][1] == data ? fputs("\\u003c", output->stream)
+                                                   : fputc(*next, output->stream);
+    }
     fputs(html, output->stream);
     incr_output_commit(output);
     free(data);

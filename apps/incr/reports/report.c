@@ -64,14 +64,12 @@ static void read_devices(struct incr_report *report, const json_t *list)
         refuse(report, "devices", "there is none");
     for (size_t d = 0; d < report->device_count; d++) {
         struct incr_report_device *device = &report->devices[d];
-        incr_report_unpack(report, "a device", json_array_get(list, d), "{ss ss ss si si sF sF sF}",
-                           "name", &device->name, "kind", &device->kind, "model", &device->model,
-                           "number", &device->number, "workers", &device->workers, "compute_us",
-                           &device->compute_us, "transfer_us", &device->transfer_us, "overhead_us",
-                           &device->overhead_us);
-        device->preempted =
-            json_number_value(json_object_get(json_array_get(list, d), "preempted"));
-        device->shares_core = json_is_true(json_object_get(json_array_get(list, d), "shares_core"));
+        incr_report_unpack(report, "a device", json_array_get(list, d),
+                           "{ss ss ss si si sF sF sF s?F s?b}", "name", &device->name, "kind",
+                           &device->kind, "model", &device->model, "number", &device->number,
+                           "workers", &device->workers, "compute_us", &device->compute_us,
+                           "transfer_us", &device->transfer_us, "overhead_us", &device->overhead_us,
+                           "preempted", &device->preempted, "shares_core", &device->shares_core);
         if (!device->workers)
             refuse(report, "a device", "it has no worker");
     }
@@ -186,6 +184,14 @@ static void read_codelets(struct incr_report *report, const json_t *list)
     }
 }
 
+struct incr_report_codelet *incr_report_codelet(const struct incr_report *report, int id)
+{
+    for (size_t c = 0; c < report->codelet_count; c++)
+        if (report->codelets[c].id == id)
+            return &report->codelets[c];
+    return NULL;
+}
+
 /* An accelerator's first task may compile its kernel, and the first note of it holds its time. */
 static void find_warm_up(struct incr_report_row *row, double first_us, double size)
 {
@@ -206,24 +212,22 @@ static bool read_note(struct incr_report *report, json_t *object, struct incr_re
                        "event", &event, "codelet", &id, "device", &device);
     while (note->event < INCR_EVENT_COUNT && strcmp(event_names[note->event], event) != 0)
         note->event++;
-    while (note->codelet < report->codelet_count && report->codelets[note->codelet].id != id)
-        note->codelet++;
+    const struct incr_report_codelet *codelet = incr_report_codelet(report, id);
     while (note->device < report->device_count &&
            strcmp(report->devices[note->device].name, device) != 0)
         note->device++;
-    if (note->event == INCR_EVENT_COUNT || note->codelet == report->codelet_count ||
-        note->device == report->device_count)
+    if (note->event == INCR_EVENT_COUNT || !codelet || note->device == report->device_count)
         return false;
 
-    const double size = json_number_value(json_object_get(object, "size"));
+    note->codelet = codelet - report->codelets;
+    note->size = json_number_value(json_object_get(object, "size"));
     const double learned_us = json_number_value(json_object_get(object, "learned_us"));
-    note->size = size;
-    note->work_per_us = learned_us ? size / learned_us : 0;
+    note->work_per_us = learned_us ? note->size / learned_us : 0;
     note->uncertainty = json_number_value(json_object_get(object, "uncertainty"));
     struct incr_report_row *row = &report->codelets[note->codelet].rows[note->device];
     if (note->event == INCR_EVENT_PROBE && note->uncertainty == 1 && !row->warm_up_us &&
         incr_is_accelerator(&report->devices[note->device]))
-        find_warm_up(row, learned_us, size);
+        find_warm_up(row, learned_us, note->size);
     /* Most devices decline a task or two while their probe runs, and then join in. */
     return note->event != INCR_EVENT_LEFT_OUT || row->left_out;
 }

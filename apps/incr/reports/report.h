@@ -11,7 +11,7 @@ struct incr_report_device {
     const char *name, *kind, *model;
     int number, workers;
     double compute_us, transfer_us, overhead_us, preempted;
-    bool shares_core;
+    int shares_core;
 };
 
 struct incr_report_size {
@@ -39,7 +39,7 @@ struct incr_report_codelet {
     const char *maker; /* "loop", "grid" or NULL */
     int id;
     double size;
-    double path_tasks, path_us;   /* its part of the critical path */
+    double path_us;               /* its part of the critical path */
     struct incr_report_row *rows; /* by device */
 };
 
@@ -68,7 +68,7 @@ struct incr_report_limits {
     double above_us[INCR_CAUSE_COUNT];
     double moved_bytes;
     double slowdown; /* of the busiest link */
-    json_t *links;
+    json_t *source;  /* the report's own `limits` */
 };
 
 struct incr_report {
@@ -97,6 +97,9 @@ void incr_reports_free(struct incr_report *reports, size_t count);
 
 /* Whether the file starts as a report does. A pipe is not looked into. */
 bool incr_looks_like_report(const char *path);
+
+/* NULL if it has none with that id. */
+struct incr_report_codelet *incr_report_codelet(const struct incr_report *report, int id);
 
 const char *incr_event_name(enum incr_event event);
 

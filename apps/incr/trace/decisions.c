@@ -3,6 +3,7 @@
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/common/output.h"
+#include "apps/incr/places.h"
 #include "apps/incr/print.h"
 #include "scheduler/graph/task.h"
 
@@ -43,7 +44,8 @@ static bool fits(const struct incr_decision *decision, const struct incr_report 
 struct incr_decisions incr_decisions_take(const struct incr_report *report)
 {
     struct incr_decisions decisions = {.report = report};
-    char *path = incr_format("%s" INCR_DECISIONS_SUFFIX, report->path);
+    const struct incr_place place = incr_place("%s" INCR_DECISIONS_SUFFIX, report->path);
+    const char *path = place.path;
     FILE *file = fopen(path, "re");
     struct stat status = {0};
     if (file ? fstat(fileno(file), &status) != 0 : errno != ENOENT)
@@ -55,7 +57,6 @@ struct incr_decisions incr_decisions_take(const struct incr_report *report)
         fclose(file);
     }
     unlink(path);
-    free(path);
     for (size_t i = 0; i < decisions.count; i++) {
         if (!fits(&decisions.items[i], report)) {
             incr_warn("warning: the trace has no decisions: the policy is of another release");
@@ -77,14 +78,6 @@ static void write_text(const char *name, FILE *stream)
     fputs("\",", stream);
 }
 
-static const char *codelet_name(const struct incr_report *report, int id)
-{
-    for (size_t c = 0; c < report->codelet_count; c++)
-        if (report->codelets[c].id == id)
-            return report->codelets[c].name;
-    return "";
-}
-
 /* The policy weighs nothing for a task that the program tied to a worker. */
 static bool was_weighed(const struct incr_decision *decision)
 {
@@ -95,7 +88,8 @@ static void write_row(const struct incr_report *report, const struct incr_decisi
                       FILE *stream)
 {
     fprintf(stream, "%d,%u,", report->rank < 0 ? 0 : report->rank, decision->job);
-    write_text(codelet_name(report, decision->codelet), stream);
+    const struct incr_report_codelet *codelet = incr_report_codelet(report, decision->codelet);
+    write_text(codelet ? codelet->name : "", stream);
     fprintf(stream, "%s,%d,%.1f,%.1f,%.1f,%.1f,", report->devices[decision->device].name,
             decision->worker, decision->start_us, decision->predicted_us, decision->time_us,
             decision->waited_us);
@@ -121,11 +115,6 @@ void incr_decisions_write_csv(const struct incr_decisions *ranks, size_t count, 
     incr_output_commit(output);
 }
 
-static struct incr_text duration_us(double time_us)
-{
-    return incr_duration(time_us / 1e6);
-}
-
 char *incr_decision_words(const struct incr_decisions *decisions, unsigned long job,
                           double start_us)
 {
@@ -149,14 +138,15 @@ char *incr_decision_words(const struct incr_decisions *decisions, unsigned long 
     struct incr_text slack = {""}, rival = {""};
     if (was_weighed(decision))
         snprintf(slack.letters, sizeof slack.letters, " Slack: %.32s.",
-                 decision->slack_us >= 1 ? duration_us(decision->slack_us).letters : "none");
+                 decision->slack_us >= 1 ? incr_duration_us(decision->slack_us).letters : "none");
     if (decision->rival >= 0)
         snprintf(rival.letters, sizeof rival.letters,
                  " Best alternative: %.64s would have ended it after %.32s; here it took %.32s.",
                  decisions->report->devices[decision->rival].name,
-                 duration_us(decision->rival_us).letters, duration_us(decision->end_us).letters);
+                 incr_duration_us(decision->rival_us).letters,
+                 incr_duration_us(decision->end_us).letters);
     return incr_format("Why here: %s. %s %s; true time %s.%s%s", reasons[decision->reason].words,
                        decision->untried ? "Guessed" : "Predicted",
-                       duration_us(decision->predicted_us).letters,
-                       duration_us(decision->time_us).letters, slack.letters, rival.letters);
+                       incr_duration_us(decision->predicted_us).letters,
+                       incr_duration_us(decision->time_us).letters, slack.letters, rival.letters);
 }

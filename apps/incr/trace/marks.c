@@ -17,7 +17,7 @@ enum {
     SHOWN_LETTERS = 3
 };
 
-/* Our own numbers, since StarPU's depend on how it was built. */
+/* Our own numbers, since StarPU's depend on how it was built. In the header's order. */
 enum record {
     CONTAINER_TYPE = 101,
     VARIABLE_TYPE,
@@ -61,30 +61,23 @@ struct row {
 
 void incr_marks_write_header(FILE *stream)
 {
-    static const struct {
-        enum record number;
-        const char *name, *fields[6];
-    } layouts[] = {
-        {CONTAINER_TYPE, "DefineContainerType", {"Alias string", "Type string", "Name string"}},
-        {VARIABLE_TYPE, "DefineVariableType", {"Alias string", "Type string", "Name string"}},
-        {EVENT_TYPE,
-         "DefineEventType",
-         {"Alias string", "Type string", "Name string", "Color color"}},
-        {STATE_TYPE, "DefineStateType", {"Alias string", "Type string", "Name string"}},
-        {STATE_VALUE,
-         "DefineEntityValue",
-         {"Alias string", "Type string", "Name string", "Color color"}},
-        {CONTAINER,
-         "CreateContainer",
-         {"Time date", "Alias string", "Type string", "Container string", "Name string"}},
-        {VARIABLE, "SetVariable", {"Time date", "Container string", "Type string", "Value double"}},
-        {EVENT, "NewEvent", {"Time date", "Type string", "Container string", "Value string"}},
-        {STATE, "SetState", {"Time date", "Container string", "Type string", "Value string"}},
+    static const char *const layouts[][6] = {
+        {"DefineContainerType", "Alias string", "Type string", "Name string"},
+        {"DefineVariableType", "Alias string", "Type string", "Name string"},
+        {"DefineEventType", "Alias string", "Type string", "Name string", "Color color"},
+        {"DefineStateType", "Alias string", "Type string", "Name string"},
+        {"DefineEntityValue", "Alias string", "Type string", "Name string", "Color color"},
+        {"CreateContainer", "Time date", "Alias string", "Type string", "Container string",
+         "Name string"},
+        {"SetVariable", "Time date", "Container string", "Type string", "Value double"},
+        {"NewEvent", "Time date", "Type string", "Container string", "Value string"},
+        {"SetState", "Time date", "Container string", "Type string", "Value string"},
     };
-    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
-        fprintf(stream, "%%EventDef\tPaje%s\t%d\n", layouts[i].name, layouts[i].number);
-        for (const char *const *field = layouts[i].fields; *field; field++)
-            fprintf(stream, "%%\t%s\n", *field);
+    for (enum record number = CONTAINER_TYPE; number <= STATE; number++) {
+        const char *const *layout = layouts[number - CONTAINER_TYPE];
+        fprintf(stream, "%%EventDef\tPaje%s\t%d\n", layout[0], number);
+        for (size_t i = 1; i < sizeof *layouts / sizeof *layout && layout[i]; i++)
+            fprintf(stream, "%%\t%s\n", layout[i]);
         fputs("%EndEventDef\n", stream);
     }
 }

@@ -60,18 +60,6 @@ static bool take(struct incr_odd_names *names, const char *alias)
     return true;
 }
 
-/* StarPU defines its own states with spaces between the fields. "B" is its overhead, for one. */
-static void learn_own_state(struct incr_odd_names *names, const char *record)
-{
-    const char *alias = record + strspn(record, "6 ");
-    const size_t length = strcspn(alias, " \t\n");
-    const char *type = alias + length + strspn(alias + length, " \t");
-    char *copy = incr_format("%.*s", (int)length, alias);
-    if (starts_with(type, "WS"))
-        take(names, copy);
-    free(copy);
-}
-
 static void add_name(struct incr_odd_names *names, const char *raw, size_t length)
 {
     char *plain = incr_paje_text(raw, length), *safe = incr_format("%s", plain);
@@ -207,7 +195,11 @@ const char *incr_copy_record(struct incr_odd_names *names, const char *text, FIL
         if (names->count)
             text = copy_definition(&names->items[names->count - 1], text, stream);
     } else if (starts_with(text, "6 ")) {
-        learn_own_state(names, text);
+        /* StarPU defines its own states with spaces between the fields. "B" is its overhead. */
+        char start[128], alias[64], type[3];
+        snprintf(start, sizeof start, "%.*s", (int)sizeof start - 1, text);
+        if (sscanf(start, "6 %63s %2s", alias, type) == 2 && strcmp(type, "WS") == 0)
+            take(names, alias);
     } else if (names->count && (starts_with(text, "10\t") || starts_with(text, "20\t") ||
                                 starts_with(text, "21\t"))) {
         text = copy_state(names, text, stream);

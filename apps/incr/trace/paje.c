@@ -4,7 +4,6 @@
 #include "apps/common/memory.h"
 #include "apps/common/output.h"
 #include "apps/incr/trace/marks.h"
-#include "apps/incr/trace/messages.h"
 #include "apps/incr/trace/names.h"
 #include "scheduler/starpu/tracing.h"
 
@@ -116,35 +115,47 @@ static void write_task(const char *record, const struct incr_decisions *ranks, s
 }
 
 /* The number of the record that StarPU writes for each task is that of the first layout with a
- * footprint. Returns it as text, to be released by free(). */
-static char *task_record_number(const char *text)
+ * footprint. */
+static long task_record_number(const char *text)
 {
     static const char layout[] = "PajeSetState";
-    const char *footprint = strstr(text, "Footprint"), *number = "";
+    const char *footprint = strstr(text, "Footprint"), *number = "-1";
     for (const char *next = text; footprint && (next = strstr(next, layout)) && next < footprint;)
         number = next += strlen(layout);
-    return incr_format("%ld", strtol(number, NULL, 10));
+    return strtol(number, NULL, 10);
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const char *a = *(const char *const *)left, *b = *(const char *const *)right;
+    const double a_ms = strtod(strchr(a, '\t'), NULL), b_ms = strtod(strchr(b, '\t'), NULL);
+    return a_ms != b_ms ? (a_ms > b_ms) - (a_ms < b_ms) : (a > b) - (a < b);
+}
+
+/* StarPU writes the start and the end of each MPI message together, and pj_dump refuses a trace in
+ * which they are not in the order of time. So they come last, sorted. */
+static bool is_message(const char *record)
+{
+    int length = 0;
+    sscanf(record, "%*[0-9]%*1[\t]%*[-.0-9]%*1[\t]MPIL%*1[\t]%n", &length);
+    return length > 0;
 }
 
 struct incr_paje_counts incr_paje_annotate(const char *path, const struct incr_decisions *ranks,
                                            size_t rank_count)
 {
-    size_t size_bytes;
-    char *text = map_text(path, &size_bytes), *task_number = task_record_number(text);
-    const size_t digits = strlen(task_number);
+    size_t size_bytes, line_bytes, held_bytes;
+    char *text = map_text(path, &size_bytes), *line, *held;
+    const long task_number = task_record_number(text);
     struct incr_output *output = incr_output_open(path);
     struct incr_odd_names names = {0};
     struct incr_paje_counts counts = {0};
-    struct incr_messages messages;
-    incr_messages_open(&messages);
     double *starts_ms = find_starts(text, ranks, rank_count);
-    char *line = NULL;
-    size_t line_bytes;
-    FILE *line_stream = open_memstream(&line, &line_bytes);
-    if (!line_stream)
+    FILE *mended = open_memstream(&line, &line_bytes), *hold = open_memstream(&held, &held_bytes);
+    if (!mended || !hold)
         incr_fail("out of memory");
     incr_marks_write_header(output->stream);
-    for (const char *record = text; *record;) {
+    for (const char *record = text, *next; *record; record = next) {
         struct clock_event event;
         const size_t r =
             read_clock(record, &event) ? rank_for(event.prefix, ranks, rank_count) : rank_count;
@@ -153,25 +164,30 @@ struct incr_paje_counts incr_paje_annotate(const char *path, const struct incr_d
                 incr_marks_write_types(output->stream);
             incr_marks_write(ranks[r].report, event.prefix, event.start_ms, output->stream);
         }
-        if (strcspn(record, " \t") != digits || strncmp(record, task_number, digits) != 0) {
-            record = incr_copy_record(&names, record,
-                                      incr_is_message(record) ? messages.stream : output->stream);
-            continue;
-        }
-        counts.tasks++;
-        rewind(line_stream);
-        record = incr_copy_record(&names, record, line_stream);
-        if (fputc('\0', line_stream) == EOF || fflush(line_stream) != 0)
+        rewind(mended);
+        next = incr_copy_record(&names, record, mended);
+        if (fputc('\0', mended) == EOF || fflush(mended) != 0)
             incr_fail("out of memory");
-        write_task(line, ranks, rank_count, starts_ms, output->stream);
+        const bool is_task = strtol(line, NULL, 10) == task_number;
+        counts.tasks += is_task;
+        if (is_task)
+            write_task(line, ranks, rank_count, starts_ms, output->stream);
+        else if (is_message(line))
+            fwrite((const void *)&record, sizeof record, 1, hold);
+        else
+            fputs(line, output->stream);
     }
-    fclose(line_stream);
-    free(line);
-    free(starts_ms);
-    incr_messages_write(&messages, output->stream);
+    if (ferror(hold) || fclose(hold) != 0)
+        incr_fail("out of memory");
+    qsort(held, held_bytes / sizeof(char *), sizeof(char *), by_time);
+    for (size_t i = 0; i < held_bytes / sizeof(char *); i++)
+        incr_copy_record(&names, ((const char **)held)[i], output->stream);
     incr_output_commit(output);
     incr_odd_names_free(&names);
-    free(task_number);
+    fclose(mended);
+    free(line);
+    free(held);
+    free(starts_ms);
     munmap(text, size_bytes);
     return counts;
 }
