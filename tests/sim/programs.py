@@ -1,9 +1,10 @@
 """Cases on the machines that StarPU has recorded: workload.c, and StarPU's own Cholesky example."""
 
+import subprocess
 from functools import partial
 from pathlib import Path
 
-from simulator import BUILD, HERE, PREFIX, Case, Run, rows
+from simulator import BUILD, HERE, PREFIX, Case, Figures, Run, source_of
 
 MACHINES = ("mirage", "sirocco", "idgraf", "attila")
 CHOLESKY_WAYS = ((10, "plain"), (20, "plain"), (30, "plain"), (20, "no-prio"), (20, "window"))
@@ -15,19 +16,24 @@ def prepare_scenario(machine: str, options: list[str], column: str, _: Path) -> 
     return Run("eager" if cpu_only else column, [BUILD / "workload", *options], variables)
 
 
-def scenario_cases(path: Path) -> list[Case]:
+def scenario_cases(lines: list[list[str]]) -> list[Case]:
     """Two for each line: the plain program, and (NAME+) one that calls starpu_data_wont_use."""
-    source = (HERE / "workload.c").read_text()
     return [
         Case(
             name + mark,
-            f"{machine} {options + hint} {source}",
+            f"{machine} {options + hint} {source_of('workload')}",
             ("cpu-only", "eager", "lws", "dmdas", "modular-heft"),
             partial(prepare_scenario, machine, options + hint),
+            lambda words: {"ms": float(words[1])},
         )
-        for name, machine, *options in rows(path)
+        for name, machine, *options in lines
         for mark, hint in (("", []), ("+", ["hint=1"]))
     ]
+
+
+def mixture_cases(seed: int, count: int) -> list[Case]:
+    text = subprocess.check_output([HERE / "mixtures", str(seed), str(count)], text=True)
+    return scenario_cases([line.split() for line in text.splitlines()])
 
 
 def prepare_cholesky(machine: str, blocks: int, way: str, column: str, _: Path) -> Run:
@@ -40,9 +46,9 @@ def prepare_cholesky(machine: str, blocks: int, way: str, column: str, _: Path) 
     )
 
 
-def cholesky_ms(blocks: int, words: list[str]) -> float:
+def cholesky_figures(blocks: int, words: list[str]) -> Figures:
     """The example's last word is its speed in GFlop/s, which has more digits than its time."""
-    return (960 * blocks) ** 3 / 3e6 / float(words[-1])
+    return {"ms": (960 * blocks) ** 3 / 3e6 / float(words[-1])}
 
 
 def cholesky_cases() -> list[Case]:
@@ -52,7 +58,8 @@ def cholesky_cases() -> list[Case]:
             f"cholesky {machine} {blocks} {way}",
             ("dmdas", "modular-heft-prio"),
             partial(prepare_cholesky, machine, blocks, way),
-            partial(cholesky_ms, blocks),
+            partial(cholesky_figures, blocks),
+            averaged=way == "plain",
         )
         for blocks, way in CHOLESKY_WAYS
         for machine in MACHINES
