@@ -37,7 +37,8 @@ END
 @test "those seeds have every kind of step, and of machine" {
     local word
     random-program --print 1 40 | tr ' ' '\n' | sort -u >words
-    for word in R W RW COMMUTE REDUX SCRATCH after_tag from_callback explicit_only tag_wait \
+    for word in R W RW COMMUTE REDUX SCRATCH after_tag after_task from_callback explicit_only \
+        tag_wait priority={-5,5} operands={1,10} \
         acquire acquire_cb prefetch wont_use invalidate invalidate_submit reregister \
         partition unpartition partition_plan partition_submit unpartition_submit partition_clean \
         pause synchronous asynchronous pinned blocking wait_beside_kernel abrupt_shutdown \

@@ -10,7 +10,7 @@
 #endif
 
 enum {
-    MAX_OPERANDS = 3
+    MAX_OPERANDS = 10 /* more than a task holds without dyn_handles */
 };
 
 /* One for each of StarPU's access modes. */

@@ -117,14 +117,17 @@ static struct step *add_device_task(struct draft *draft, struct operand operand)
     return step;
 }
 
+/* Tasks with many large operands could fill a small memory between them, and wait for each other.
+ */
 static void add_operands(struct draft *draft, struct step *step)
 {
-    for (int more = draw(draft, MAX_OPERANDS); more > 0; more--) {
+    const bool wide = !draft->crowded && one_in(draft, 10);
+    for (int more = wide ? 3 * MAX_OPERANDS : draw(draft, 3); more > 0; more--) {
         const struct operand operand = draw_operand(draft);
         bool fresh = true;
         for (unsigned k = 0; k < step->count; k++)
             fresh = fresh && step->operands[k].array != operand.array;
-        if (fresh)
+        if (fresh && step->count < MAX_OPERANDS)
             step->operands[step->count++] = operand;
     }
 }
@@ -135,8 +138,8 @@ static void some_tasks(struct draft *draft)
         const int earlier = draft->last_task;
         struct step *step = add_task(draft, draw_operand(draft));
         add_operands(draft, step);
-        if (earlier != NO_STEP && one_in(draft, 8))
-            step->link = BY_TAG, step->after = earlier;
+        if (earlier != NO_STEP && one_in(draft, 5))
+            step->link = DRAW_FROM(draft, BY_TAG, BY_DECLARATION), step->after = earlier;
     }
 }
 
@@ -158,8 +161,7 @@ static void sweep(struct draft *draft)
         add_task(draft, piece_of(draft, array, effect))->place = place;
 }
 
-/* Tasks that only tags and callbacks keep in order, between two that have sequential consistency.
- */
+/* Tasks that only their links keep in order, between two that have sequential consistency. */
 static void relay(struct draft *draft)
 {
     const int array = draw_array(draft);
@@ -171,7 +173,12 @@ static void relay(struct draft *draft)
         struct step *step = add_task(draft, whole(array, UPDATE));
         step->after = earlier;
         step->explicit_only = left > 0;
-        step->link = left > 0 && !one_in(draft, 3) ? BY_CALLBACK : BY_TAG;
+        if (left > 0 && one_in(draft, 2))
+            step->link = BY_CALLBACK;
+        else if (draft->program->steps[earlier].link == BY_CALLBACK) /* it may not exist yet */
+            step->link = BY_TAG;
+        else
+            step->link = DRAW_FROM(draft, BY_TAG, BY_DECLARATION);
     }
     draft->last_relay[array] = draft->last_task;
 }

@@ -54,6 +54,7 @@ enum action {
 enum link {
     UNLINKED,
     BY_TAG,
+    BY_DECLARATION,
     BY_CALLBACK, /* which submits it */
     LINKS
 };

@@ -138,7 +138,7 @@ void run_on_starpu(struct outcome *outcome, const struct program *program)
         exchange(array, STARPU_R);
         unregister_array(array);
     }
-    REQUIRE(starpu_task_wait_for_all() == 0);
+    finish_tasks();
     devices_collect(outcome->digests);
     starpu_progression_hook_deregister(hook);
     if (program->ends_abruptly)

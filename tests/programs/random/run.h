@@ -36,6 +36,7 @@ void nap(unsigned us);
 
 /* tasks.c */
 void prepare_tasks(void);
+void finish_tasks(void);
 starpu_tag_t tag_of(int step);
 bool on_device(void);
 struct view view_of(void *vector, enum effect effect);

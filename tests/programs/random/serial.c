@@ -67,7 +67,8 @@ void print_step(FILE *stream, const struct program *program, int index)
 {
     static const char *const modes[EFFECTS] = {"R", "W", "RW", "COMMUTE", "REDUX", "SCRATCH"};
     static const char *const places[PLACES] = {"", " on_host", " on_device", " on_disk"};
-    static const char *const links[LINKS] = {" after", " after_tag", " from_callback"};
+    static const char *const links[LINKS] = {" after", " after_tag", " after_task",
+                                             " from_callback"};
     const struct step *step = &program->steps[index];
     fprintf(stream, "step %d: %s%s", index, action_names[step->action], places[step->place]);
     for (unsigned k = 0; k < step->count; k++) {
@@ -81,9 +82,9 @@ void print_step(FILE *stream, const struct program *program, int index)
     if (step->after != NO_STEP)
         fprintf(stream, "%s %d", links[step->link], step->after);
     if (step->action == TASK)
-        fprintf(stream, " %s%s%s%s",
+        fprintf(stream, " %s priority=%d operands=%u%s%s%s",
                 program->codelets[step->codelet].asynchronous ? "asynchronous" : "synchronous",
-                step->explicit_only ? " explicit_only" : "", step->pinned ? " pinned" : "",
-                step->blocking ? " blocking" : "");
+                step->priority, step->count, step->explicit_only ? " explicit_only" : "",
+                step->pinned ? " pinned" : "", step->blocking ? " blocking" : "");
     fputc('\n', stream);
 }

@@ -2,9 +2,12 @@
 #include "tests/programs/random/run.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 static struct starpu_codelet codelets[CODELETS];
 static atomic_int runs[MAX_STEPS];
+/* Those that a later task declares a dependency on, which must outlive their end. */
+static struct starpu_task *kept[MAX_STEPS];
 
 starpu_tag_t tag_of(int step)
 {
@@ -51,16 +54,53 @@ static void submit_from_callback(void *step)
     submit_task(step);
 }
 
+static void set_operands(struct starpu_task *task, const struct step *step)
+{
+    task->nbuffers = (int)step->count;
+    if (task->nbuffers > STARPU_NMAXBUFS) {
+        task->dyn_handles = calloc(task->nbuffers, sizeof(starpu_data_handle_t));
+        task->dyn_modes = calloc(task->nbuffers, sizeof *task->dyn_modes);
+        REQUIRE(task->dyn_handles && task->dyn_modes);
+    }
+    for (unsigned k = 0; k < step->count; k++) {
+        STARPU_TASK_SET_HANDLE(task, handle_of(step->operands[k]), k);
+        STARPU_TASK_SET_MODE(task, access_modes[step->operands[k].effect], k);
+    }
+}
+
+static bool is_declared_later(int index)
+{
+    const struct step *steps = running.program->steps;
+    for (int later = index + 1; later < running.program->step_count; later++)
+        if (steps[later].link == BY_DECLARATION && steps[later].after == index)
+            return true;
+    return false;
+}
+
+static void set_links(struct starpu_task *task, const struct step *step)
+{
+    task->use_tag = 1;
+    task->tag_id = tag_of(index_of(step));
+    if (step->link == BY_TAG)
+        starpu_tag_declare_deps(task->tag_id, 1, tag_of(step->after));
+    if (step->link == BY_DECLARATION)
+        starpu_task_declare_deps_array(task, 1, &kept[step->after]);
+    if (is_declared_later(index_of(step))) {
+        task->destroy = 0;
+        kept[index_of(step)] = task;
+    }
+    if (step[1].link == BY_CALLBACK) {
+        task->callback_func = submit_from_callback;
+        task->callback_arg = (void *)&step[1];
+    }
+}
+
 void submit_task(const struct step *step)
 {
     struct starpu_task *task = starpu_task_create();
     task->cl = &codelets[step->codelet];
     task->cl_arg = (void *)step;
-    task->nbuffers = (int)step->count;
-    for (unsigned k = 0; k < step->count; k++) {
-        task->handles[k] = handle_of(step->operands[k]);
-        task->modes[k] = access_modes[step->operands[k].effect];
-    }
+    set_operands(task, step);
     if (step->place != ANYWHERE)
         task->where = workers_for(step->place) == STARPU_CPU_WORKER ? STARPU_CPU : STARPU_OPENCL;
     task->execute_on_a_specific_worker = step->pinned;
@@ -68,14 +108,7 @@ void submit_task(const struct step *step)
     task->priority = step->priority;
     task->synchronous = step->blocking;
     task->sequential_consistency = !step->explicit_only;
-    task->use_tag = 1;
-    task->tag_id = tag_of(index_of(step));
-    if (step->link == BY_TAG)
-        starpu_tag_declare_deps(task->tag_id, 1, tag_of(step->after));
-    if (step[1].link == BY_CALLBACK) {
-        task->callback_func = submit_from_callback;
-        task->callback_arg = (void *)&step[1];
-    }
+    set_links(task, step);
     REQUIRE(starpu_task_submit(task) == 0);
 }
 
@@ -134,8 +167,10 @@ void submit_last_tasks(void)
 void prepare_tasks(void)
 {
     static const char *const names[CODELETS] = {"a", "b", "c", "d", "e"};
-    for (int i = 0; i < MAX_STEPS; i++)
+    for (int i = 0; i < MAX_STEPS; i++) {
         runs[i] = 0;
+        kept[i] = NULL;
+    }
     for (int i = 0; i < CODELETS; i++) {
         codelets[i] = (struct starpu_codelet){
             .name = names[i],
@@ -144,4 +179,12 @@ void prepare_tasks(void)
             .opencl_flags = {running.program->codelets[i].asynchronous ? STARPU_OPENCL_ASYNC : 0},
             .nbuffers = STARPU_VARIABLE_NBUFFERS};
     }
+}
+
+void finish_tasks(void)
+{
+    REQUIRE(starpu_task_wait_for_all() == 0);
+    for (int i = 0; i < MAX_STEPS; i++)
+        if (kept[i])
+            starpu_task_destroy(kept[i]);
 }
