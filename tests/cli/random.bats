@@ -15,7 +15,8 @@ sabotage() {
     cc -shared -fPIC -o sabotage.so -x c - <<<"$1"
 }
 
-# fails_under PATTERN: a stand-in for random-program, whose seed 2 fails under those policies.
+# fails_under PATTERN [COMMAND]: a stand-in for random-program, whose seed 2 fails under those
+# policies, after that command.
 fails_under() {
     export INCR_TEST_PROGRAMS=$PWD
     cat >random-program <<END
@@ -23,7 +24,7 @@ fails_under() {
 for seed in \$(seq "\$1" "\$2"); do
     echo "seed \$seed"
     printf '%s incremental\n' started ran >>"\${INCR_PRIVATE_WITNESS:-/dev/null}"
-    [[ \$seed != 2 || ! \$STARPU_SCHED =~ $1 ]] || exit 1
+    [[ \$seed != 2 || ! \$STARPU_SCHED =~ $1 ]] || { ${2:-:}; exit 1; }
 done
 END
     chmod +x random-program
@@ -70,11 +71,22 @@ END
 @test "a failing seed counts only if StarPU's own policies pass it" {
     fails_under incremental
     run -1 "$seeds" 1 3
-    assert_contains "$output" "not ok random: seed 2 fails under this policy alone"
+    assert_contains "$output" "not ok random: seed 2 fails in this way under this policy alone"
     assert_contains "$output" "2 passed, 0 excused, 1 failed"
     fails_under 'incremental|lws'
     run -0 "$seeds" 1 3
     assert_contains "$output" "seed 2: excused, since it fails under lws too"
+}
+
+@test "a peer's failure is no excuse for another kind of failure" {
+    # shellcheck disable=SC2016 # the stand-in expands these
+    fails_under 'incremental|lws' 'echo "$STARPU_SCHED went wrong" >&2'
+    run -1 "$seeds" 1 3
+    assert_contains "$output" "2 passed, 0 excused, 1 failed"
+    # shellcheck disable=SC2016
+    fails_under 'incremental|lws' '[ $STARPU_SCHED = lws ] || exit 134'
+    run -1 "$seeds" 1 3
+    assert_contains "$output" "2 passed, 0 excused, 1 failed"
 }
 
 @test "seeds that ran under another policy do not pass" {

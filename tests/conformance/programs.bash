@@ -3,12 +3,16 @@
 #   started     passed, and StarPU started the policy, but every task was pinned or there was none
 #   unused      passed, with a policy of its own choice or without StarPU's workers
 #   skipped     exited with 77
-#   excused     failed, and fails under eager or dmdas too
-#   failed      failed under our policy alone
+#   excused     failed, and fails in the same way under eager or dmdas
+#   failed      failed, as no peer does
 # The last is tried again by the next run. The others are kept until the library changes.
 # shellcheck disable=SC2154 # $work comes from the script `check`
 
+# shellcheck source=tests/conformance/failure.bash
+. "$(dirname "${BASH_SOURCE[0]}")/failure.bash"
+
 time_limit_s=${INCR_TEST_TIME_LIMIT:-120}
+launcher=() # mpirun and its options
 
 # run_under POLICY PROGRAM LOG: in an empty folder, since some programs leave files.
 run_under() {
@@ -17,10 +21,21 @@ run_under() {
     : >"$3.witness"
     (
         cd "$folder" && ulimit -c 0 && TMPDIR=$folder STARPU_SCHED=$1 INCR_PRIVATE_WITNESS=$3.witness \
-            timeout --foreground -k 5 "$time_limit_s" env LD_PRELOAD="$preload" "$2"
+            timeout --foreground -k 5 "$time_limit_s" "${launcher[@]}" env LD_PRELOAD="$preload" "$2"
     ) >"$3" 2>&1 </dev/null || status=$?
     rm -rf "$folder"
     return $status
+}
+
+# peer_fails_alike PROGRAM LOG STATUS
+peer_fails_alike() {
+    local peer status
+    for peer in eager dmdas; do
+        status=0
+        run_under $peer "$1" "$2.$peer" || status=$?
+        [ "$(failure_of $status "$2.$peer")" != "$(failure_of "$3" "$2")" ] || return 0
+    done
+    return 1
 }
 
 # outcome_of PROGRAM LOG
@@ -30,8 +45,7 @@ outcome_of() {
     if [ $status -eq 77 ]; then
         echo skipped
     elif [ $status -ne 0 ]; then
-        run_under eager "$1" "$2.eager" && run_under dmdas "$1" "$2.dmdas" && echo failed ||
-            echo excused
+        peer_fails_alike "$1" "$2" $status && echo excused || echo failed
     elif grep -q '^ran incremental' "$2.witness"; then
         echo scheduled
     elif grep -q '^started incremental' "$2.witness"; then

@@ -1,11 +1,15 @@
-# One tree of StarPU's source gives its tests and examples, and a library with blocking drivers.
-# shellcheck disable=SC2154 # $deps comes from scripts/lib/steps.bash
+# One tree of StarPU's source gives its tests and examples, and a library with blocking drivers and
+# bubbles.
+# shellcheck disable=SC2154 # the variables come from the script `check`
 
 tree=$deps/conformance
+# shellcheck disable=SC2034 # for the script `check`
+tree_flags=(-I"$tree/include" -I"$tree/source/include" -L"$tree/src/.libs" -lstarpu-1.4)
 
 configure_tree() {
     local options=(--enable-build-tests --enable-quick-check --enable-blocking-drivers
-        --disable-cuda --disable-mpi --disable-icc CFLAGS=-O0 CXXFLAGS=-O0)
+        --enable-bubble --disable-cuda --disable-icc CFLAGS=-O0 CXXFLAGS=-O0)
+    if command -v mpicc >/dev/null; then options+=(--enable-mpi); else options+=(--disable-mpi); fi
     if pkg-config --exists fxt; then options+=(--with-fxt); fi
     unpack "$1" "$tree" && configure_starpu "$tree" "$tree/unused" "${options[@]}"
 }
@@ -27,7 +31,8 @@ tree_variable() {
 # not the tree's, which is also why libtool can be left out.
 build_tree_programs() {
     local libraries
-    libraries="$(starpu_flags --libs) -Wl,-rpath,$(starpu_flags --variable=libdir)"
+    libraries="$(starpu_flags --libs) -Wl,-rpath,$libdir"
+    [[ $1 != mpi/* ]] || libraries="-lstarpumpi-$series $libraries"
     libraries+=" $(tree_variable "$1" LIBS | grep -v '\.la$' | xargs)"
     # shellcheck disable=SC2016 # make fills these in
     make -k -C "$tree/$1" -j "$(nproc)" "${@:2}" LIBS="$libraries" \
