@@ -1,6 +1,5 @@
 #include "apps/arrays/foreign.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -63,6 +62,11 @@ static bool is_harwell_boeing(const char *start, size_t bytes)
            bracket == '(';
 }
 
+bool incr_has_extension(const char *path, const char *extension)
+{
+    return strrchr(path, '.') && strcasecmp(strrchr(path, '.'), extension) == 0;
+}
+
 const char *incr_describe_foreign(const char *path, const char *start, size_t bytes)
 {
     for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS; i++) {
@@ -77,8 +81,7 @@ const char *incr_describe_foreign(const char *path, const char *start, size_t by
     if (!memchr(start, '\0', bytes))
         return NULL;
     /* MATLAB's version 4 has no mark of its own. */
-    const char *extension = strrchr(path, '.');
-    if (extension && strcasecmp(extension, ".mat") == 0)
+    if (incr_has_extension(path, ".mat"))
         return MATLAB_FILE;
     return is_bare_utf_16(start, bytes) ? UTF_16_FILE : INCR_BINARY_FILE;
 }

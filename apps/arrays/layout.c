@@ -4,7 +4,6 @@
 
 #include "apps/arrays/number.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -26,10 +25,7 @@ struct cells {
 struct search {
     struct incr_table *table;
     struct incr_layout *layout;
-    struct incr_file_error *error;
-    struct incr_table_row row;
     size_t names_line; /* given by the user, or pandas's; what lies above it is skipped */
-    int status;
     size_t rows_below;
     struct column {
         struct cells top, below; /* in the first row with a number, and in the rows below it */
@@ -73,11 +69,11 @@ static bool starts_with_number(const struct incr_table_row *row)
 static bool next(struct search *search, size_t line)
 {
     const struct incr_table_shape shape = search->layout->shape;
-    do
-        search->status = incr_table_next(search->table, &search->row, search->error);
-    while (search->status > 0 &&
-           (search->row.line < line || (shape.cells && incr_is_comment(&search->row, shape))));
-    return search->status > 0;
+    const struct incr_table_row *row = &search->table->row;
+    while (incr_table_next(search->table))
+        if (row->line >= line && !(shape.cells && incr_is_comment(row, shape)))
+            return true;
+    return false;
 }
 
 /* The table is as wide as the rows that hold most of the numbers, by Boyer and Moore's vote. Lines
@@ -87,7 +83,7 @@ static void find_shape(struct search *search)
     struct incr_table_shape shapes[2] = {0};
     size_t leads[2] = {0};
     for (size_t rows = 0; rows < SAMPLE_ROWS && next(search, search->names_line + 1);) {
-        const struct incr_table_row *row = &search->row;
+        const struct incr_table_row *row = &search->table->row;
         const struct cells cells = tally_row(row);
         const size_t votes = cells.filled - cells.words, marked = row->mark != INCR_UNMARKED;
         struct incr_table_shape *shape = &shapes[marked];
@@ -111,8 +107,8 @@ static void find_shape(struct search *search)
 static void tally_columns(struct search *search)
 {
     struct incr_layout *layout = search->layout;
-    const struct incr_table_row *row = &search->row;
-    incr_table_rewind(search->table);
+    const struct incr_table_row *row = &search->table->row;
+    incr_input_rewind(search->table->input);
     memset(search->columns, 0, layout->shape.cells * sizeof *search->columns);
     layout->data_line = search->rows_below = 0;
     while (search->rows_below < SAMPLE_ROWS && next(search, search->names_line + 1)) {
@@ -130,10 +126,10 @@ static void tally_columns(struct search *search)
 /* Only a word above a column of numbers shows that a row is no data with its values missing. */
 static bool heads_numbers(const struct search *search)
 {
-    for (size_t i = 0; i < search->row.width && i < search->layout->shape.cells; i++) {
+    for (size_t i = 0; i < search->table->row.width && i < search->layout->shape.cells; i++) {
         const struct column *column = &search->columns[i];
         struct cells cell = {0};
-        tally(&cell, search->row.cells[i]);
+        tally(&cell, search->table->row.cells[i]);
         if (cell.words &&
             column->top.numbers + column->below.numbers > column->top.words + column->below.words)
             return true;
@@ -158,9 +154,9 @@ static bool read_heading(struct search *search)
 {
     struct incr_layout *layout = search->layout;
     const struct incr_table_shape shape = layout->shape;
-    const struct incr_table_row *row = &search->row;
+    const struct incr_table_row *row = &search->table->row;
     size_t most_filled = 0, damaged_line = 0, short_line = 0;
-    incr_table_rewind(search->table);
+    incr_input_rewind(search->table->input);
     while (next(search, search->names_line) && row->line < layout->data_line) {
         const struct cells cells = tally_row(row);
         const bool is_given = row->line == search->names_line;
@@ -264,12 +260,12 @@ static size_t search_rows(struct search *search, struct incr_selection selection
 {
     struct incr_layout *layout = search->layout;
     tally_columns(search);
-    if (search->status >= 0 && !selection.header_line && is_numbered_frame(search)) {
+    if (!selection.header_line && is_numbered_frame(search)) {
         search->names_line = layout->data_line;
         tally_columns(search);
     }
     const size_t first_line = layout->data_line;
-    if (search->status < 0 || !first_line)
+    if (!first_line)
         return 0;
     if (read_heading(search) && !selection.columns) {
         const struct column *labels = &search->columns[0];
@@ -282,35 +278,24 @@ static size_t search_rows(struct search *search, struct incr_selection selection
     return !is_settled && may_be_header(search, selection.columns != NULL) ? first_line : 0;
 }
 
-int incr_find_layout(struct incr_table *table, const struct incr_array *array,
-                     struct incr_layout *layout, struct incr_file_error *error)
+struct incr_layout incr_find_layout(struct incr_array *array)
 {
-    const char *path = array->input.path, *option = array->selection.header_option;
+    const char *option = array->selection.header_option;
     const size_t given = array->selection.header_line;
-    struct search search = {table, layout, error,
+    struct incr_layout layout = {0};
+    struct search search = {&array->table, &layout,
                             .names_line = given == INCR_NO_HEADER ? 0 : given};
-    *layout = (struct incr_layout){0};
     find_shape(&search);
-    size_t doubtful_line = 0;
-    if (search.status >= 0 && layout->shape.cells) {
-        search.columns = calloc(layout->shape.cells, sizeof *search.columns);
-        if (!search.columns)
-            return incr_file_fail(error, path, "out of memory");
-        doubtful_line = search_rows(&search, array->selection);
-        free(search.columns);
-    }
-    if (search.status < 0)
-        return -1;
-    if (!layout->data_line)
-        return incr_file_fail(error, path, "has no row of numbers%s",
-                              search.names_line ? " below its header" : "");
-    if (doubtful_line)
-        return incr_file_fail(error, path,
-                              "cannot tell whether line %zu is a header%s; give %s %zu if it names "
-                              "the columns, or else %s none",
-                              doubtful_line,
-                              doubtful_line < layout->data_line ? " above row labels or a title"
-                                                                : " or data",
-                              option, doubtful_line, option);
-    return 0;
+    search.columns = incr_input_allocate(&array->input, layout.shape.cells, sizeof *search.columns);
+    const size_t line = layout.shape.cells ? search_rows(&search, array->selection) : 0;
+    if (!layout.data_line)
+        incr_input_fail(&array->input, "has no row of numbers%s",
+                        search.names_line ? " below its header" : "");
+    if (line)
+        incr_input_fail(&array->input,
+                        "cannot tell whether line %zu is a header %s; give %s %zu if it names the "
+                        "columns, or else %s none",
+                        line, line < layout.data_line ? "above row labels or a title" : "or data",
+                        option, line, option);
+    return layout;
 }

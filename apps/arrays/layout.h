@@ -3,7 +3,6 @@
 #define INCR_ARRAYS_LAYOUT_H
 
 #include "apps/arrays/reader.h"
-#include "apps/arrays/table.h"
 
 struct incr_layout {
     struct incr_table_shape shape;
@@ -12,9 +11,8 @@ struct incr_layout {
     bool header_is_short; /* by its first cell: R leaves row labels without a heading */
 };
 
-/* Looks at the first rows. Returns 0, or -1 if no row holds a number, or if a row may be either a
- * header or data and the user has not said which. */
-int incr_find_layout(struct incr_table *table, const struct incr_array *array,
-                     struct incr_layout *layout, struct incr_file_error *error);
+/* Looks at the first rows of the array's table. Fails if none holds a number, or if one may be
+ * either a header or data and the user has not said which. */
+struct incr_layout incr_find_layout(struct incr_array *array);
 
 #endif

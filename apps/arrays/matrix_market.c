@@ -3,8 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "apps/arrays/columns.h"
 #include "apps/arrays/number.h"
+#include "apps/arrays/reader.h"
 
 enum {
     MAX_WORDS = 6 /* one more than the banner has, to notice extra ones */
@@ -42,16 +42,15 @@ static struct words split_words(char *line)
     return words;
 }
 
-/* Skips comments and blank lines. Returns 1, 0 at the end of the file, or -1. */
-static int next_words(struct incr_input *input, struct words *words, struct incr_file_error *error)
+/* Skips comments and blank lines. Gives no word at the end of the file. */
+static struct words next_words(struct incr_input *input)
 {
-    int status;
-    while ((status = incr_input_next_line(input, error)) > 0) {
-        *words = split_words(input->line);
-        if (words->count > 0 && !strchr("%#", words->word[0][0]))
-            break;
+    while (incr_input_next_line(input)) {
+        const struct words words = split_words(input->line);
+        if (words.count > 0 && !strchr("%#", words.word[0][0]))
+            return words;
     }
-    return status;
+    return (struct words){.count = 0};
 }
 
 static bool is_count(const char *word, size_t *count)
@@ -64,54 +63,47 @@ static bool is_word(const char *word, const char *expected)
     return strcasecmp(word, expected) == 0;
 }
 
-static int parse_banner(struct incr_array *array, struct incr_file_error *error)
+static void parse_banner(struct incr_array *array)
 {
     struct market *market = array->state;
     struct incr_input *input = &array->input;
     char *banner = NULL;
-    while (!banner && incr_input_next_line(input, error) > 0)
+    while (!banner && incr_input_next_line(input))
         banner = strcasestr(input->line, "MatrixMarket");
     const struct words words = banner ? split_words(banner) : (struct words){.count = 0};
     if (words.count != 5 || !is_word(words.word[1], "matrix"))
-        return incr_file_fail(error, input->path,
-                              "line %zu must be like \"%%%%MatrixMarket matrix coordinate real "
-                              "general\"",
-                              input->line_number);
+        incr_input_fail(input,
+                        "line %zu must be like \"%%%%MatrixMarket matrix coordinate real "
+                        "general\"",
+                        input->line_number);
 
     const char *format = words.word[2], *field = words.word[3], *symmetry = words.word[4];
     market->coordinate = is_word(format, "coordinate");
     market->pattern = market->coordinate && is_word(field, "pattern");
     market->mirror_sign = is_word(symmetry, "symmetric") - is_word(symmetry, "skew-symmetric");
     if (!market->coordinate && !is_word(format, "array"))
-        return incr_file_fail(error, input->path, "is \"%.40s\", not coordinate or array", format);
+        incr_input_fail(input, "is \"%.40s\", not coordinate or array", format);
     if (!market->pattern && !is_word(field, "real") && !is_word(field, "double") &&
         !is_word(field, "integer") && !is_word(field, "unsigned-integer"))
-        return incr_file_fail(error, input->path, "is \"%.40s\", not real or integer", field);
+        incr_input_fail(input, "is \"%.40s\", not real or integer", field);
     if (!market->mirror_sign && !is_word(symmetry, "general"))
-        return incr_file_fail(error, input->path, "is \"%.40s\", not general or symmetric",
-                              symmetry);
-    return 0;
+        incr_input_fail(input, "is \"%.40s\", not general or symmetric", symmetry);
 }
 
-static int parse_size(struct incr_array *array, struct incr_file_error *error)
+static void parse_size(struct incr_array *array)
 {
     struct market *market = array->state;
     struct incr_input *input = &array->input;
     struct incr_array_shape shape = {.dimensions = 2};
-    struct words words = {.count = 0};
-    if (next_words(input, &words, error) < 0)
-        return -1;
+    const struct words words = next_words(input);
     if (words.count != (market->coordinate ? 3 : 2) || !is_count(words.word[0], &shape.rows) ||
         !is_count(words.word[1], &shape.columns) ||
         (market->coordinate && !is_count(words.word[2], &market->listed)))
-        return incr_file_fail(
-            error, input->path, "line %zu must give the numbers of %s", input->line_number,
-            market->coordinate ? "rows, columns and entries" : "rows and columns");
-    if (incr_array_set_shape(array, shape, error) != 0)
-        return -1;
+        incr_input_fail(input, "line %zu must give the numbers of %s", input->line_number,
+                        market->coordinate ? "rows, columns and entries" : "rows and columns");
+    incr_array_set_shape(array, shape);
     if (market->mirror_sign && shape.rows != shape.columns)
-        return incr_file_fail(error, input->path, "is called symmetric, but is %zu x %zu",
-                              shape.rows, shape.columns);
+        incr_input_fail(input, "is called symmetric, but is %zu x %zu", shape.rows, shape.columns);
 
     const size_t n = shape.rows;
     if (!market->coordinate && !market->mirror_sign)
@@ -120,76 +112,66 @@ static int parse_size(struct incr_array *array, struct incr_file_error *error)
         market->listed = market->mirror_sign > 0 ? n * (n + 1) / 2 : n * (n - 1) / 2;
     /* A value takes at least a digit and a line end. */
     if (market->listed > input->size_bytes / 2)
-        return incr_file_fail(error, input->path, "is cut short: %zu bytes cannot hold %zu entries",
-                              input->size_bytes, market->listed);
-    return 0;
+        incr_input_fail(input, "is cut short: %zu bytes cannot hold %zu entries", input->size_bytes,
+                        market->listed);
 }
 
-static int add_entry(struct incr_array *array, const struct words *words, double value,
-                     struct incr_file_error *error)
+static void add_entry(struct incr_array *array, const struct words *words, double value)
 {
     struct market *market = array->state;
     size_t row, column;
     if (!is_count(words->word[0], &row) || !is_count(words->word[1], &column) || row < 1 ||
         column < 1 || row > array->shape.rows || column > array->file_columns)
-        return incr_file_fail(error, array->input.path,
-                              "line %zu: (%.20s, %.20s) is not within (1, 1) to (%zu, %zu)",
-                              array->input.line_number, words->word[0], words->word[1],
-                              array->shape.rows, array->file_columns);
+        incr_input_fail(&array->input,
+                        "line %zu: (%.20s, %.20s) is not within (1, 1) to (%zu, %zu)",
+                        array->input.line_number, words->word[0], words->word[1], array->shape.rows,
+                        array->file_columns);
     market->entries[market->entry_count++] =
         (struct entry){row - 1, (unsigned)(column - 1), false, value};
     if (market->mirror_sign && row != column)
         market->entries[market->entry_count++] =
             (struct entry){column - 1, (unsigned)(row - 1), true, market->mirror_sign * value};
-    return 0;
 }
 
-static int parse_value(struct incr_array *array, const struct words *words, size_t index,
-                       struct incr_file_error *error)
+static void parse_value(struct incr_array *array, const struct words *words, size_t index)
 {
     struct market *market = array->state;
     const struct incr_input *input = &array->input;
     const size_t expected = (market->coordinate ? 2 : 0) + (market->pattern ? 0 : 1);
     if (words->count != expected)
-        return incr_file_fail(error, input->path, "line %zu must hold %zu number%s",
-                              input->line_number, expected, expected == 1 ? "" : "s");
+        incr_input_fail(input, "line %zu must hold %zu number%s", input->line_number, expected,
+                        expected == 1 ? "" : "s");
     double value = 1;
     const char *text = words->word[expected - 1];
     if (!market->pattern && (strchr(text, ',') || !incr_text_to_number(text, &value)))
-        return incr_file_fail(error, input->path, "line %zu: \"%.40s\" is not a number",
-                              input->line_number, text);
+        incr_input_fail(input, "line %zu: \"%.40s\" is not a number", input->line_number, text);
     if (market->coordinate)
-        return add_entry(array, words, value, error);
-    market->values[index] = value;
-    return 0;
+        add_entry(array, words, value);
+    else
+        market->values[index] = value;
 }
 
-static int load_values(struct incr_array *array, struct incr_file_error *error)
+static void load_values(struct incr_array *array)
 {
     struct market *market = array->state;
     struct incr_input *input = &array->input;
     if (market->coordinate)
-        market->entries = calloc(2 * market->listed + 1, sizeof *market->entries);
+        market->entries =
+            incr_input_allocate(&array->input, 2 * market->listed + 1, sizeof *market->entries);
     else
-        market->values = calloc(market->listed + 1, sizeof *market->values);
-    market->row = calloc(array->file_columns, sizeof *market->row);
-    if (!market->row || (!market->entries && !market->values))
-        return incr_file_fail(error, input->path, "out of memory");
+        market->values =
+            incr_input_allocate(&array->input, market->listed + 1, sizeof *market->values);
+    market->row = incr_input_allocate(&array->input, array->file_columns, sizeof *market->row);
 
-    struct words words;
     size_t count = 0;
-    int status;
-    while ((status = next_words(input, &words, error)) > 0) {
+    for (struct words words; (words = next_words(input)).count > 0;) {
         if (count == market->listed)
-            return incr_file_fail(error, input->path, "line %zu is beyond the %zu entries declared",
-                                  input->line_number, market->listed);
-        if (parse_value(array, &words, count++, error) != 0)
-            return -1;
+            incr_input_fail(input, "line %zu is beyond the %zu entries declared",
+                            input->line_number, market->listed);
+        parse_value(array, &words, count++);
     }
-    if (status == 0 && count < market->listed)
-        return incr_file_fail(error, input->path, "is cut short: it has %zu of %zu entries", count,
-                              market->listed);
-    return status;
+    if (count < market->listed)
+        incr_input_fail(input, "is cut short: it has %zu of %zu entries", count, market->listed);
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -201,33 +183,18 @@ static int compare_entries(const void *left, const void *right)
 }
 
 /* Repeated entries add up, so a symmetric file that lists both triangles would double them. */
-static int sort_entries(struct incr_array *array, struct incr_file_error *error)
+static void sort_entries(struct incr_array *array)
 {
     struct market *market = array->state;
     qsort(market->entries, market->entry_count, sizeof *market->entries, compare_entries);
     for (size_t i = 1; i < market->entry_count; i++) {
         const struct entry *entry = &market->entries[i];
         if (compare_entries(entry - 1, entry) == 0 && entry[-1].mirrored != entry->mirrored)
-            return incr_file_fail(error, array->input.path,
-                                  "is called symmetric, but lists both (%zu, %u) and (%u, %zu); "
-                                  "keep one triangle, or call it general",
-                                  entry->row + 1, entry->column + 1, entry->column + 1,
-                                  entry->row + 1);
+            incr_input_fail(&array->input,
+                            "is called symmetric, but lists both (%zu, %u) and (%u, %zu); "
+                            "keep one triangle, or call it general",
+                            entry->row + 1, entry->column + 1, entry->column + 1, entry->row + 1);
     }
-    return 0;
-}
-
-static int open_market(struct incr_array *array, struct incr_file_error *error)
-{
-    const struct market *market = array->state;
-    if (parse_banner(array, error) != 0 || parse_size(array, error) != 0 ||
-        load_values(array, error) != 0 || (market->coordinate && sort_entries(array, error) != 0) ||
-        incr_pick_columns(array, array->selection.columns, NULL, error) != 0)
-        return -1;
-    char remarks[64];
-    snprintf(remarks, sizeof remarks, " from %zu entries", market->listed);
-    incr_array_summarise(array, remarks);
-    return 0;
 }
 
 static void expand_coordinate_row(const struct incr_array *array, size_t row)
@@ -259,8 +226,7 @@ static double array_value(const struct market *market, size_t rows, size_t row, 
     return (row < column ? market->mirror_sign : 1) * market->values[column_start + i - j - skew];
 }
 
-static int read_market(struct incr_array *array, const struct incr_rows *rows,
-                       struct incr_file_error *error)
+static void read_market(struct incr_array *array, const struct incr_rows *rows)
 {
     const struct market *market = array->state;
     for (size_t row = rows->first; row < rows->first + rows->count; row++) {
@@ -272,19 +238,21 @@ static int read_market(struct incr_array *array, const struct incr_rows *rows,
                                      ? market->row[column]
                                      : array_value(market, array->shape.rows, row, column);
             if (!incr_rows_store(rows, row, i, value))
-                return incr_array_refuse_value(array, row, column, value, error);
+                incr_array_refuse_value(array, row, column, value);
         }
     }
-    return 0;
 }
 
-static void close_market(void *state)
+void incr_open_market(struct incr_array *array)
 {
-    struct market *market = state;
-    free(market->values);
-    free(market->entries);
-    free(market->row);
+    const struct market *market = array->state =
+        incr_input_allocate(&array->input, 1, sizeof *market);
+    parse_banner(array);
+    parse_size(array);
+    load_values(array);
+    if (market->coordinate)
+        sort_entries(array);
+    incr_pick_columns(array, array->selection.columns, NULL);
+    incr_array_summarise(array, " from %zu entries", market->listed);
+    array->read = read_market;
 }
-
-const struct incr_reader incr_matrix_market_reader = {sizeof(struct market), open_market,
-                                                      read_market, close_market};

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "apps/arrays/columns.h"
 #include "apps/arrays/number.h"
+#include "apps/arrays/reader.h"
 
 enum {
     MAX_HEADER_BYTES = 65535,
@@ -64,26 +64,22 @@ static inline double decode(const struct npy *npy, size_t index)
     return npy->kind == 'i' ? (double)(int64_t)((bits ^ sign) - sign) : (double)bits;
 }
 
-static int load_header(struct incr_array *array, struct incr_file_error *error)
+static void load_header(struct incr_array *array)
 {
     struct npy *npy = array->state;
     const struct incr_input *input = &array->input;
     unsigned char start[12]; /* magic, version, and the header's length in 2 or 4 bytes */
-    if (incr_input_read_at(input, 0, start, sizeof start, error) != 0)
-        return -1;
+    incr_input_read_at(input, 0, start, sizeof start);
     if (start[6] < 1 || start[6] > 3)
-        return incr_file_fail(error, input->path, "is .npy version %d; versions 1 to 3 are read",
-                              start[6]);
+        incr_input_fail(input, "is .npy version %d; versions 1 to 3 are read", start[6]);
     const size_t length_bytes = start[6] == 1 ? 2 : 4;
     const size_t header_bytes = load_bits(start + 8, length_bytes, false);
     if (header_bytes > MAX_HEADER_BYTES)
-        return incr_file_fail(error, input->path, "has a header of %zu bytes; the limit is %d",
-                              header_bytes, MAX_HEADER_BYTES);
-    npy->header = calloc(header_bytes + 1, 1);
-    if (!npy->header)
-        return incr_file_fail(error, input->path, "out of memory");
+        incr_input_fail(input, "has a header of %zu bytes; the limit is %d", header_bytes,
+                        MAX_HEADER_BYTES);
+    npy->header = incr_input_allocate(&array->input, header_bytes + 1, 1);
     npy->data_offset_bytes = 8 + length_bytes + header_bytes;
-    return incr_input_read_at(input, 8 + length_bytes, npy->header, header_bytes, error);
+    incr_input_read_at(input, 8 + length_bytes, npy->header, header_bytes);
 }
 
 /* The text after `'key':`, or "". */
@@ -96,7 +92,7 @@ static const char *header_value(const struct npy *npy, const char *key)
     return found + strspn(found, "'\": ");
 }
 
-static int parse_type(struct incr_array *array, struct incr_file_error *error)
+static void parse_type(struct incr_array *array)
 {
     struct npy *npy = array->state;
     const char *type = header_value(npy, "descr");
@@ -106,11 +102,11 @@ static int parse_type(struct incr_array *array, struct incr_file_error *error)
     incr_scan_count(&size, &bytes);
     if (!(bytes == 1 && strchr("iub", *kind)) &&
         !((bytes == 2 || bytes == 4 || bytes == 8) && strchr("fiu", *kind)))
-        return incr_file_fail(error, array->input.path,
-                              "holds %s values ('%.*s'), not floats or integers of up to 64 bits; "
-                              "save it with .astype(float)",
-                              *type == '[' ? "structured" : "unsupported",
-                              (int)strcspn(type, *type == '[' ? "]" : "'\","), type);
+        incr_input_fail(&array->input,
+                        "holds %s values ('%.*s'), not floats or integers of up to 64 bits; "
+                        "save it with .astype(float)",
+                        *type == '[' ? "structured" : "unsupported",
+                        (int)strcspn(type, *type == '[' ? "]" : "'\","), type);
     npy->kind = *kind;
     npy->value_bytes = bytes;
     npy->big_endian = *type == '>';
@@ -118,11 +114,10 @@ static int parse_type(struct incr_array *array, struct incr_file_error *error)
     const char *order = header_value(npy, "fortran_order");
     npy->fortran_order = strncmp(order, "True", 4) == 0;
     if (!npy->fortran_order && strncmp(order, "False", 5) != 0)
-        return incr_file_fail(error, array->input.path, "has no 'fortran_order' in its header");
-    return 0;
+        incr_input_fail(&array->input, "has no 'fortran_order' in its header");
 }
 
-static int parse_shape(struct incr_array *array, struct incr_file_error *error)
+static void parse_shape(struct incr_array *array)
 {
     const char *text = header_value(array->state, "shape");
     size_t extents[3] = {1, 1, 1}, extent;
@@ -132,10 +127,9 @@ static int parse_shape(struct incr_array *array, struct incr_file_error *error)
         if (dimensions++ < 3)
             extents[dimensions - 1] = extent;
     if (!is_tuple || *text != ')')
-        return incr_file_fail(error, array->input.path, "has no valid 'shape' in its header");
+        incr_input_fail(&array->input, "has no valid 'shape' in its header");
     if (dimensions < 1 || dimensions > 3)
-        return incr_file_fail(error, array->input.path, "has %d dimensions; 1 to 3 are read",
-                              dimensions);
+        incr_input_fail(&array->input, "has %d dimensions; 1 to 3 are read", dimensions);
 
     struct incr_array_shape shape = {extents[0], extents[1], dimensions, .planes = 1};
     if (dimensions == 3) {
@@ -144,42 +138,14 @@ static int parse_shape(struct incr_array *array, struct incr_file_error *error)
         if (__builtin_mul_overflow(extents[0], extents[1], &shape.rows))
             shape.rows = SIZE_MAX;
     }
-    return incr_array_set_shape(array, shape, error);
+    incr_array_set_shape(array, shape);
 }
 
-static int open_npy(struct incr_array *array, struct incr_file_error *error)
-{
-    struct npy *npy = array->state;
-    if (load_header(array, error) != 0 || parse_type(array, error) != 0 ||
-        parse_shape(array, error) != 0)
-        return -1;
-    const size_t needed_bytes = array->shape.rows * array->file_columns * npy->value_bytes;
-    const size_t held_bytes = array->input.size_bytes - npy->data_offset_bytes;
-    if (held_bytes < needed_bytes)
-        return incr_file_fail(error, array->input.path,
-                              "is cut short: its shape needs %zu bytes of values, and it has %zu",
-                              needed_bytes, held_bytes);
-    if (incr_pick_columns(array, array->selection.columns, NULL, error) != 0)
-        return -1;
-
-    const size_t least = npy->fortran_order ? array->shape.planes : array->file_columns;
-    npy->chunk_values = CHUNK_BYTES / npy->value_bytes;
-    if (npy->chunk_values < least)
-        npy->chunk_values = least;
-    npy->chunk = calloc(npy->chunk_values, npy->value_bytes);
-    if (!npy->chunk)
-        return incr_file_fail(error, array->input.path, "out of memory");
-    incr_array_summarise(array, "");
-    return 0;
-}
-
-static int load_chunk(const struct incr_array *array, size_t first_value, size_t values,
-                      struct incr_file_error *error)
+static void load_chunk(const struct incr_array *array, size_t first_value, size_t values)
 {
     const struct npy *npy = array->state;
     const size_t offset_bytes = npy->data_offset_bytes + first_value * npy->value_bytes;
-    return incr_input_read_at(&array->input, offset_bytes, npy->chunk, values * npy->value_bytes,
-                              error);
+    incr_input_read_at(&array->input, offset_bytes, npy->chunk, values * npy->value_bytes);
 }
 
 static size_t smaller(size_t a, size_t b)
@@ -187,29 +153,25 @@ static size_t smaller(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-static int read_c_order(const struct incr_array *array, const struct incr_rows *rows,
-                        struct incr_file_error *error)
+static void read_c_order(struct incr_array *array, const struct incr_rows *rows)
 {
     const struct npy *npy = array->state;
     const size_t width = array->file_columns, end = rows->first + rows->count;
     for (size_t first = rows->first, count; first < end; first += count) {
         count = smaller(npy->chunk_values / width, end - first);
-        if (load_chunk(array, first * width, count * width, error) != 0)
-            return -1;
+        load_chunk(array, first * width, count * width);
         for (size_t row = 0; row < count; row++)
             for (size_t i = 0; i < array->shape.columns; i++) {
                 const size_t column = incr_array_file_column(array, i);
                 const double value = decode(npy, row * width + column);
                 if (!incr_rows_store(rows, first + row, i, value))
-                    return incr_array_refuse_value(array, first + row, column, value, error);
+                    incr_array_refuse_value(array, first + row, column, value);
             }
     }
-    return 0;
 }
 
 /* Element (plane, r, column) is value number plane + planes * r + all rows * column. */
-static int read_fortran_order(const struct incr_array *array, const struct incr_rows *rows,
-                              struct incr_file_error *error)
+static void read_fortran_order(struct incr_array *array, const struct incr_rows *rows)
 {
     const struct npy *npy = array->state;
     const size_t planes = array->shape.planes, plane_rows = array->shape.rows / planes;
@@ -221,31 +183,35 @@ static int read_fortran_order(const struct incr_array *array, const struct incr_
         for (size_t i = 0; i < array->shape.columns; i++) {
             const size_t column = incr_array_file_column(array, i);
             const size_t start = planes * row_in_plane + array->shape.rows * column;
-            if (load_chunk(array, start, count * planes, error) != 0)
-                return -1;
+            load_chunk(array, start, count * planes);
             for (size_t row = 0; row < count; row++) {
                 const double value = decode(npy, plane + planes * row);
                 if (!incr_rows_store(rows, first + row, i, value))
-                    return incr_array_refuse_value(array, first + row, column, value, error);
+                    incr_array_refuse_value(array, first + row, column, value);
             }
         }
     }
-    return 0;
 }
 
-static int read_npy(struct incr_array *array, const struct incr_rows *rows,
-                    struct incr_file_error *error)
+void incr_open_npy(struct incr_array *array)
 {
-    const struct npy *npy = array->state;
-    return npy->fortran_order ? read_fortran_order(array, rows, error)
-                              : read_c_order(array, rows, error);
-}
+    struct npy *npy = array->state = incr_input_allocate(&array->input, 1, sizeof *npy);
+    load_header(array);
+    parse_type(array);
+    parse_shape(array);
+    array->read = npy->fortran_order ? read_fortran_order : read_c_order;
+    const size_t needed_bytes = array->shape.rows * array->file_columns * npy->value_bytes;
+    const size_t held_bytes = array->input.size_bytes - npy->data_offset_bytes;
+    if (held_bytes < needed_bytes)
+        incr_input_fail(&array->input,
+                        "is cut short: its shape needs %zu bytes of values, and it has %zu",
+                        needed_bytes, held_bytes);
+    incr_pick_columns(array, array->selection.columns, NULL);
 
-static void close_npy(void *state)
-{
-    struct npy *npy = state;
-    free(npy->header);
-    free(npy->chunk);
+    const size_t least = npy->fortran_order ? array->shape.planes : array->file_columns;
+    npy->chunk_values = CHUNK_BYTES / npy->value_bytes;
+    if (npy->chunk_values < least)
+        npy->chunk_values = least;
+    npy->chunk = incr_input_allocate(&array->input, npy->chunk_values, npy->value_bytes);
+    incr_array_summarise(array, "%s", "");
 }
-
-const struct incr_reader incr_npy_reader = {sizeof(struct npy), open_npy, read_npy, close_npy};

@@ -6,12 +6,13 @@
 #include <math.h>
 
 #include "apps/arrays/array.h"
-#include "apps/arrays/input.h"
+#include "apps/arrays/table.h"
 
 struct incr_array {
     struct incr_input input;
-    const struct incr_reader *reader;
-    void *state; /* the reader's own: `state_bytes`, zeroed */
+    struct incr_table table; /* if it is one */
+    void *state;             /* the reader's own */
+    void (*read)(struct incr_array *array, const struct incr_rows *rows);
     struct incr_selection selection;
 
     struct incr_array_shape shape;
@@ -20,27 +21,28 @@ struct incr_array {
     char summary[256];
 };
 
-/* Functions return 0, or -1 after filling in `error`. */
-struct incr_reader {
-    size_t state_bytes;
-    int (*open)(struct incr_array *array, struct incr_file_error *error);
-    int (*read)(struct incr_array *array, const struct incr_rows *rows,
-                struct incr_file_error *error);
-    void (*close)(void *state); /* also after a failed open */
-};
+/* Opens a zeroed array, which can be closed however far that got. */
+void incr_array_open(struct incr_array *array, const char *path, struct incr_selection selection);
 
-extern const struct incr_reader incr_csv_reader, incr_npy_reader, incr_matrix_market_reader;
+void incr_open_csv(struct incr_array *array);
+void incr_open_npy(struct incr_array *array);
+void incr_open_market(struct incr_array *array);
 
 /* Takes the file's whole shape, unless it is empty or beyond the limits. */
-int incr_array_set_shape(struct incr_array *array, struct incr_array_shape shape,
-                         struct incr_file_error *error);
+void incr_array_set_shape(struct incr_array *array, struct incr_array_shape shape);
 
-/* Writes the summary: the shape, followed by the reader's `remarks`. */
-void incr_array_summarise(struct incr_array *array, const char *remarks);
+/* Narrows the array to a list such as "1,3-5,8-,width"; a NULL list leaves it whole. `find` gives
+ * the file's column of a name, and is NULL for formats without names. */
+typedef size_t incr_column_finder(struct incr_array *array, const char *name);
+void incr_pick_columns(struct incr_array *array, const char *list, incr_column_finder *find);
 
-/* Says why incr_rows_store() refused the value at this place in the file, and returns -1. */
-int incr_array_refuse_value(const struct incr_array *array, size_t row, size_t file_column,
-                            double value, struct incr_file_error *error);
+/* Writes the summary: the shape, followed by the reader's remarks. */
+void incr_array_summarise(struct incr_array *array, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Says why incr_rows_store() refused the value at this place in the file. */
+_Noreturn void incr_array_refuse_value(const struct incr_array *array, size_t row,
+                                       size_t file_column, double value);
 
 static inline size_t incr_array_file_column(const struct incr_array *array, size_t column)
 {

@@ -59,13 +59,11 @@ static enum separator separator_of_line(const char *line)
     return first;
 }
 
-int incr_find_separator(struct incr_input *input, struct incr_file_error *error)
+char incr_find_separator(struct incr_input *input)
 {
     size_t votes[SEPARATOR_COUNT] = {0};
     enum separator winner = ONE_COLUMN;
-    int status = 0;
-    for (size_t lines = 0, marked_lines = 0;
-         lines < SAMPLE_LINES && (status = incr_input_next_line(input, error)) > 0;) {
+    for (size_t lines = 0, marked_lines = 0; lines < SAMPLE_LINES && incr_input_next_line(input);) {
         const char *line = input->line;
         const enum incr_mark mark = incr_mark_of(line);
         if (!*incr_skip_mark(line) || mark == INCR_MARK_APART ||
@@ -81,5 +79,5 @@ int incr_find_separator(struct incr_input *input, struct incr_file_error *error)
     incr_input_rewind(input);
 
     static const char characters[SEPARATOR_COUNT] = {';', '\t', ',', ' ', ','};
-    return status < 0 ? -1 : characters[winner];
+    return characters[winner];
 }

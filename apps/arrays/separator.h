@@ -16,7 +16,7 @@ enum incr_mark incr_mark_of(const char *line);
 /* The text without such a mark and the blanks around it. */
 const char *incr_skip_mark(const char *text);
 
-/* Looks at the first lines and rewinds. Returns ',', ';', '\t', ' ' or -1. */
-int incr_find_separator(struct incr_input *input, struct incr_file_error *error);
+/* Looks at the first lines and rewinds. Returns ',', ';', '\t' or ' '. */
+char incr_find_separator(struct incr_input *input);
 
 #endif

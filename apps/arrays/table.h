@@ -5,7 +5,8 @@
 
 #include "apps/arrays/separator.h"
 
-/* Valid until the table's next call. */
+#include <csv.h>
+
 struct incr_table_row {
     const char **cells; /* unquoted, and trimmed of blanks */
     size_t count;
@@ -21,14 +22,20 @@ struct incr_table_shape {
     size_t width; /* less those at the end that a row may leave out, being always empty */
 };
 
-struct incr_table;
+struct incr_table {
+    struct incr_input *input;
+    struct incr_table_row row; /* the present one */
+    struct csv_parser parser;
+    char *text; /* the row's cells, one after the other */
+    size_t text_bytes, text_capacity, cells_capacity;
+    bool row_ended;
+};
 
-/* `input` stays the caller's, and must outlive the table. Returns NULL after filling in `error`. */
-struct incr_table *incr_table_open(struct incr_input *input, struct incr_file_error *error);
+/* `input` stays the caller's, and must outlive the table. */
+void incr_table_open(struct incr_table *table, struct incr_input *input);
 
-/* Skips only rows with nothing in them. Returns 1, 0 at the end of the file, or -1. */
-int incr_table_next(struct incr_table *table, struct incr_table_row *row,
-                    struct incr_file_error *error);
+/* Skips only rows with nothing in them. False at the end of the file. */
+bool incr_table_next(struct incr_table *table);
 
 static inline bool incr_row_fits(size_t width, struct incr_table_shape shape)
 {
@@ -41,7 +48,6 @@ bool incr_is_comment(const struct incr_table_row *row, struct incr_table_shape s
 /* "" beyond the end of the row. */
 const char *incr_table_cell(const struct incr_table_row *row, size_t column);
 
-void incr_table_rewind(struct incr_table *table);
 void incr_table_close(struct incr_table *table);
 
 #endif

@@ -1,26 +1,17 @@
 /* Writing arrays by row range. Text has enough digits to read back exactly. */
-#include <stdint.h>
-#include <string.h>
-#include <strings.h>
-
 #include "apps/arrays/array.h"
+#include "apps/arrays/foreign.h"
 #include "apps/arrays/input.h"
+#include "apps/common/error.h"
+
+#include <errno.h>
+#include <string.h>
 
 enum {
     /* Room for any shape, and a multiple of 64 as NumPy asks. */
     NPY_HEADER_BYTES = 128,
     NPY_PREFIX_BYTES = 10
 };
-
-enum incr_array_format incr_array_format_of(const char *path)
-{
-    const char *extension = strrchr(path, '.');
-    if (extension && strcasecmp(extension, ".npy") == 0)
-        return INCR_FORMAT_NPY;
-    if (extension && strcasecmp(extension, ".mtx") == 0)
-        return INCR_FORMAT_MATRIX_MARKET;
-    return INCR_FORMAT_CSV;
-}
 
 static void write_npy_header(FILE *file, const struct incr_array_shape *shape,
                              enum incr_array_type type)
@@ -45,7 +36,8 @@ static void write_npy_header(FILE *file, const struct incr_array_shape *shape,
     fprintf(file, INCR_NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, length, 0, length - 1, dictionary);
 }
 
-static int write_npy(FILE *file, const struct incr_array_shape *shape, const struct incr_rows *rows)
+static void write_npy(FILE *file, const struct incr_array_shape *shape,
+                      const struct incr_rows *rows)
 {
     const size_t value_bytes = rows->type == INCR_ARRAY_DOUBLE ? 8 : 4;
     const size_t row_bytes = shape->columns * value_bytes;
@@ -53,7 +45,6 @@ static int write_npy(FILE *file, const struct incr_array_shape *shape, const str
         write_npy_header(file, shape, rows->type);
     for (size_t row = 0; row < rows->count && !ferror(file); row++)
         fwrite((const char *)rows->values + row * rows->stride * value_bytes, 1, row_bytes, file);
-    return ferror(file) ? -1 : 0;
 }
 
 static void print_value(FILE *file, const struct incr_rows *rows, size_t index, char after)
@@ -66,14 +57,10 @@ static void print_value(FILE *file, const struct incr_rows *rows, size_t index, 
         fprintf(file, "%d%c", ((const int32_t *)rows->values)[index], after);
 }
 
-int incr_array_write(FILE *file, enum incr_array_format format,
-                     const struct incr_array_shape *shape, const struct incr_rows *rows)
+/* Of Matrix Market's two forms, only coordinates can be written row by row. */
+static void write_text(FILE *file, bool market, const struct incr_array_shape *shape,
+                       const struct incr_rows *rows)
 {
-    if (format == INCR_FORMAT_NPY)
-        return write_npy(file, shape, rows);
-
-    /* Of Matrix Market's two forms, only coordinates can be written row by row. */
-    const bool market = format == INCR_FORMAT_MATRIX_MARKET;
     if (market && rows->first == 0)
         fprintf(file, "%%%%MatrixMarket matrix coordinate real general\n%zu %zu %zu\n", shape->rows,
                 shape->columns, shape->rows * shape->columns);
@@ -84,5 +71,16 @@ int incr_array_write(FILE *file, enum incr_array_format format,
             print_value(file, rows, row * rows->stride + column,
                         market || column + 1 == shape->columns ? '\n' : ',');
         }
-    return ferror(file) ? -1 : 0;
+}
+
+void incr_write_rows(const struct incr_output *output, const struct incr_array_shape *shape,
+                     const struct incr_rows *rows)
+{
+    if (incr_has_extension(output->path, ".npy"))
+        write_npy(output->stream, shape, rows);
+    else
+        write_text(output->stream, incr_has_extension(output->path, ".mtx"), shape, rows);
+    /* The flush shows a full disk now, before any other output has been given its name. */
+    if (ferror(output->stream) || fflush(output->stream) != 0)
+        incr_fail("cannot write %s: %s", output->path, strerror(errno));
 }

@@ -1,6 +1,5 @@
 #include "apps/common/error.h"
 
-#include "apps/common/output.h"
 #include "apps/common/progress.h"
 
 #include <errno.h>
@@ -9,6 +8,7 @@
 #include <stdlib.h>
 
 static void (*failure_hook)(int status, const char *message);
+static void (*tidy_up)(void);
 static bool drops_warnings;
 
 __attribute__((format(printf, 1, 0))) static void print_message(const char *format, va_list values)
@@ -26,7 +26,8 @@ __attribute__((format(printf, 2, 0))) static _Noreturn void leave(int status, co
                                                                   va_list values)
 {
     char message[INCR_MESSAGE_BYTES];
-    incr_output_discard_all();
+    if (tidy_up)
+        tidy_up();
     if (failure_hook) {
         va_list copy;
         va_copy(copy, values);
@@ -37,6 +38,11 @@ __attribute__((format(printf, 2, 0))) static _Noreturn void leave(int status, co
     print_message(format, values);
     fflush(stdout);
     _Exit(status);
+}
+
+void incr_before_failure(void (*function)(void))
+{
+    tidy_up = function;
 }
 
 void incr_route_messages(void (*hook)(int status, const char *message), bool is_quiet)

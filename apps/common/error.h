@@ -11,11 +11,14 @@ enum {
 
 void incr_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Removes unfinished output files and exits with status 1. Safe while StarPU is running. */
+/* Exits with status 1. Safe while StarPU is running. */
 _Noreturn void incr_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* The same, for a wrong command line: the status is INCR_EXIT_USAGE. */
 _Noreturn void incr_fail_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* A failure skips exit handlers, and calls this one function instead. */
+void incr_before_failure(void (*function)(void));
 
 /* For a program that runs as several processes. `hook` gets a failure's message before it is
  * printed, and may end the process itself. A quiet process prints no warning. */

@@ -19,7 +19,6 @@ APP_LIBS = libincr-app.la libincr-program.la libstarpu-incremental.la libstarpu-
 if BUILD_APPS
 noinst_LTLIBRARIES += libincr-app.la
 libincr_app_la_SOURCES = \
-	apps/common/array_files.c apps/common/array_files.h \
 	apps/common/options.c apps/common/options.h \
 	apps/common/parallel.c apps/common/parallel.h \
 	apps/common/picture.c apps/common/picture.h \

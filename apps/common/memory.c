@@ -21,6 +21,14 @@ void *incr_allocate(size_t count, size_t item_bytes)
     return memory;
 }
 
+void *incr_reallocate(void *memory, size_t count, size_t item_bytes)
+{
+    memory = reallocarray(memory, count ? count : 1, item_bytes);
+    if (!memory)
+        incr_fail("out of memory for %zu items of %zu bytes", count, item_bytes);
+    return memory;
+}
+
 char *incr_format(const char *format, ...)
 {
     char *text = NULL;

@@ -7,6 +7,10 @@
 /* Zeroed memory, to be released by free(). */
 void *incr_allocate(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 
+/* As reallocarray(). */
+void *incr_reallocate(void *memory, size_t count, size_t item_bytes)
+    __attribute__((returns_nonnull));
+
 /* A formatted string, to be released by free(). */
 char *incr_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 

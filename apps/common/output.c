@@ -91,6 +91,7 @@ struct incr_output *incr_output_open(const char *path)
         incr_fail_usage("the name of an output file is empty");
     if (atomic_exchange(&owner_pid, getpid()) == 0)
         atexit(incr_output_discard_all);
+    incr_before_failure(incr_output_discard_all);
     incr_output_catch_signals();
 
     struct incr_output *output = incr_allocate(1, sizeof *output);

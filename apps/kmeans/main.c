@@ -1,5 +1,5 @@
 /* incr-kmeans, from its command line to its result. */
-#include "apps/common/array_files.h"
+#include "apps/arrays/array.h"
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/common/ranks.h"

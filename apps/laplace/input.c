@@ -1,6 +1,6 @@
 #include "apps/laplace/input.h"
 
-#include "apps/common/array_files.h"
+#include "apps/arrays/array.h"
 #include "apps/common/error.h"
 #include "apps/common/ranks.h"
 #include "apps/common/real.h"

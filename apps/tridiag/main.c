@@ -1,5 +1,5 @@
 /* incr-tridiag: solves batches of tridiagonal systems on CPUs and OpenCL devices. */
-#include "apps/common/array_files.h"
+#include "apps/arrays/array.h"
 #include "apps/common/error.h"
 #include "apps/common/number.h"
 #include "apps/common/result.h"

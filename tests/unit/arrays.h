@@ -2,7 +2,9 @@
 #ifndef INCR_TESTS_ARRAYS_H
 #define INCR_TESTS_ARRAYS_H
 
-#include "apps/arrays/array.h"
+#include "apps/arrays/reader.h"
+#include "apps/common/error.h"
+#include "apps/common/memory.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -30,30 +32,54 @@ static inline const char *file_of(const void *bytes, size_t size)
     return path;
 }
 
-/* The values as "1 2|3 4", or else the error message. Valid until the next call. Each row is read
- * by itself, and from the bottom up, so every test also tests ranges. */
-static inline const char *read_selection(const char *path, struct incr_selection selection)
+static jmp_buf escape;
+static char refusal[INCR_MESSAGE_BYTES];
+
+static inline void catch_refusal(int status, const char *message)
 {
-    static struct incr_file_error error;
-    static char text[4096];
-    struct incr_array *array = incr_array_open(path, selection, &error);
-    if (!array)
-        return error.message;
+    assert_int_equal(status, 1);
+    snprintf(refusal, sizeof refusal, "%s", message);
+    longjmp(escape, 1);
+}
+
+/* Opens the file and passes it to `use`. Returns false if it is refused, as `refusal` then says. */
+static inline bool try_array(const char *path, struct incr_selection selection,
+                             void (*use)(struct incr_array *array))
+{
+    struct incr_array *volatile array = incr_allocate(1, sizeof *array);
+    incr_route_messages(catch_refusal, true);
+    refusal[0] = '\0';
+    if (setjmp(escape) == 0) {
+        incr_array_open(array, path, selection);
+        use(array);
+    }
+    incr_route_messages(NULL, true);
+    incr_array_close(array);
+    return !refusal[0];
+}
+
+static char values_text[4096];
+
+/* Each row is read by itself, down and then up, so every test also tests ranges. */
+static inline void print_values(struct incr_array *array)
+{
     const struct incr_array_shape shape = *incr_array_shape(array);
     double values[128] = {0};
     assert_in_range(shape.rows * shape.columns, 1, COUNT(values));
-    int status = 0;
-    for (size_t row = shape.rows; row-- > 0;) {
-        const struct incr_rows rows = {&values[row * shape.columns], INCR_ARRAY_DOUBLE, row, 1,
-                                       shape.columns};
-        status |= incr_array_read(array, &rows, &error);
+    for (size_t i = 0; i < 2 * shape.rows; i++) {
+        const size_t row = i < shape.rows ? i : 2 * shape.rows - 1 - i;
+        incr_require_rows(array, &(struct incr_rows){&values[row * shape.columns],
+                                                     INCR_ARRAY_DOUBLE, row, 1, shape.columns});
     }
-    incr_array_close(array);
-
-    char *end = text;
+    char *end = values_text;
     for (size_t i = 0; i < shape.rows * shape.columns; i++)
         end += sprintf(end, "%s%g", i == 0 ? "" : i % shape.columns ? " " : "|", values[i]);
-    return status == 0 ? text : error.message;
+}
+
+/* The values as "1 2|3 4", or else the error message. Valid until the next call. */
+static inline const char *read_selection(const char *path, struct incr_selection selection)
+{
+    return try_array(path, selection, print_values) ? values_text : refusal;
 }
 
 static inline const char *read_as_text(const char *path, const char *columns)

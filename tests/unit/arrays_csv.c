@@ -1,7 +1,5 @@
 #include "tests/unit/arrays.h"
 
-#include "apps/arrays/table.h"
-
 static void spellings_give_the_clean_result(void **state)
 {
     (void)state;
@@ -119,7 +117,7 @@ static void bad_files_are_refused_with_the_cause(void **state)
         {"x,y,z\n1,2,\n3,4,\n", "column 3: \"\" is empty", NULL},
         {"x,y,\n1,2,3\n", "column 3 has no name", NULL},
         {"1,\"2\n3,4\n", "quote on line 1 is never closed", NULL},
-        {"n,x\na,1\nb,2\nTotal,3\n", "line 4 looks like a row of totals", "x"},
+        {"n,x\na,1\nb,2\nTotal,3\n", "last row looks like totals", "x"},
         {"x,y\n", "no row of numbers", NULL},
         {"", "is empty", NULL},
         {"\x1F\x8B", "gunzip", NULL},
@@ -129,21 +127,18 @@ static void bad_files_are_refused_with_the_cause(void **state)
     assert_contains(read_as_text("/", NULL), "Is a directory");
 }
 
+static void read_floats(struct incr_array *array)
+{
+    assert_contains(array->summary, "read 2 rows x 2 columns, skipped 3 lines and column 1");
+    incr_require_rows(array, &(struct incr_rows){(float[4]){0}, INCR_ARRAY_FLOAT, 0, 2, 2});
+}
+
 static void the_summary_counts_what_was_left_out(void **state)
 {
     (void)state;
     static const char file[] = "# note\n,x,y\n0,1,2\n\n1,3,1e39\n";
-    struct incr_file_error error;
-    struct incr_array *array =
-        incr_array_open(file_of(file, strlen(file)), (struct incr_selection){0}, &error);
-    assert_contains(incr_array_summary(array),
-                    "read 2 rows x 2 columns, skipped 3 lines and column 1");
-
-    float values[4];
-    const struct incr_rows rows = {values, INCR_ARRAY_FLOAT, 0, 2, 2};
-    assert_int_equal(incr_array_read(array, &rows, &error), -1);
-    assert_contains(error.message, "column 3: \"1e39\" is too large for single precision");
-    incr_array_close(array);
+    assert_false(try_array(file_of(file, strlen(file)), (struct incr_selection){0}, read_floats));
+    assert_contains(refusal, "column 3: \"1e39\" is too large for single precision");
 }
 
 static void a_marked_line_with_the_tables_shape_is_a_row(void **state)
@@ -315,21 +310,19 @@ static void a_table_keeps_its_text(void **state)
 {
     (void)state;
     static const char file[] = "device;size;\r\n# note\r\n\"Titan; X\";1,5;\r\n";
-    struct incr_file_error error;
     struct incr_input input;
-    assert_int_equal(incr_input_open(&input, file_of(file, strlen(file)), &error), 0);
-    struct incr_table *table = incr_table_open(&input, &error);
-    struct incr_table_row row;
-    assert_int_equal(incr_table_next(table, &row, &error), 1);
-    assert_int_equal(incr_table_next(table, &row, &error), 1);
-    assert_true(incr_is_comment(&row, (struct incr_table_shape){3, 2}));
-    assert_int_equal(incr_table_next(table, &row, &error), 1);
-    assert_int_equal(row.line, 3);
-    assert_int_equal(row.width, 2);
-    assert_string_equal(row.cells[0], "Titan; X");
-    assert_string_equal(row.cells[1], "1,5");
-    assert_int_equal(incr_table_next(table, &row, &error), 0);
-    incr_table_close(table);
+    struct incr_table table;
+    incr_input_open(&input, file_of(file, strlen(file)));
+    incr_table_open(&table, &input);
+    assert_true(incr_table_next(&table) && incr_table_next(&table));
+    assert_true(incr_is_comment(&table.row, (struct incr_table_shape){3, 2}));
+    assert_true(incr_table_next(&table));
+    assert_int_equal(table.row.line, 3);
+    assert_int_equal(table.row.width, 2);
+    assert_string_equal(table.row.cells[0], "Titan; X");
+    assert_string_equal(table.row.cells[1], "1,5");
+    assert_false(incr_table_next(&table));
+    incr_table_close(&table);
     incr_input_close(&input);
 }
 

@@ -72,31 +72,27 @@ static size_t damage(char *file, size_t size)
     }
 }
 
+static void read_last_rows(struct incr_array *array)
+{
+    static double values[MAX_VALUES];
+    const struct incr_array_shape *shape = incr_array_shape(array);
+    const size_t room = MAX_VALUES / shape->columns,
+                 count = shape->rows < room ? shape->rows : room;
+    for (size_t i = 0; i < count * shape->columns; i++)
+        values[i] = NAN;
+    incr_require_rows(array, &(struct incr_rows){values, INCR_ARRAY_DOUBLE, shape->rows - count,
+                                                 count, shape->columns});
+    for (size_t i = 0; i < count * shape->columns; i++)
+        assert_true(isfinite(values[i]));
+}
+
 /* Returns whether the file was read. */
 static bool read_or_refuse(const char *path, const char *columns)
 {
-    struct incr_file_error error = {""};
-    struct incr_array *array =
-        incr_array_open(path, (struct incr_selection){.columns = columns}, &error);
-    bool is_read = array != NULL;
-    if (array && incr_array_shape(array)->columns <= MAX_VALUES) {
-        const struct incr_array_shape *shape = incr_array_shape(array);
-        const size_t room = MAX_VALUES / shape->columns,
-                     count = shape->rows < room ? shape->rows : room;
-        double *values = malloc(count * shape->columns * sizeof *values);
-        assert_non_null(values);
-        for (size_t i = 0; i < count * shape->columns; i++)
-            values[i] = NAN;
-        const struct incr_rows rows = {values, INCR_ARRAY_DOUBLE, shape->rows - count, count,
-                                       shape->columns};
-        is_read = incr_array_read(array, &rows, &error) == 0;
-        for (size_t i = 0; is_read && i < count * shape->columns; i++)
-            assert_true(isfinite(values[i]));
-        free(values);
-    }
-    incr_array_close(array);
+    const bool is_read =
+        try_array(path, (struct incr_selection){.columns = columns}, read_last_rows);
     if (!is_read)
-        assert_contains(error.message, path);
+        assert_contains(refusal, path);
     return is_read;
 }
 

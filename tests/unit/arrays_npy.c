@@ -75,14 +75,13 @@ static void long_ranges_cross_chunks_and_planes(void **state)
     for (size_t i = 0; i < VALUES; i++)
         data[i] = (float)i;
     for (int fortran = 0; fortran < 2; fortran++) {
-        struct incr_file_error error;
         const char *type = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "'>f4'" : "'<f4'";
         struct incr_array *array =
-            incr_array_open(npy_of(1, type, fortran, "(2, 50000, 3)", data, sizeof data),
-                            (struct incr_selection){0}, &error);
+            incr_require_array(npy_of(1, type, fortran, "(2, 50000, 3)", data, sizeof data),
+                               (struct incr_selection){0});
         const struct incr_rows rows = {values + COLUMNS, INCR_ARRAY_FLOAT, 1, PLANES * ROWS - 1,
                                        COLUMNS};
-        assert_int_equal(incr_array_read(array, &rows, &error), 0);
+        incr_require_rows(array, &rows);
         for (size_t i = COLUMNS; i < VALUES; i++) {
             const size_t plane = i / COLUMNS / ROWS, row = i / COLUMNS % ROWS, column = i % COLUMNS;
             assert_int_equal((size_t)values[i],
@@ -117,15 +116,6 @@ static void bad_files_are_refused_with_the_cause(void **state)
     assert_contains(read_as_text(npy_of(4, "'|u1'", false, "(1,)", DATA("\1")), NULL), "version 4");
 }
 
-static void write_rows(const char *path, const char *mode, enum incr_array_format format,
-                       struct incr_rows rows)
-{
-    const struct incr_array_shape shape = {.rows = 2, .columns = 2};
-    FILE *file = fopen(path, mode);
-    assert_int_equal(incr_array_write(file, format, &shape, &rows), 0);
-    assert_int_equal(fclose(file), 0);
-}
-
 static void what_is_written_reads_back_exactly(void **state)
 {
     (void)state;
@@ -133,15 +123,17 @@ static void what_is_written_reads_back_exactly(void **state)
     static const char *const names[] = {"a.csv", "a.NPY", "a.mtx"};
     for (size_t i = 0; i < COUNT(names); i++) {
         const char *path = file_of("", 0);
-        const enum incr_array_format format = incr_array_format_of(names[i]);
-        assert_int_equal(format, i);
-        write_rows(path, "w", format, (struct incr_rows){written, INCR_ARRAY_DOUBLE, 0, 2, 2});
+        const struct incr_output output = {fopen(path, "we"), .path = (char *)names[i]};
+        incr_write_rows(&output, &(struct incr_array_shape){.rows = 2, .columns = 2},
+                        &(struct incr_rows){written, INCR_ARRAY_DOUBLE, 0, 2, 2});
+        fclose(output.stream);
 
         double values[4];
-        struct incr_file_error error;
-        struct incr_array *array = incr_array_open(path, (struct incr_selection){0}, &error);
+        struct incr_array *array = incr_require_array(path, (struct incr_selection){0});
         const struct incr_rows rows = {values, INCR_ARRAY_DOUBLE, 0, 2, 2};
-        assert_int_equal(incr_array_read(array, &rows, &error), 0);
+        incr_require_rows(array, &rows);
+        assert_int_equal(array->input.is_npy, i == 1);
+        assert_int_equal(strstr(array->summary, "entries") != NULL, i == 2);
         assert_memory_equal(values, written, sizeof values);
         incr_array_close(array);
     }
@@ -156,10 +148,10 @@ static void rows_are_added_after_what_a_stream_holds(void **state)
     size_t size = 0;
     FILE *log = open_memstream(&bytes, &size);
     fputs("log\n", log);
-    incr_array_write(log, INCR_FORMAT_NPY, &shape,
-                     &(struct incr_rows){top, INCR_ARRAY_INT32, 0, 1, 2});
-    incr_array_write(log, INCR_FORMAT_NPY, &shape,
-                     &(struct incr_rows){bottom, INCR_ARRAY_INT32, 1, 1, 2});
+    incr_write_rows(&(struct incr_output){log, .path = "a.npy"}, &shape,
+                    &(struct incr_rows){top, INCR_ARRAY_INT32, 0, 1, 2});
+    incr_write_rows(&(struct incr_output){log, .path = "a.npy"}, &shape,
+                    &(struct incr_rows){bottom, INCR_ARRAY_INT32, 1, 1, 2});
     assert_int_equal(fclose(log), 0);
     assert_memory_equal(bytes, "log\n", 4);
     assert_string_equal(read_as_text(file_of(bytes + 4, size - 4), NULL), "1 2|3 -4");

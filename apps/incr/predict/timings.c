@@ -12,12 +12,7 @@
 /* Makes room for one more item. The room doubles whenever `count` is a power of two. */
 static void *grow(void *items, size_t count, size_t item_bytes)
 {
-    if (count & (count - 1))
-        return items;
-    items = reallocarray(items, count ? 2 * count : 1, item_bytes);
-    if (!items)
-        incr_fail("out of memory");
-    return items;
+    return count & (count - 1) ? items : incr_reallocate(items, 2 * count, item_bytes);
 }
 
 static struct incr_series *series_of(struct incr_timings *timings, const char *device,
