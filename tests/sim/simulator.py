@@ -52,7 +52,7 @@ class Case:
     prepare: Callable[[str, Path], Run]  # for a column, in an empty folder
     figures: Callable[[list[str]], Figures]  # from the words of the output
     averaged: bool = True  # whether it counts in its set's mean
-    cpu_limit_s: int = 120  # a hang may poll for ever
+    cpu_limit_s: int = 40  # a hang may poll for ever
 
 
 @cache
@@ -119,7 +119,7 @@ def write_script(case: Case, column: str, plugin: Path, folder: Path) -> str:
 def simulate(case: Case, column: str, plugin: Path, folder: Path) -> tuple[Figures, bool]:
     """Also says whether the outcome is the policy's own doing, and so would repeat."""
     policy = write_script(case, column, plugin, folder)
-    limits = ["timeout", "900", "prlimit", "--core=0", f"--cpu={case.cpu_limit_s}:{case.cpu_limit_s + 5}"]
+    limits = f"timeout --foreground 900 prlimit --core=0 --cpu={case.cpu_limit_s}:{case.cpu_limit_s + 5}".split()
     done = subprocess.run(["sh", folder / "run", *limits], capture_output=True, text=True, errors="replace")
     (folder / "stderr").write_text(done.stderr)
     if column == OURS and os.environ.get("VERBOSE"):
