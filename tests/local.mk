@@ -40,6 +40,11 @@ tests_programs_toy_SOURCES = tests/programs/toy.c
 tests_programs_toy_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
 tests_programs_toy_LDADD = $(STARPU_LIBS)
 
+check_PROGRAMS += tests/bench/grain-tasks
+tests_bench_grain_tasks_SOURCES = tests/bench/grain.c
+tests_bench_grain_tasks_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
+tests_bench_grain_tasks_LDADD = $(STARPU_LIBS) -lm
+
 check_PROGRAMS += tests/programs/interpreter
 tests_programs_interpreter_LDADD = -ldl
 

@@ -17,9 +17,6 @@ tests_unit_placement_LDADD = $(REPLAY_LIBS)
 tests_unit_properties_LDADD = $(REPLAY_LIBS)
 tests_unit_recovery_LDADD = $(REPLAY_LIBS)
 
-check_PROGRAMS += tests/bench/decisions
-tests_bench_decisions_LDADD = libincr-replay.la
-
 unit_tests += tests/unit/causes
 tests_unit_causes_SOURCES = tests/unit/causes.c scheduler/report/limit.c scheduler/report/run.c
 tests_unit_causes_CPPFLAGS = $(AM_CPPFLAGS)

@@ -18,10 +18,10 @@ static const struct {
     const char *name;
     workload *run;
 } workloads[] = {
-    {"mandelbrot", run_mandelbrot}, {"light", run_light_pass},      {"heavy", run_heavy_pass},
-    {"passes", run_heavy_passes},   {"empty", run_empty},           {"queued", run_queued},
-    {"graph", run_graph},           {"efficiency", run_efficiency}, {"codelets", run_codelets},
-    {"blocks", run_blocks},         {"reductions", run_reductions}, {"hidden", run_hidden},
+    {"mandelbrot", run_mandelbrot}, {"light", run_light_pass}, {"heavy", run_heavy_pass},
+    {"passes", run_heavy_passes},   {"queued", run_queued},    {"graph", run_graph},
+    {"codelets", run_codelets},     {"blocks", run_blocks},    {"reductions", run_reductions},
+    {"hidden", run_hidden},
 };
 
 static workload *workload_named(const char *name)

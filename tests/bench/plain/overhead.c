@@ -1,72 +1,28 @@
-/* Tasks that do nothing, or next to nothing, so that their time is the runtime's. */
+/* Tasks that do nothing, so that their time is the runtime's. */
 #include "tests/bench/plain/work.h"
 
-#include <math.h>
 #include <starpu.h>
 #include <stdlib.h>
-
-static double spin_us;
 
 static void nothing(void *buffers[], void *argument)
 {
     (void)buffers, (void)argument;
 }
 
-static void spin(void *buffers[], void *argument)
-{
-    (void)buffers, (void)argument;
-    const double end_us = starpu_timing_now() + spin_us;
-    while (starpu_timing_now() < end_us)
-        continue;
-}
-
-static void submit_many(struct starpu_codelet *codelet, long count)
-{
-    for (long i = 0; i < count; i++) {
-        struct starpu_task *task = starpu_task_create();
-        task->cl = codelet;
-        STARPU_CHECK_RETURN_VALUE(starpu_task_submit(task), "submit");
-    }
-}
-
-static double time_empty(long count, int queue_first)
+double run_queued(double size)
 {
     static struct starpu_perfmodel model = {.type = STARPU_HISTORY_BASED, .symbol = "empty"};
     struct starpu_codelet codelet = {.cpu_funcs = {nothing}, .model = &model};
     const double start_us = starpu_timing_now();
-    if (queue_first)
-        starpu_pause();
-    submit_many(&codelet, count);
-    if (queue_first)
-        starpu_resume();
+    starpu_pause();
+    for (long i = 0; i < (long)size; i++) {
+        struct starpu_task *task = starpu_task_create();
+        task->cl = &codelet;
+        STARPU_CHECK_RETURN_VALUE(starpu_task_submit(task), "submit");
+    }
+    starpu_resume();
     starpu_task_wait_for_all();
-    return (starpu_timing_now() - start_us) / count;
-}
-
-double run_empty(double size)
-{
-    return time_empty(size, 0);
-}
-
-double run_queued(double size)
-{
-    return time_empty(size, 1);
-}
-
-double run_efficiency(double size)
-{
-    static struct starpu_perfmodel model = {.type = STARPU_HISTORY_BASED};
-    static char symbol[32];
-    snprintf(symbol, sizeof symbol, "spin-%.0fns", 1e3 * size);
-    model.symbol = symbol;
-    struct starpu_codelet codelet = {.cpu_funcs = {spin}, .model = &model};
-    const double workers = starpu_cpu_worker_get_count();
-    const long count = fmin(20000, 1e5 * workers / size);
-    spin_us = size;
-    const double start_us = starpu_timing_now();
-    submit_many(&codelet, count);
-    starpu_task_wait_for_all();
-    return count * spin_us / workers / (starpu_timing_now() - start_us);
+    return (starpu_timing_now() - start_us) / size;
 }
 
 /* A codelet that reads `reads` tiles and updates one. */

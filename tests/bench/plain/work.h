@@ -11,7 +11,6 @@ typedef double workload(double size);
 workload run_mandelbrot, run_light_pass, run_heavy_pass, run_heavy_passes;
 
 /* Microseconds for each task. */
-workload run_empty;      /* `size` tasks, submitted while the workers run */
 workload run_queued;     /* `size` tasks, all queued before the first one runs */
 workload run_graph;      /* a Cholesky graph of `size` blocks a side, with empty kernels */
 workload run_codelets;   /* `size` rounds of one task of each of a thousand codelets */
@@ -21,8 +20,5 @@ workload run_reductions; /* `size` reductions that only cores can run */
 /* Milliseconds for one long task a core, among brief ones of the same codelet. The time is in the
  * kernel if `size` is 0, and otherwise in the callback. */
 workload run_hidden;
-
-/* The share of the workers' time spent in tasks that last `size` microseconds. */
-workload run_efficiency;
 
 #endif
