@@ -8,6 +8,7 @@ libincr_program_la_SOURCES = \
 	apps/common/number.c apps/common/number.h \
 	apps/common/output.c apps/common/output.h \
 	apps/common/progress.c apps/common/progress.h \
+	codelets/grid/free_memory.c \
 	apps/common/sort.h
 libincr_program_la_LIBADD = libincr-file.la -lm -lpthread
 

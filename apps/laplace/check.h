@@ -8,12 +8,13 @@ struct check {
     size_t rows, columns;
     bool single_precision;
     void *cells;
-    double scale; /* the largest magnitude at the start */
-    double error; /* the largest difference so far */
+    void *previous; /* the level before; NULL in Jacobi's method */
+    double scale;   /* the largest magnitude at the start */
+    double error;   /* the largest difference so far */
 };
 
 /* Reads the input. Like the rest, it ends the program with a message if it fails. */
-struct check *check_start(struct input *input);
+struct check *check_start(struct input *input, bool is_chebyshev);
 
 void check_iterate(struct check *check, size_t iterations);
 

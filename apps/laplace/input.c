@@ -13,7 +13,8 @@ static const double COLD = 1;
 
 struct input input_open(const struct settings *settings)
 {
-    struct input input = {settings->size, settings->size, settings->common.single_precision, NULL};
+    struct input input = {settings->size, settings->size, settings->common.single_precision, NULL,
+                          0};
     if (!settings->path)
         return input;
     incr_ranks_require_file(settings->path);
@@ -55,15 +56,28 @@ static void generate(const struct input *input, char *cells, size_t first, size_
         generate_row(input, first + i, cells + i * row_bytes);
 }
 
+static void note_edges(struct input *input, const void *cells, size_t first, size_t count)
+{
+    for (size_t row = first; row < first + count; row++) {
+        const bool is_edge = row == 0 || row + 1 == input->rows || input->columns == 1;
+        for (size_t column = 0; column < input->columns; column += is_edge ? 1 : input->columns - 1)
+            input->edge_magnitude =
+                fmax(input->edge_magnitude,
+                     fabs(incr_real_get(cells, input->single_precision,
+                                        (row - first) * input->columns + column)));
+    }
+}
+
 void input_read(void *cells, size_t first, size_t count, void *input)
 {
-    const struct input *self = input;
+    struct input *self = input;
     const struct incr_rows rows = {cells, incr_real_type(self->single_precision), first, count,
                                    self->columns};
     if (self->array)
         incr_require_rows(self->array, &rows);
     else
         generate(self, cells, first, count);
+    note_edges(self, cells, first, count);
 }
 
 void input_close(struct input *input)

@@ -9,6 +9,7 @@ struct input {
     size_t rows, columns;
     bool single_precision;
     struct incr_array *array; /* NULL: generated */
+    double edge_magnitude;    /* the largest of the outermost cells that were read */
 };
 
 struct input input_open(const struct settings *settings);

@@ -1,8 +1,9 @@
 if BUILD_APPS
 bin_PROGRAMS += incr-laplace
-EMBEDDED_FILES += codelets/kernels/laplace/laplace.cl
+EMBEDDED_FILES += codelets/kernels/laplace/laplace.cl codelets/kernels/laplace/chebyshev.cl
 incr_laplace_SOURCES = \
 	apps/laplace/check.c apps/laplace/check.h \
+	apps/laplace/convergence.c apps/laplace/convergence.h \
 	apps/laplace/heat_map.c apps/laplace/heat_map.h \
 	apps/laplace/input.c apps/laplace/input.h \
 	apps/laplace/main.c \
@@ -11,7 +12,8 @@ incr_laplace_SOURCES = \
 	codelets/kernels/laplace/laplace.c codelets/kernels/laplace/laplace.h \
 	codelets/kernels/laplace/sweep.h
 incr_laplace_CPPFLAGS = $(APP_CPPFLAGS)
-incr_laplace_CFLAGS = $(SIMD_CFLAGS)
+# Every worker, and the check, must round alike.
+incr_laplace_CFLAGS = $(SIMD_CFLAGS) -ffp-contract=off
 incr_laplace_LDADD = libincr-ranks.la libstarpu-incremental-grid.la $(APP_LIBS)
 
 # What tests/bench/grid measures incr-laplace against.

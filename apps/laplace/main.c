@@ -22,15 +22,19 @@ struct sinks {
     struct check *check;
 };
 
-struct outcome {
-    size_t iterations;
-    double change, lowest, highest;
-};
-
 static void require_success(int status, const char *action)
 {
     if (status != 0)
         incr_fail("cannot %s: %s", action, strerror(-status));
+}
+
+static size_t planned_steps(const struct settings *settings, const struct input *input)
+{
+    const double usual_e_folds = 16; /* of the error, to the default goal */
+    const double rate = convergence_of(input->rows, input->columns, input->single_precision).rate;
+    if (settings->is_chebyshev)
+        return (size_t)fmin(usual_e_folds / rate, (double)settings->iterations);
+    return settings->tolerance < 0 ? settings->iterations : 0;
 }
 
 static struct incr_grid *start_and_load(const struct settings *settings, struct input *input)
@@ -39,36 +43,22 @@ static struct incr_grid *start_and_load(const struct settings *settings, struct 
     incr_require_memory(2 * cells * (double)incr_real_bytes(&settings->common) / incr_rank_count(),
                         "two copies of a %zu x %zu grid", input->rows, input->columns);
     incr_runtime_start();
-    struct incr_grid_spec spec = incr_laplace_stencil(input->single_precision);
+    struct incr_grid_spec spec =
+        incr_laplace_stencil(input->single_precision, settings->is_chebyshev);
     spec.size[0] = input->columns;
     spec.size[1] = input->rows;
     spec.tile[0] = spec.tile[1] = settings->common.tile;
     spec.shares = settings->shares;
     spec.fixed_split = settings->fixed_split;
-    spec.planned_steps = settings->tolerance < 0 ? settings->iterations : 0;
+    spec.planned_steps = planned_steps(settings, input);
     struct incr_grid *grid = NULL;
     require_success(incr_grid_create(&spec, &grid), "make the grid");
     require_success(incr_grid_fill(grid, input_read, input), "fill the grid");
+    incr_ranks_merge(&input->edge_magnitude, 1, INCR_MERGE_MAX);
     return grid;
 }
 
-static struct outcome examine(struct incr_grid *grid, size_t iterations,
-                              const struct settings *settings)
-{
-    struct outcome outcome = {.iterations = iterations};
-    outcome.change = incr_grid_reduce(grid, INCR_GRID_MAX_CHANGE);
-    outcome.lowest = incr_grid_reduce(grid, INCR_GRID_MIN);
-    outcome.highest = incr_grid_reduce(grid, INCR_GRID_MAX);
-    if (!isfinite(outcome.change) || !isfinite(outcome.lowest) || !isfinite(outcome.highest))
-        incr_fail("the cells are too large to add in %s precision: scale the grid down",
-                  settings->common.single_precision ? "single" : "double");
-    if (settings->tolerance >= 0 && outcome.change > settings->tolerance)
-        incr_warn("not converged: the change is still %g after %zu iterations", outcome.change,
-                  iterations);
-    return outcome;
-}
-
-static void add_traffic(json_t *result, struct incr_grid *grid, size_t cell_bytes)
+static void add_traffic(json_t *result, struct incr_grid *grid, size_t bytes_per_cell)
 {
     static const char *const names[] = {
         [INCR_GRID_HALO_BYTES] = "halo_bytes",
@@ -82,7 +72,7 @@ static void add_traffic(json_t *result, struct incr_grid *grid, size_t cell_byte
                             json_integer((json_int_t)incr_grid_measure(grid, figure)));
     const double cells_per_s = incr_grid_measure(grid, INCR_GRID_CELLS_PER_SECOND);
     json_object_set_new(result, "step_gb_per_s",
-                        json_real(round(2 * (double)cell_bytes * cells_per_s / 1e6) / 1e3));
+                        json_real(round((double)bytes_per_cell * cells_per_s / 1e6) / 1e3));
 }
 
 static json_t *describe(struct incr_grid *grid, const struct input *input,
@@ -91,19 +81,20 @@ static json_t *describe(struct incr_grid *grid, const struct input *input,
     json_t *tiles = json_array();
     for (int rank = 0; rank < incr_rank_count(); rank++)
         json_array_append_new(tiles, json_integer((json_int_t)incr_grid_tiles_on(grid, rank)));
-    const bool has_converged = outcome->iterations > 0 && outcome->change <= settings->tolerance;
-    json_t *result = json_pack("{s:I, s:I, s:I, s:f, s:o*, s:f, s:f, s:i, s:o}", //
-                               "rows", (json_int_t)input->rows,                  //
-                               "columns", (json_int_t)input->columns,            //
-                               "iterations", (json_int_t)outcome->iterations,    //
-                               "change", outcome->change,                        //
-                               "converged",
-                               settings->tolerance < 0 ? NULL : json_boolean(has_converged), //
-                               "min", outcome->lowest,                                       //
-                               "max", outcome->highest,                                      //
-                               "ranks", incr_rank_count(),                                   //
-                               "tiles", tiles);
-    add_traffic(result, grid, incr_real_bytes(&settings->common));
+    json_t *result =
+        json_pack("{s:I, s:I, s:s, s:I, s:f, s:f, s:o*, s:f, s:f, s:i, s:o}",                   //
+                  "rows", (json_int_t)input->rows,                                              //
+                  "columns", (json_int_t)input->columns,                                        //
+                  "method", settings->is_chebyshev ? "chebyshev" : "jacobi",                    //
+                  "iterations", (json_int_t)outcome->look.iterations,                           //
+                  "change", outcome->look.change,                                               //
+                  "estimated_error", outcome->error,                                            //
+                  "converged", outcome->goal < 0 ? NULL : json_boolean(outcome->has_converged), //
+                  "min", outcome->look.lowest,                                                  //
+                  "max", outcome->look.highest,                                                 //
+                  "ranks", incr_rank_count(),                                                   //
+                  "tiles", tiles);
+    add_traffic(result, grid, (2 + settings->is_chebyshev) * incr_real_bytes(&settings->common));
     return result;
 }
 
@@ -131,9 +122,9 @@ static bool is_png(const struct incr_output *output)
 static void gather(struct incr_grid *grid, struct sinks *sinks, const struct outcome *outcome)
 {
     if (is_png(sinks->output))
-        sinks->heat_map = heat_map_start(sinks->input, outcome->lowest, outcome->highest);
+        sinks->heat_map = heat_map_start(sinks->input, outcome->look.lowest, outcome->look.highest);
     if (sinks->check)
-        check_iterate(sinks->check, outcome->iterations);
+        check_iterate(sinks->check, outcome->look.iterations);
     require_success(incr_grid_gather(grid, take_rows, sinks), "gather the grid");
 }
 
@@ -146,6 +137,19 @@ static void finish(const struct sinks *sinks, json_t *result)
     incr_output_commit(sinks->output);
 }
 
+/* Only rank 0 fails, since a launcher would kill it for another's failure while it still writes. */
+static int exit_status(const struct outcome *outcome, const struct settings *settings)
+{
+    if (outcome->goal < 0 || outcome->has_converged || incr_rank() > 0)
+        return EXIT_SUCCESS;
+    const bool was_stopped = outcome->look.iterations == settings->iterations;
+    incr_warn("not converged: the %s is still %g after %zu iterations%s",
+              settings->is_chebyshev ? "estimated error" : "change",
+              settings->is_chebyshev ? outcome->error : outcome->look.change,
+              outcome->look.iterations, was_stopped ? "" : ", and rounding allows no less");
+    return EXIT_FAILURE;
+}
+
 int main(int argc, char **argv)
 {
     incr_ranks_start();
@@ -154,16 +158,16 @@ int main(int argc, char **argv)
     struct sinks sinks = {.input = &input};
     if (incr_rank() == 0) {
         sinks.output = incr_output_open(settings.common.output);
-        sinks.check = settings.common.check ? check_start(&input) : NULL;
+        sinks.check = settings.common.check ? check_start(&input, settings.is_chebyshev) : NULL;
     }
     incr_ranks_proceed();
     struct incr_grid *grid = start_and_load(&settings, &input);
 
     incr_run_begin();
-    const size_t iterations = laplace_solve(grid, settings.iterations, settings.tolerance);
+    struct outcome outcome = laplace_solve(grid, &input, &settings);
     const struct incr_run run = incr_run_end();
 
-    const struct outcome outcome = examine(grid, iterations, &settings);
+    laplace_examine(grid, &input, &settings, &outcome);
     json_t *result = describe(grid, &input, &outcome, &settings);
     if (settings.common.output || settings.common.check)
         gather(grid, &sinks, &outcome);
@@ -178,5 +182,5 @@ int main(int argc, char **argv)
         json_decref(result);
     input_close(&input);
     free(settings.shares);
-    return EXIT_SUCCESS;
+    return exit_status(&outcome, &settings);
 }

@@ -14,12 +14,12 @@ enum {
     /* Rounding can keep a tolerance out of reach for ever. */
     DEFAULT_ITERATION_LIMIT = 1000000
 };
-static const double DEFAULT_TOLERANCE = 1e-4;
-static const size_t NOT_GIVEN = SIZE_MAX;
+static const size_t NOT_GIVEN = SIZE_MAX, MAX_ITERATIONS = (size_t)1 << 48;
 
 enum option_key {
     OPTION_ITERATIONS = 0x200,
     OPTION_TOLERANCE,
+    OPTION_MAX_ERROR,
     OPTION_COLUMNS,
     OPTION_SPLIT,
     OPTION_FIXED_SPLIT
@@ -58,10 +58,12 @@ static void finish(struct settings *settings)
         incr_fail_usage("--columns needs a GRID file");
     if (!settings->size)
         settings->size = DEFAULT_SIZE;
-    if (settings->iterations == NOT_GIVEN) {
-        settings->iterations = DEFAULT_ITERATION_LIMIT;
-        settings->tolerance = settings->tolerance < 0 ? DEFAULT_TOLERANCE : settings->tolerance;
-    }
+    if (settings->max_error >= 0 && settings->tolerance >= 0)
+        incr_fail_usage("give --max-error or --tolerance, not both");
+    settings->is_chebyshev =
+        settings->max_error >= 0 || (settings->tolerance < 0 && settings->iterations == NOT_GIVEN);
+    if (settings->iterations == NOT_GIVEN)
+        settings->iterations = settings->is_chebyshev ? MAX_ITERATIONS : DEFAULT_ITERATION_LIMIT;
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -69,10 +71,13 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     struct settings *settings = state->input;
     switch (key) {
     case OPTION_ITERATIONS:
-        settings->iterations = incr_parse_count("--iterations", text, 0, (size_t)1 << 48);
+        settings->iterations = incr_parse_count("--iterations", text, 0, MAX_ITERATIONS);
         return 0;
     case OPTION_TOLERANCE:
         settings->tolerance = parse_not_negative("--tolerance", text);
+        return 0;
+    case OPTION_MAX_ERROR:
+        settings->max_error = parse_not_negative("--max-error", text);
         return 0;
     case 'n':
         settings->size = incr_parse_count("--size", text, 1, MAX_SIZE);
@@ -101,11 +106,14 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 }
 
 static const struct argp_option own_options[] = {
-    {"iterations", OPTION_ITERATIONS, "N", 0, "Run exactly N; with --tolerance, at most N", 0},
-    {"tolerance", OPTION_TOLERANCE, "T", 0,
-     "Stop once no cell changes by more than T in an iteration (default without --iterations: "
-     "1e-4)",
+    {"max-error", OPTION_MAX_ERROR, "E", 0,
+     "Stop once no cell's estimated error exceeds E (default: a millionth of the largest edge "
+     "cell)",
      0},
+    {"tolerance", OPTION_TOLERANCE, "T", 0,
+     "Run Jacobi's method until no cell changes by more than T in an iteration", 0},
+    {"iterations", OPTION_ITERATIONS, "N", 0,
+     "Run exactly N of Jacobi's; with --max-error or --tolerance, at most N", 0},
     {"size", 'n', "N", 0, "Side of the generated grid (default 1024)", 0},
     {"columns", OPTION_COLUMNS, "LIST", 0, "The grid's columns in GRID, as in 2-101", 0},
     {NULL, 0, NULL, 0, "Under mpirun:", 1},
@@ -120,7 +128,8 @@ static const struct argp argp = {
     .options = own_options,
     .parser = parse_option,
     .args_doc = "[GRID]",
-    .doc = "Solve Laplace's equation by Jacobi's method, on CPUs, OpenCL devices and MPI ranks."
+    .doc = "Solve Laplace's equation by Chebyshev's or Jacobi's iteration, on CPUs, OpenCL "
+           "devices and MPI ranks."
            "\vGRID is .npy, CSV or Matrix Market. Its outermost cells are fixed, and the rest is "
            "the first guess. Without it, a cold plate with two heaters on its edges is generated.",
 };
@@ -134,7 +143,7 @@ static const struct incr_command command = {
 
 struct settings parse_settings(int argc, char **argv)
 {
-    struct settings settings = {.iterations = NOT_GIVEN, .tolerance = -1};
+    struct settings settings = {.iterations = NOT_GIVEN, .tolerance = -1, .max_error = -1};
     const struct incr_options common = incr_parse_options(argc, argv, &command, &settings);
     settings.common = common;
     return settings;

@@ -2,8 +2,8 @@
 #ifndef INCR_GRID_DEVICE_H
 #define INCR_GRID_DEVICE_H
 
-#include "codelets/grid/grid.h"
 #include "codelets/grid/shape.h"
+#include "codelets/grid/tile.h"
 
 /* One task on its worker. */
 struct incr_turn {

@@ -1,7 +1,5 @@
 #include "codelets/grid/fields.h"
 
-#include "codelets/kit/message.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -67,15 +65,6 @@ void incr_fields_init(struct incr_fields *fields, const struct incr_grid_spec *s
         field->halo_slot = is_exchanged ? fields->halo_count++ : -1;
         fields->buffer_count += incr_is_constant(field) ? 1 : 2;
     }
-}
-
-bool incr_fields_have(const struct incr_fields *fields, int field, const char *function)
-{
-    const bool exists = field >= 0 && field < fields->count;
-    if (!exists && incr_grid_rank() == 0)
-        incr_kit_message("%s: there is no field %d; the last is %d", function, field,
-                         fields->count - 1);
-    return exists;
 }
 
 bool incr_flips_sign(const struct incr_field *field, unsigned mirrored_axes)

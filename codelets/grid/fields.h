@@ -31,9 +31,6 @@ const char *incr_fields_mistake(const struct incr_grid_spec *spec);
 
 void incr_fields_init(struct incr_fields *fields, const struct incr_grid_spec *spec);
 
-/* Whether there is such a field. If not, rank 0 says so in the name of `function`. */
-bool incr_fields_have(const struct incr_fields *fields, int field, const char *function);
-
 static inline bool incr_is_constant(const struct incr_field *field)
 {
     return field->flags & INCR_GRID_CONSTANT;

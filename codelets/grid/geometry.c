@@ -123,6 +123,16 @@ struct incr_region incr_tile_region(const struct incr_geometry *geometry, size_t
     return region;
 }
 
+int64_t incr_halo_cells(const struct incr_geometry *geometry)
+{
+    int64_t with_halo = 1, without = 1;
+    for (int axis = 0; axis < INCR_AXES; axis++) {
+        without *= longest_side(geometry, axis);
+        with_halo *= longest_side(geometry, axis) + 2 * geometry->halo[axis];
+    }
+    return with_halo - without;
+}
+
 bool incr_find_neighbour(const struct incr_geometry *geometry, size_t tile, int direction,
                          struct incr_neighbour *neighbour)
 {

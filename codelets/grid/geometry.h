@@ -74,6 +74,9 @@ void incr_cut_by_count(struct incr_geometry *geometry, int64_t wanted_tiles);
 
 struct incr_region incr_tile_region(const struct incr_geometry *geometry, size_t tile);
 
+/* The cells in the whole halo of the largest tile. */
+int64_t incr_halo_cells(const struct incr_geometry *geometry);
+
 /* The tile whose cells the stencil needs in some direction. Beyond a wall lies the mirror image of
  * this side of it, so a tile may be its own neighbour. Each is its neighbour's neighbour. */
 struct incr_neighbour {

@@ -1,13 +1,9 @@
-#include "codelets/grid/layers.h"
-
-#include "codelets/grid/world.h"
-#include "codelets/kit/message.h"
+/* Filling and gathering, one band of layers at a time, so that no rank holds the whole grid. */
+#include "codelets/grid/cells.h"
+#include "codelets/grid/ledger.h"
 
 #include <errno.h>
 #include <stdlib.h>
-
-/* Small enough to stay in the processor's cache between the user's function and the tiles. */
-static const int64_t BAND_BYTES = 4 << 20;
 
 /* Layers that all lie in one row of tiles. */
 struct band {
@@ -16,12 +12,7 @@ struct band {
     size_t first_tile, end_tile;
 };
 
-static int layer_axis(const struct incr_geometry *geometry)
-{
-    return geometry->dimensions - 1;
-}
-
-int64_t incr_layer_bytes(const struct incr_geometry *geometry)
+static int64_t layer_bytes(const struct incr_geometry *geometry)
 {
     const int64_t rows = geometry->dimensions == 3 ? geometry->size[1] : 1;
     return geometry->size[0] * rows * (int64_t)geometry->cell_bytes;
@@ -29,13 +20,18 @@ int64_t incr_layer_bytes(const struct incr_geometry *geometry)
 
 static int64_t most_layers(const struct incr_geometry *geometry)
 {
-    return (BAND_BYTES - 1) / incr_layer_bytes(geometry) + 1;
+    return (INCR_PART_BYTES - 1) / layer_bytes(geometry) + 1;
+}
+
+static size_t band_bytes(const struct incr_geometry *geometry)
+{
+    return (size_t)(most_layers(geometry) * layer_bytes(geometry));
 }
 
 /* Goes from a band of zeros to the first, and so on. Returns false after the last. */
 static bool next_band(const struct incr_geometry *geometry, struct band *band)
 {
-    const int axis = layer_axis(geometry);
+    const int axis = geometry->dimensions - 1;
     const size_t tiles_per_row = incr_tile_count(geometry) / (size_t)geometry->cuts[axis];
     const int64_t first = (int64_t)(band->first + band->count);
     if (first == geometry->size[axis])
@@ -55,117 +51,54 @@ static bool next_band(const struct incr_geometry *geometry, struct band *band)
     return true;
 }
 
-/* Room for `count` bands on every rank, or NULL on every rank. */
-static char *allocate_bands(const struct incr_geometry *geometry, size_t count)
-{
-    char *memory = malloc(count * (size_t)(most_layers(geometry) * incr_layer_bytes(geometry)));
-    if (incr_world_agree(memory ? 0 : -ENOMEM, "out of memory for a layer of the grid") == 0)
-        return memory;
-    free(memory);
-    return NULL;
-}
-
-/* One band on its way into one copy of a field. */
-struct filling {
-    const struct incr_grid *grid;
-    int field, parity;
-    struct band band;
-    void *cells;
-    bool has_cells; /* a rank asks only for the bands that it needs */
-    incr_grid_layers *provide;
-    void *context;
-};
-
-static void fill_region(struct filling *job, const struct incr_tile *tile, struct incr_copy copy)
-{
-    copy.region = incr_overlap(&copy.region, &job->band.region);
-    if (incr_region_cells(&copy.region) == 0)
-        return;
-    if (!job->has_cells)
-        job->provide(job->cells, job->band.first, job->band.count, job->context);
-    job->has_cells = true;
-    copy.from = incr_packed_layout(&job->band.region);
-    starpu_data_handle_t handle = tile->cells[job->field][job->parity];
-    incr_copy_cells(&copy, job->cells, incr_acquire_cells(handle, STARPU_RW), tile->cell_bytes);
-    starpu_data_release(handle);
-}
-
-/* Puts a tile's edges straight into the halos of its neighbours on this rank. */
-static void fill_halos_around(struct filling *job, size_t number)
-{
-    const struct incr_grid *grid = job->grid;
-    for (int direction = 0; direction < INCR_DIRECTIONS; direction++) {
-        struct incr_neighbour neighbour;
-        if (!incr_find_neighbour(&grid->geometry, number, direction, &neighbour) ||
-            !grid->tiles[neighbour.tile])
-            continue;
-        const struct incr_copy copy = {
-            .region = incr_edge_region(&grid->geometry, number, direction),
-            .to = incr_halo_layout(&grid->geometry, number, direction),
-            .negates = incr_flips_sign(&grid->fields.list[job->field], neighbour.mirrored_axes),
-        };
-        fill_region(job, grid->tiles[neighbour.tile], copy);
-    }
-}
-
-static void fill_band(struct filling *job)
-{
-    const struct incr_field *field = &job->grid->fields.list[job->field];
-    job->has_cells = false;
-    for (size_t number = job->band.first_tile; number < job->band.end_tile; number++) {
-        const struct incr_tile *tile = job->grid->tiles[number];
-        if (tile)
-            fill_region(job, tile, (struct incr_copy){.region = tile->region, .to = tile->layout});
-        if (incr_is_constant(field) && !(field->flags & INCR_GRID_NO_HALO))
-            fill_halos_around(job, number);
-    }
-}
-
 static int fill(struct incr_grid *grid, int field, int parity, incr_grid_layers *provide,
                 void *context)
 {
     incr_ledger_wait(&grid->ledger, 0);
-    struct filling job = {grid,
-                          field,
-                          parity,
-                          .cells = allocate_bands(&grid->geometry, 1),
-                          .provide = provide,
-                          .context = context};
-    if (!job.cells)
+    void *cells = incr_cells_allocate(grid, band_bytes(&grid->geometry));
+    if (!cells)
         return -ENOMEM;
-    while (next_band(&grid->geometry, &job.band))
-        fill_band(&job);
-    free(job.cells);
+    for (struct band band = {0}; next_band(&grid->geometry, &band);) {
+        const size_t first = STARPU_MAX(band.first_tile, grid->first_tile);
+        const size_t end = STARPU_MIN(band.end_tile, grid->end_tile);
+        if (first < end)
+            provide(cells, band.first, band.count, context);
+        for (size_t number = first; number < end; number++) {
+            const struct incr_tile *tile = grid->tiles[number];
+            const struct incr_copy copy = {incr_overlap(&tile->region, &band.region),
+                                           incr_packed_layout(&band.region), tile->layout, false};
+            incr_tile_write(tile, field, parity, &copy, cells);
+        }
+    }
+    free(cells);
     return 0;
 }
 
 int incr_grid_fill_field(struct incr_grid *grid, int field, incr_grid_layers *provide,
                          void *context)
 {
-    if (!incr_fields_have(&grid->fields, field, "incr_grid_fill_field"))
+    if (!incr_has_field(grid, field, "incr_grid_fill_field"))
         return -EINVAL;
     const int status = fill(grid, field, incr_parity(grid), provide, context);
     if (status != 0)
         return status;
-    for (size_t number = grid->first_tile; number < grid->end_tile; number++)
-        incr_tile_pack(grid->tiles[number], field, incr_parity(grid));
     struct incr_field *filled = &grid->fields.list[field];
     if (filled->past != INCR_PAST_FILLED)
         filled->past = INCR_PAST_NONE;
     filled->last_change = 0;
-    return incr_world_status(0);
+    return incr_team_status(&grid->team, incr_cells_publish(grid, field));
 }
 
 int incr_grid_fill_previous(struct incr_grid *grid, int field, incr_grid_layers *provide,
                             void *context)
 {
-    if (!incr_fields_have(&grid->fields, field, "incr_grid_fill_previous"))
+    if (!incr_has_field(grid, field, "incr_grid_fill_previous"))
         return -EINVAL;
     struct incr_field *filled = &grid->fields.list[field];
     if (!(filled->flags & INCR_GRID_PREVIOUS))
-        return incr_world_agree(-EINVAL,
-                                "incr_grid_fill_previous: the field %s lacks INCR_GRID_PREVIOUS",
-                                filled->name);
+        return incr_team_agree(&grid->team, -EINVAL,
+                               "incr_grid_fill_previous: the field %s lacks INCR_GRID_PREVIOUS",
+                               filled->name);
     const int status = fill(grid, field, !incr_parity(grid), provide, context);
     if (status == 0)
         filled->past = INCR_PAST_FILLED;
@@ -177,109 +110,56 @@ int incr_grid_fill(struct incr_grid *grid, incr_grid_layers *provide, void *cont
     return incr_grid_fill_field(grid, 0, provide, context);
 }
 
-/* One copy of a field on its way to rank 0. */
-struct gathering {
-    const struct incr_grid *grid;
-    int field, parity;
-    struct band band;
-    void *cells, *message;
-};
-
-static void read_tile(const struct gathering *job, const struct incr_tile *tile,
-                      const struct incr_region *piece, struct incr_layout layout, void *cells)
+/* Brings one tile's piece of the band into `cells` on rank 0, which have room for a message after
+ * the band. */
+static void gather_piece(const struct incr_grid *grid, int field, const struct band *band,
+                         size_t number, char *cells)
 {
-    starpu_data_handle_t handle = tile->cells[job->field][job->parity];
-    const struct incr_copy copy = {*piece, tile->layout, layout, false};
-    incr_copy_cells(&copy, incr_acquire_cells(handle, STARPU_R), cells, tile->cell_bytes);
-    starpu_data_release(handle);
-}
-
-/* Brings one tile's piece of the band into `cells` on rank 0. */
-static void gather_piece(const struct gathering *job, size_t number)
-{
-    const struct incr_grid *grid = job->grid;
+    const struct incr_team *team = &grid->team;
     const struct incr_tile *tile = grid->tiles[number];
     const struct incr_region region = incr_tile_region(&grid->geometry, number);
-    const struct incr_region piece = incr_overlap(&region, &job->band.region);
+    const struct incr_region piece = incr_overlap(&region, &band->region);
     const struct incr_copy unpack = {piece, incr_packed_layout(&piece),
-                                     incr_packed_layout(&job->band.region), false};
+                                     incr_packed_layout(&band->region), false};
+    char *message = cells + band_bytes(&grid->geometry);
     const size_t message_bytes = (size_t)incr_region_cells(&piece) * grid->geometry.cell_bytes;
-    if (tile && incr_grid_rank() == 0) {
-        read_tile(job, tile, &piece, unpack.to, job->cells);
+    if (tile && team->rank == 0) {
+        incr_tile_read(tile, field, incr_parity(grid), &piece, unpack.to, cells);
     } else if (tile) {
-        /* Sent unasked, every rank's tiles would pile up in rank 0's memory. */
-        incr_world_receive(job->message, 1, 0);
-        read_tile(job, tile, &piece, unpack.from, job->message);
-        incr_world_send(job->message, message_bytes, 0);
-    } else if (incr_grid_rank() == 0) {
-        incr_world_send("?", 1, incr_owner(grid, number));
-        incr_world_receive(job->message, message_bytes, incr_owner(grid, number));
-        incr_copy_cells(&unpack, job->message, job->cells, grid->geometry.cell_bytes);
+        /* Sent unasked, every rank's small pieces would pile up in rank 0's memory. */
+        incr_team_receive(team, message, 0, 0);
+        incr_tile_read(tile, field, incr_parity(grid), &piece, unpack.from, message);
+        incr_team_send(team, message, message_bytes, 0);
+    } else if (team->rank == 0) {
+        incr_team_send(team, message, 0, incr_owner(grid, number));
+        incr_team_receive(team, message, message_bytes, incr_owner(grid, number));
+        incr_copy_cells(&unpack, message, cells, grid->geometry.cell_bytes);
     }
-}
-
-/* Without this, each tile would leave its device only when it is read. */
-static void send_home(const struct incr_grid *grid, int field, int parity)
-{
-    for (size_t number = grid->first_tile; number < grid->end_tile; number++)
-        starpu_data_prefetch_on_node(grid->tiles[number]->cells[field][parity], STARPU_MAIN_RAM, 1);
-}
-
-static int end_steps(struct incr_grid *grid)
-{
-    incr_ledger_wait(&grid->ledger, 0);
-    const int status = incr_ledger_share_failure(&grid->ledger);
-    if (status != 0 && incr_grid_rank() == 0)
-        incr_kit_message("%s: the cells were lost when a step failed", grid->stencil->name);
-    return status;
-}
-
-int incr_layers_gather(struct incr_grid *grid, int field, int parity, incr_grid_layers *receive,
-                       void *context)
-{
-    const struct incr_geometry *geometry = &grid->geometry;
-    const int status = end_steps(grid);
-    if (status != 0)
-        return status;
-    send_home(grid, field, parity);
-    char *cells = allocate_bands(geometry, 2);
-    if (!cells)
-        return -ENOMEM;
-    struct gathering job = {grid, field, parity, .cells = cells,
-                            .message = cells + most_layers(geometry) * incr_layer_bytes(geometry)};
-    while (next_band(geometry, &job.band)) {
-        for (size_t number = job.band.first_tile; number < job.band.end_tile; number++)
-            gather_piece(&job, number);
-        if (incr_grid_rank() == 0)
-            receive(cells, job.band.first, job.band.count, context);
-    }
-    free(cells);
-    return 0;
 }
 
 int incr_grid_gather_field(struct incr_grid *grid, int field, incr_grid_layers *receive,
                            void *context)
 {
-    if (!incr_fields_have(&grid->fields, field, "incr_grid_gather_field"))
+    if (!incr_has_field(grid, field, "incr_grid_gather_field"))
         return -EINVAL;
-    return incr_layers_gather(grid, field, incr_parity(grid), receive, context);
+    const int status = incr_cells_await(grid);
+    if (status != 0)
+        return status;
+    incr_cells_send_home(grid, field, incr_parity(grid));
+    char *cells = incr_cells_allocate(grid, 2 * band_bytes(&grid->geometry));
+    if (!cells)
+        return -ENOMEM;
+    for (struct band band = {0}; next_band(&grid->geometry, &band);) {
+        for (size_t number = band.first_tile; number < band.end_tile; number++)
+            gather_piece(grid, field, &band, number, cells);
+        if (grid->team.rank == 0)
+            receive(cells, band.first, band.count, context);
+    }
+    free(cells);
+    return 0;
 }
 
 int incr_grid_gather(struct incr_grid *grid, incr_grid_layers *receive, void *context)
 {
     return incr_grid_gather_field(grid, 0, receive, context);
-}
-
-int incr_grid_wait(struct incr_grid *grid)
-{
-    const int parity = incr_parity(grid);
-    incr_ledger_wait(&grid->ledger, 0);
-    for (int field = 0; field < grid->fields.count; field++)
-        send_home(grid, field, parity);
-    for (int field = 0; field < grid->fields.count; field++)
-        for (size_t number = grid->first_tile; number < grid->end_tile; number++) {
-            incr_acquire_cells(grid->tiles[number]->cells[field][parity], STARPU_R);
-            starpu_data_release(grid->tiles[number]->cells[field][parity]);
-        }
-    return end_steps(grid);
 }

@@ -1,8 +1,5 @@
 #include "codelets/grid/ledger.h"
 
-#include "codelets/grid/grid.h"
-#include "codelets/grid/world.h"
-
 #include <math.h>
 
 void incr_ledger_init(struct incr_ledger *ledger)
@@ -43,12 +40,13 @@ bool incr_ledger_fail(struct incr_ledger *ledger, int error)
     return is_first;
 }
 
-int incr_ledger_share_failure(struct incr_ledger *ledger)
+int incr_ledger_share_failure(struct incr_grid *grid)
 {
+    struct incr_ledger *ledger = &grid->ledger;
     pthread_mutex_lock(&ledger->lock);
     const int own = ledger->failure;
     pthread_mutex_unlock(&ledger->lock);
-    const int first = incr_world_status(own);
+    const int first = incr_team_status(&grid->team, own);
     if (first != 0)
         incr_ledger_fail(ledger, first);
     return first;
@@ -119,11 +117,10 @@ void incr_ledger_note_migration(const struct incr_tile *tile)
 
 static double over_ranks(const struct incr_grid *grid, double own, bool is_sum)
 {
-    grid->numbers[incr_grid_rank()] = own;
-    incr_world_share(grid->numbers, sizeof *grid->numbers);
+    const double *all = incr_team_numbers(&grid->team, own);
     double result = 0;
-    for (int rank = 0; rank < incr_grid_rank_count(); rank++)
-        result = is_sum ? result + grid->numbers[rank] : fmax(result, grid->numbers[rank]);
+    for (int rank = 0; rank < grid->team.count; rank++)
+        result = is_sum ? result + all[rank] : fmax(result, all[rank]);
     return result;
 }
 

@@ -4,24 +4,6 @@
 
 #include "codelets/grid/tile.h"
 
-#include <pthread.h>
-
-enum {
-    INCR_GRID_COUNTERS = INCR_GRID_DEVICE_MOVE_BYTES + 1
-};
-
-struct incr_ledger {
-    pthread_mutex_t lock; /* guards all the rest */
-    pthread_cond_t few_pending;
-    size_t pending_tasks;
-    size_t wake_at_tasks;
-    int failure; /* the error of the first step that failed; the cells are lost */
-    double figures[INCR_GRID_COUNTERS];
-    double steady_from_us; /* the end of the last task of the first step */
-    double steady_cells;   /* updated since then */
-    double last_end_us;
-};
-
 void incr_ledger_init(struct incr_ledger *ledger);
 void incr_ledger_destroy(struct incr_ledger *ledger);
 
@@ -35,7 +17,7 @@ void incr_ledger_withdraw(struct incr_ledger *ledger);
 bool incr_ledger_fail(struct incr_ledger *ledger, int error);
 
 /* Every rank calls it. Gives each the first failure that any has seen so far, or 0. */
-int incr_ledger_share_failure(struct incr_ledger *ledger);
+int incr_ledger_share_failure(struct incr_grid *grid);
 
 /* Returns once no more than `tasks` are pending. */
 void incr_ledger_wait(struct incr_ledger *ledger, size_t tasks);

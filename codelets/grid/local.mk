@@ -5,14 +5,19 @@ EMBEDDED_FILES += codelets/grid/copy.cl codelets/grid/prelude.cl codelets/grid/r
 lib_LTLIBRARIES += libstarpu-incremental-grid.la
 libstarpu_incremental_grid_la_SOURCES = \
 	codelets/grid/balance.c codelets/grid/balance.h \
+	codelets/grid/cells.c codelets/grid/cells.h \
+	codelets/grid/create.c \
 	codelets/grid/cuda.c \
 	codelets/grid/device.c codelets/grid/device.h \
+	codelets/grid/draft.c codelets/grid/draft.h \
 	codelets/grid/fields.c codelets/grid/fields.h \
+	codelets/grid/format.h \
+	codelets/grid/free_memory.c codelets/grid/free_memory.h \
 	codelets/grid/geometry.c codelets/grid/geometry.h \
-	codelets/grid/grid.c codelets/grid/grid.h \
 	codelets/grid/launcher.h \
-	codelets/grid/layers.c codelets/grid/layers.h \
+	codelets/grid/layers.c \
 	codelets/grid/ledger.c codelets/grid/ledger.h \
+	codelets/grid/load.c \
 	codelets/grid/migrate.c codelets/grid/migrate.h \
 	codelets/grid/opencl.c \
 	codelets/grid/reduce.c codelets/grid/reduce.h \
@@ -20,8 +25,10 @@ libstarpu_incremental_grid_la_SOURCES = \
 	codelets/grid/save.c \
 	codelets/grid/shape.h \
 	codelets/grid/split.c codelets/grid/split.h \
+	codelets/grid/state.h \
 	codelets/grid/stencil.c codelets/grid/stencil.h \
 	codelets/grid/step.c \
+	codelets/grid/team.c codelets/grid/team.h \
 	codelets/grid/tile.c codelets/grid/tile.h \
 	codelets/grid/workers.c codelets/grid/workers.h \
 	codelets/grid/world.c codelets/grid/world.h \
@@ -29,10 +36,12 @@ libstarpu_incremental_grid_la_SOURCES = \
 if WITH_CUDA
 libstarpu_incremental_grid_la_SOURCES += codelets/grid/kernels.cu codelets/grid/kernels.h
 endif
-libstarpu_incremental_grid_la_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS) $(STARPUMPI_CFLAGS)
+libstarpu_incremental_grid_la_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS) $(STARPUMPI_CFLAGS) \
+	$(XXHASH_CFLAGS)
 libstarpu_incremental_grid_la_LDFLAGS = -version-info $(LIBRARY_VERSION)
 libstarpu_incremental_grid_la_LIBADD = libstarpu-incremental-kit.la libstarpu-incremental.la \
-	libincr-estimate.la $(STARPUMPI_LIBS) $(STARPU_LIBS) $(OPENCL_LIBS) $(CUDA_LIBS) -lm -lpthread
+	libincr-estimate.la libincr-file.la $(XXHASH_LIBS) \
+	$(STARPUMPI_LIBS) $(STARPU_LIBS) $(OPENCL_LIBS) $(CUDA_LIBS) -lm -lpthread
 
 unit_tests += tests/unit/grid
 tests_unit_grid_SOURCES = tests/unit/grid.c codelets/grid/geometry.c codelets/grid/split.c
@@ -51,6 +60,12 @@ tests_programs_grid_cases_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
 tests_programs_grid_cases_LDADD = libstarpu-incremental-grid.la libincr-program.la $(CUDA_LIBS) -ldl
 tests_programs_wave_serial_SOURCES = tests/programs/grid/wave_serial.c
 tests_programs_wave_serial_LDADD = libincr-program.la -lm
+if HAVE_MPI
+check_PROGRAMS += tests/programs/grid-mpi
+tests_programs_grid_mpi_SOURCES = tests/programs/grid/own_mpi.c
+tests_programs_grid_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS) $(STARPUMPI_CFLAGS)
+tests_programs_grid_mpi_LDADD = libstarpu-incremental-grid.la libincr-program.la $(STARPUMPI_LIBS)
+endif
 
 # The tests build it as a user would.
 EXTRA_DIST += examples/wave/Makefile examples/wave/wave.c examples/wave/wave.cu examples/wave/wave.h

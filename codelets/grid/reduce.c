@@ -1,7 +1,7 @@
 #include "codelets/grid/reduce.h"
 
 #include "codelets/grid/device.h"
-#include "codelets/grid/world.h"
+#include "codelets/grid/ledger.h"
 #include "codelets/kit/message.h"
 
 #include <float.h>
@@ -207,14 +207,13 @@ static double reduce_own_tiles(const struct incr_grid *grid, int field,
 double incr_grid_reduce_field(struct incr_grid *grid, int field, enum incr_grid_reduction reduction)
 {
     if ((unsigned)reduction > INCR_GRID_L2_NORM ||
-        !incr_fields_have(&grid->fields, field, "incr_grid_reduce_field"))
+        !incr_has_field(grid, field, "incr_grid_reduce_field"))
         return NAN;
     incr_ledger_wait(&grid->ledger, 0);
-    grid->numbers[incr_grid_rank()] = reduce_own_tiles(grid, field, reduction);
-    incr_world_share(grid->numbers, sizeof *grid->numbers);
+    const double *all = incr_team_numbers(&grid->team, reduce_own_tiles(grid, field, reduction));
     double result = identity_of(reduction);
-    for (int rank = 0; rank < incr_grid_rank_count(); rank++)
-        result = combine(reduction, result, grid->numbers[rank]);
+    for (int rank = 0; rank < grid->team.count; rank++)
+        result = combine(reduction, result, all[rank]);
     return result;
 }
 

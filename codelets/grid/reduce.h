@@ -2,7 +2,7 @@
 #ifndef INCR_GRID_REDUCE_H
 #define INCR_GRID_REDUCE_H
 
-#include "codelets/grid/grid.h"
+#include "codelets/grid/state.h"
 
 /* Sets grid->reduction, for the kinds of worker that run grid->stencil, or returns an error after a
  * message. */

@@ -1,6 +1,5 @@
 #include "codelets/grid/residence.h"
 
-#include "codelets/grid/stencil.h"
 #include "codelets/grid/workers.h"
 #include "scheduler/estimate/constants.h"
 #include "scheduler/estimate/probe.h"
@@ -8,9 +7,6 @@
 
 #include <math.h>
 #include <string.h>
-
-/* Of a device's memory, the rest is left to the program and to StarPU. */
-static const double USABLE_MEMORY_SHARE = 0.9;
 
 /* The memory nodes that have workers, seen as split.h sees ranks. */
 struct node_list {
@@ -46,26 +42,12 @@ void incr_residence_start(struct incr_grid *grid)
     };
 }
 
-/* Runs when the task becomes ready, which is after the step before has chosen the workers. */
-static void restrict_workers(void *ready_task)
+static double tiles_that_fit(const struct incr_grid *grid, int node)
 {
-    struct starpu_task *task = ready_task;
-    task->workerids = ((struct incr_step *)task->cl_arg)->tile->allowed_workers;
-    task->workerids_len = INCR_WORKER_WORDS;
-}
-
-void incr_residence_bind(const struct incr_residence *residence, struct starpu_task *task)
-{
-    task->prologue_callback_func = residence->is_on ? restrict_workers : NULL;
-    task->prologue_callback_arg = task;
-}
-
-static size_t tiles_that_fit(const struct incr_grid *grid, int node)
-{
-    const double bytes = USABLE_MEMORY_SHARE * (double)starpu_memory_get_total((unsigned)node);
+    const double bytes = INCR_USABLE_MEMORY_SHARE * (double)starpu_memory_get_total((unsigned)node);
     if (bytes <= 0 || starpu_node_get_kind((unsigned)node) == STARPU_CPU_RAM)
         return 0;
-    return (size_t)fmax(1, bytes / (double)grid->tiles[grid->first_tile]->memory_bytes);
+    return fmax(1, bytes / (double)grid->tiles[grid->first_tile]->memory_bytes);
 }
 
 static int *home_of(const struct incr_grid *grid, size_t own_tile)

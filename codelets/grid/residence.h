@@ -9,18 +9,6 @@
 
 #include "codelets/grid/tile.h"
 
-#include <pthread.h>
-
-struct incr_residence {
-    bool is_on;
-    pthread_mutex_t lock; /* guards the rest, and each tile's `lodging` */
-    size_t last_step;     /* as far as can be foreseen */
-    size_t tasks_since_review, review_gap_steps;
-    int probed_node;
-    size_t probe_steps_left;              /* that the first tile is to make there */
-    size_t used_at_step[STARPU_MAXNODES]; /* when the node last had tiles, or a probe */
-};
-
 /* Needs the grid's stencil. */
 void incr_residence_start(struct incr_grid *grid);
 
@@ -29,9 +17,6 @@ void incr_residence_restart(struct incr_grid *grid);
 
 /* Before steps are submitted. */
 void incr_residence_foresee(struct incr_grid *grid, size_t last_step);
-
-/* Before a step's task is submitted. */
-void incr_residence_bind(const struct incr_residence *residence, struct starpu_task *task);
 
 /* From a step's task, on its worker: decides where the tile's next step may run. */
 void incr_residence_update(struct incr_tile *tile, size_t next_step);

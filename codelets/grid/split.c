@@ -26,7 +26,7 @@ static double rank_step_s(const struct incr_speed *speed, size_t tiles)
 {
     if (tiles == 0)
         return 0;
-    if (speed->most_tiles > 0 && tiles > speed->most_tiles)
+    if (speed->most_tiles > 0 && (double)tiles > speed->most_tiles)
         return INFINITY;
     const double all_tiles_per_s = speed->device_tiles_per_s + speed->core_tiles_per_s;
     return fmin((double)tiles / speed->device_tiles_per_s,

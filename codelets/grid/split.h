@@ -12,7 +12,7 @@ struct incr_speed {
     double device_tiles_per_s; /* all its accelerators together */
     double core_tiles_per_s;   /* all its cores together */
     double core_tile_s;        /* one tile on one core */
-    size_t most_tiles;         /* that its memory holds; 0 for no limit */
+    double most_tiles;         /* that its memory holds; 0 for no limit */
 };
 
 /* A bad split costs every step, so reviews start early. Their gaps then double up to the most. */

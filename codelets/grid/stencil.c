@@ -1,6 +1,8 @@
 #include "codelets/grid/stencil.h"
 
 #include "codelets/grid/device.h"
+#include "codelets/grid/ledger.h"
+#include "codelets/grid/residence.h"
 #include "codelets/kit/message.h"
 #include "scheduler/starpu/maker.h"
 

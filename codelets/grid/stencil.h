@@ -3,7 +3,7 @@
 #ifndef INCR_GRID_STENCIL_H
 #define INCR_GRID_STENCIL_H
 
-#include "codelets/grid/grid.h"
+#include "codelets/grid/tile.h"
 
 #include <stdatomic.h>
 

@@ -1,7 +1,9 @@
 /* Submits steps: one task for each tile, which waits only for its neighbours' edges. */
+#include "codelets/grid/balance.h"
 #include "codelets/grid/device.h"
+#include "codelets/grid/ledger.h"
+#include "codelets/grid/residence.h"
 #include "codelets/grid/stencil.h"
-#include "codelets/grid/world.h"
 #include "codelets/kit/message.h"
 
 #include <errno.h>
@@ -108,11 +110,19 @@ static void exchange_edges(struct incr_tile *tile)
         if (grid->tiles[neighbour->tile])
             continue;
         const int rank = incr_owner(grid, neighbour->tile);
-        incr_world_post_send(link->outbox[parity], rank,
-                             incr_edge_tag(grid, tile->number, link->direction, parity));
-        incr_world_post_receive(incr_tile_inbox(tile, link, parity), rank,
-                                incr_edge_tag(grid, neighbour->tile, neighbour->back, parity));
+        incr_team_post_send(&grid->team, link->outbox[parity], rank,
+                            incr_edge_tag(grid, tile->number, link->direction, parity));
+        incr_team_post_receive(&grid->team, incr_tile_inbox(tile, link, parity), rank,
+                               incr_edge_tag(grid, neighbour->tile, neighbour->back, parity));
     }
+}
+
+/* Runs when the task becomes ready, which is after the step before has chosen the workers. */
+static void restrict_workers(void *ready_task)
+{
+    struct starpu_task *task = ready_task;
+    task->workerids = ((struct incr_step *)task->cl_arg)->tile->allowed_workers;
+    task->workerids_len = INCR_WORKER_WORDS;
 }
 
 static int submit_task(const struct incr_step *step)
@@ -123,7 +133,8 @@ static int submit_task(const struct incr_step *step)
         return -ENOMEM;
     set_fields(task, step->tile, incr_parity(grid));
     set_links(task, step->tile, incr_parity(grid));
-    incr_residence_bind(&grid->residence, task);
+    task->prologue_callback_func = grid->residence.is_on ? restrict_workers : NULL;
+    task->prologue_callback_arg = task;
     step->arg->users++;
     const int status = incr_submit_or_destroy(task);
     if (status != 0)
@@ -199,7 +210,7 @@ int incr_grid_step(struct incr_grid *grid, size_t steps)
         const size_t portion = STARPU_MIN(steps, until_review);
         submit_steps(grid, portion);
         steps -= portion;
-        status = incr_ledger_share_failure(&grid->ledger);
+        status = incr_ledger_share_failure(grid);
     }
     return status;
 }

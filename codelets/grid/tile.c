@@ -1,7 +1,5 @@
 #include "codelets/grid/tile.h"
 
-#include "codelets/grid/grid.h"
-
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -205,6 +203,15 @@ void incr_tile_destroy(struct incr_tile *tile)
     free(tile);
 }
 
+double incr_tile_bytes(const struct incr_grid *grid)
+{
+    const struct incr_geometry *geometry = &grid->geometry;
+    const struct incr_region largest = incr_tile_region(geometry, 0);
+    return (double)(grid->fields.buffer_count * incr_tile_layout(geometry, &largest).length +
+                    BOXES_PER_LINK * grid->fields.halo_count * incr_halo_cells(geometry)) *
+           (double)geometry->cell_bytes;
+}
+
 double incr_tile_moved_bytes(const struct incr_grid *grid)
 {
     int copies = 0;
@@ -218,6 +225,23 @@ void *incr_acquire_cells(starpu_data_handle_t handle, enum starpu_data_access_mo
     const int status = starpu_data_acquire_on_node(handle, STARPU_MAIN_RAM, mode);
     STARPU_CHECK_RETURN_VALUE(status, "starpu_data_acquire_on_node");
     return starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM);
+}
+
+void incr_tile_read(const struct incr_tile *tile, int field, int parity,
+                    const struct incr_region *region, struct incr_layout layout, void *cells)
+{
+    starpu_data_handle_t handle = tile->cells[field][parity];
+    const struct incr_copy copy = {*region, tile->layout, layout, false};
+    incr_copy_cells(&copy, incr_acquire_cells(handle, STARPU_R), cells, tile->cell_bytes);
+    starpu_data_release(handle);
+}
+
+void incr_tile_write(const struct incr_tile *tile, int field, int parity,
+                     const struct incr_copy *copy, const void *cells)
+{
+    starpu_data_handle_t handle = tile->cells[field][parity];
+    incr_copy_cells(copy, cells, incr_acquire_cells(handle, STARPU_RW), tile->cell_bytes);
+    starpu_data_release(handle);
 }
 
 static struct incr_layout box_layout(const struct incr_region *edge, const struct incr_field *field)

@@ -5,8 +5,7 @@
 #ifndef INCR_GRID_TILE_H
 #define INCR_GRID_TILE_H
 
-#include "codelets/grid/fields.h"
-#include "codelets/grid/geometry.h"
+#include "codelets/grid/state.h"
 
 enum {
     INCR_WORKER_WORDS = (STARPU_NMAXWORKERS + 31) / 32
@@ -53,11 +52,20 @@ bool incr_tiles_create(struct incr_grid *grid, size_t first, size_t end);
 /* Waits for whatever uses the tile. Accepts NULL. */
 void incr_tile_destroy(struct incr_tile *tile);
 
+/* The main memory that the largest tile takes, or a little more. */
+double incr_tile_bytes(const struct incr_grid *grid);
+
 /* What has to go along when a tile moves. */
 double incr_tile_moved_bytes(const struct incr_grid *grid);
 
 /* Brings a handle's cells to main memory. End the access with starpu_data_release(). */
 void *incr_acquire_cells(starpu_data_handle_t handle, enum starpu_data_access_mode mode);
+
+/* Copy a region out of one copy of a field, and into it, when no step is pending. */
+void incr_tile_read(const struct incr_tile *tile, int field, int parity,
+                    const struct incr_region *region, struct incr_layout layout, void *cells);
+void incr_tile_write(const struct incr_tile *tile, int field, int parity,
+                     const struct incr_copy *copy, const void *cells);
 
 /* Puts a field's edges in the outboxes, when no step has written its cells. */
 void incr_tile_pack(struct incr_tile *tile, int field, int parity);

@@ -1,6 +1,6 @@
 #include "codelets/grid/workers.h"
 
-#include "codelets/grid/grid.h"
+#include "codelets/grid/state.h"
 #include "scheduler/estimate/constants.h"
 #include "scheduler/starpu/speed.h"
 

@@ -10,6 +10,9 @@ enum {
     INCR_ANY_NODE = -1
 };
 
+/* Of a memory, the rest is left to the program and to StarPU. */
+#define INCR_USABLE_MEMORY_SHARE 0.9
+
 struct incr_workers {
     int cores, accelerators;
     struct incr_speed learned; /* zeros until a worker is timed, and under another policy */

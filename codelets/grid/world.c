@@ -1,30 +1,61 @@
+/* Starting and stopping StarPU, and MPI with it. */
 #include "config.h"
-
-#include "codelets/grid/world.h"
 
 #include "codelets/grid/launcher.h"
 #include "codelets/kit/message.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <sched.h>
-#include <stdarg.h>
-#include <stdio.h>
+#include <starpu_incremental_grid.h>
 #include <string.h>
 
-#ifdef INCR_HAVE_MPI
-#include <starpu_mpi.h>
-#endif
-
-/* Far above the tags that a program would choose for its own messages. */
-static const int64_t MEMORY_TAG = INT64_C(1) << 61;
-
 static int own_rank, rank_count = 1;
-static int64_t tags_taken;
+static int starts; /* that have not been shut down */
 
 #ifdef INCR_HAVE_MPI
 
-static bool uses_mpi;
+#include "codelets/grid/world.h"
+
+#include <starpu_mpi.h>
+
+static struct incr_world world = {.comm = MPI_COMM_NULL};
+static bool owns_mpi;
+
+const struct incr_world *incr_world(void)
+{
+    return &world;
+}
+
+static int refuse(int error, const char *cause)
+{
+    if (own_rank == 0)
+        incr_kit_message("incr_grid_init: %s", cause);
+    return -error;
+}
+
+/* StarPU-MPI's thread carries halos at any time, whatever MPI call another thread is in. */
+static int check_mpi(void)
+{
+    int level = MPI_THREAD_SINGLE, all_ranks = 1;
+    MPI_Query_thread(&level);
+    MPI_Comm_size(MPI_COMM_WORLD, &all_ranks);
+    if (all_ranks == 1 && incr_launcher_rank() && incr_launcher_has_others())
+        return refuse(ENOTCONN, INCR_UNSEEN_RANKS);
+    if (rank_count > 1 && level < MPI_THREAD_MULTIPLE)
+        return refuse(ENOTSUP, owns_mpi ? "this MPI library lacks MPI_THREAD_MULTIPLE"
+                                        : "MPI runs without MPI_THREAD_MULTIPLE: ask "
+                                          "MPI_Init_thread() for it");
+    return 0;
+}
+
+static void find_machine(void)
+{
+    MPI_Comm machine = MPI_COMM_NULL;
+    MPI_Comm_split_type(world.comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+    MPI_Comm_size(machine, &world.machine_ranks);
+    MPI_Allreduce(&own_rank, &world.machine, 1, MPI_INT, MPI_MIN, machine);
+    MPI_Comm_free(&machine);
+}
 
 /* StarPU-MPI keeps a core for itself, and launchers often bind a rank to just one. */
 static void keep_one_worker(struct starpu_conf *conf)
@@ -35,55 +66,67 @@ static void keep_one_worker(struct starpu_conf *conf)
         conf->ncpus = 1;
 }
 
-static int start_starpu(struct starpu_conf *conf)
+/* A rank that went on after another had failed would wait for it for ever. */
+static int start_starpu_mpi(const struct starpu_conf *conf)
 {
-    int is_initialised = 0;
-    MPI_Initialized(&is_initialised);
-    uses_mpi = is_initialised || incr_launcher_rank();
-    if (!uses_mpi)
-        return starpu_init(conf);
-
     struct starpu_conf own_conf;
     starpu_conf_init(&own_conf);
     if (conf)
         own_conf = *conf;
     keep_one_worker(&own_conf);
-    const int status = starpu_mpi_init_conf(NULL, NULL, !is_initialised, MPI_COMM_WORLD, &own_conf);
-    if (status == 0) {
-        own_rank = starpu_mpi_world_rank();
-        rank_count = starpu_mpi_world_size();
-    }
-    if (status == 0 && rank_count == 1 && incr_launcher_rank() && incr_launcher_has_others()) {
-        incr_kit_message(INCR_UNSEEN_RANKS);
+    const int own_status = starpu_mpi_init_conf(NULL, NULL, 0, world.comm, &own_conf);
+    int status = own_status;
+    MPI_Allreduce(&own_status, &status, 1, MPI_INT, MPI_MIN, world.comm);
+    if (status != 0 && own_status == 0)
         starpu_mpi_shutdown();
-        return -ENOTCONN;
-    }
     return status;
 }
 
-void incr_grid_shutdown(void)
+static void leave_mpi(void)
 {
-    if (uses_mpi)
-        starpu_mpi_shutdown();
-    else
+    MPI_Comm_free(&world.comm);
+    if (owns_mpi)
+        MPI_Finalize();
+}
+
+static int start(struct starpu_conf *conf)
+{
+    int is_initialised = 0, is_finalised = 0;
+    MPI_Initialized(&is_initialised);
+    MPI_Finalized(&is_finalised);
+    if (is_finalised)
+        return refuse(ESHUTDOWN, "MPI was finalised, and cannot start again; to start grids more "
+                                 "than once, call MPI_Init_thread() and MPI_Finalize() yourself");
+    if (!is_initialised && !incr_launcher_rank())
+        return starpu_init(conf);
+    owns_mpi = !is_initialised;
+    if (owns_mpi)
+        MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &(int){0});
+    MPI_Comm_dup(MPI_COMM_WORLD, &world.comm);
+    MPI_Comm_rank(world.comm, &own_rank);
+    MPI_Comm_size(world.comm, &rank_count);
+    find_machine();
+    int status = check_mpi();
+    if (status == 0)
+        status = start_starpu_mpi(conf);
+    if (status != 0)
+        leave_mpi();
+    return status;
+}
+
+static void stop(void)
+{
+    if (world.comm == MPI_COMM_NULL) {
         starpu_shutdown();
-}
-
-void incr_world_post_send(starpu_data_handle_t handle, int rank, int64_t tag)
-{
-    const int status = starpu_mpi_isend_detached(handle, rank, tag, MPI_COMM_WORLD, NULL, NULL);
-    STARPU_CHECK_RETURN_VALUE(status, "starpu_mpi_isend_detached");
-}
-
-void incr_world_post_receive(starpu_data_handle_t handle, int rank, int64_t tag)
-{
-    const int status = starpu_mpi_irecv_detached(handle, rank, tag, MPI_COMM_WORLD, NULL, NULL);
-    STARPU_CHECK_RETURN_VALUE(status, "starpu_mpi_irecv_detached");
+        return;
+    }
+    starpu_mpi_shutdown();
+    leave_mpi();
 }
 
 #else
 
-static int start_starpu(struct starpu_conf *conf)
+static int start(struct starpu_conf *conf)
 {
     const char *rank = incr_launcher_rank();
     if (!rank || strcmp(rank, "0") == 0)
@@ -93,19 +136,9 @@ static int start_starpu(struct starpu_conf *conf)
     return -ENOSYS;
 }
 
-void incr_grid_shutdown(void)
+static void stop(void)
 {
     starpu_shutdown();
-}
-
-void incr_world_post_send(starpu_data_handle_t handle, int rank, int64_t tag)
-{
-    STARPU_ABORT_MSG("no rank %d for data %p, tag %lld", rank, (void *)handle, (long long)tag);
-}
-
-void incr_world_post_receive(starpu_data_handle_t handle, int rank, int64_t tag)
-{
-    incr_world_post_send(handle, rank, tag);
 }
 
 #endif
@@ -114,7 +147,15 @@ int incr_grid_init(struct starpu_conf *conf)
 {
     /* StarPU's cleaner would copy tiles back from a device that is about to write them again. */
     setenv("STARPU_MINIMUM_CLEAN_BUFFERS", "0", 0);
-    return start_starpu(conf);
+    const int status = starts > 0 ? 0 : start(conf);
+    starts += status == 0;
+    return status;
+}
+
+void incr_grid_shutdown(void)
+{
+    if (starts > 0 && --starts == 0)
+        stop();
 }
 
 int incr_grid_rank(void)
@@ -125,101 +166,4 @@ int incr_grid_rank(void)
 int incr_grid_rank_count(void)
 {
     return rank_count;
-}
-
-int64_t incr_world_tags(int64_t count)
-{
-    tags_taken += count;
-    return MEMORY_TAG + 1 + tags_taken - count;
-}
-
-static starpu_data_handle_t register_memory(const void *memory, size_t size_bytes)
-{
-    starpu_data_handle_t handle = NULL;
-    starpu_vector_data_register(&handle, STARPU_MAIN_RAM, (uintptr_t)memory, size_bytes, 1);
-    return handle;
-}
-
-/* Unregistering is what waits. starpu_mpi_send() would wait inside StarPU-MPI's only thread, and
- * so hold up the halos. */
-void incr_world_send(const void *memory, size_t size_bytes, int rank)
-{
-    starpu_data_handle_t handle = register_memory(memory, size_bytes);
-    incr_world_post_send(handle, rank, MEMORY_TAG);
-    starpu_data_unregister(handle);
-}
-
-void incr_world_receive(void *memory, size_t size_bytes, int rank)
-{
-    starpu_data_handle_t handle = register_memory(memory, size_bytes);
-    incr_world_post_receive(handle, rank, MEMORY_TAG);
-    starpu_data_unregister(handle);
-}
-
-/* Collectives go up a binomial tree and down again. A rank heads the ranks from itself to
- * itself + span, and its children are itself + 1, 2, 4, ... below that. */
-static int span_of(int rank)
-{
-    const int lowest_bit = rank & -rank;
-    return rank > 0 && lowest_bit < rank_count - rank ? lowest_bit : rank_count - rank;
-}
-
-static int parent(void)
-{
-    return own_rank & (own_rank - 1);
-}
-
-static void spread(void *memory, size_t size_bytes)
-{
-    if (own_rank > 0)
-        incr_world_receive(memory, size_bytes, parent());
-    for (int gap = 1; gap < span_of(own_rank); gap *= 2)
-        incr_world_send(memory, size_bytes, own_rank + gap);
-}
-
-void incr_world_share(void *items, size_t item_bytes)
-{
-    char *own = (char *)items + (size_t)own_rank * item_bytes;
-    for (int gap = 1; gap < span_of(own_rank); gap *= 2)
-        incr_world_receive(own + (size_t)gap * item_bytes,
-                           (size_t)span_of(own_rank + gap) * item_bytes, own_rank + gap);
-    if (own_rank > 0)
-        incr_world_send(own, (size_t)span_of(own_rank) * item_bytes, parent());
-    spread(items, (size_t)rank_count * item_bytes);
-}
-
-struct verdict {
-    int status, rank;
-};
-
-static struct verdict first_failure(int status)
-{
-    struct verdict first = {status, own_rank}, other = {0};
-    for (int gap = 1; gap < span_of(own_rank); gap *= 2) {
-        incr_world_receive(&other, sizeof other, own_rank + gap);
-        first = first.status ? first : other;
-    }
-    if (own_rank > 0)
-        incr_world_send(&first, sizeof first, parent());
-    spread(&first, sizeof first);
-    return first;
-}
-
-int incr_world_status(int status)
-{
-    return first_failure(status).status;
-}
-
-int incr_world_agree(int status, const char *format, ...)
-{
-    const struct verdict first = first_failure(status);
-    if (first.status && first.rank == own_rank) {
-        char problem[2 * PATH_MAX];
-        va_list values;
-        va_start(values, format);
-        vsnprintf(problem, sizeof problem, format, values);
-        va_end(values);
-        incr_kit_message("%s", problem);
-    }
-    return first.status;
 }

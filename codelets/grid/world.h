@@ -1,27 +1,17 @@
-/* Messages between ranks, all through StarPU-MPI. With one rank, nothing here needs MPI. */
+/* The ranks that started StarPU-MPI together. Only a build with MPI has them. */
 #ifndef INCR_GRID_WORLD_H
 #define INCR_GRID_WORLD_H
 
-#include <starpu_incremental_grid.h>
+#include <mpi.h>
 
-/* The first of `count` tags that nothing else uses. Ranks that ask alike get the same. */
-int64_t incr_world_tags(int64_t count);
+struct incr_world {
+    /* StarPU-MPI's own, so that no message of the program's meets one of the grids'. MPI_COMM_NULL
+     * while MPI is not in use. */
+    MPI_Comm comm;
+    int machine;       /* the first rank that shares this one's main memory */
+    int machine_ranks; /* how many do */
+};
 
-/* These return at once, and take their turn on the handle as a task would. */
-void incr_world_post_send(starpu_data_handle_t handle, int rank, int64_t tag);
-void incr_world_post_receive(starpu_data_handle_t handle, int rank, int64_t tag);
-
-/* These return when the memory is free again, or filled. */
-void incr_world_send(const void *memory, size_t size_bytes, int rank);
-void incr_world_receive(void *memory, size_t size_bytes, int rank);
-
-/* `items` has one for each rank. Each rank fills in its own, and gets all the others. */
-void incr_world_share(void *items, size_t item_bytes);
-
-/* Gives every rank the status of the first one that failed, or 0. */
-int incr_world_status(int status);
-
-/* The same, and that rank prints its problem. */
-int incr_world_agree(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+const struct incr_world *incr_world(void);
 
 #endif

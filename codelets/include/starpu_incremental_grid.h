@@ -18,10 +18,12 @@ extern "C" {
 /* ---- Starting ---- */
 
 /* In place of starpu_init() and starpu_shutdown(). Under an MPI launcher, or once the program has
- * initialised MPI itself, they start and stop StarPU-MPI too. `conf` may be NULL.
- * StarPU's background cleaner is turned off, unless STARPU_MINIMUM_CLEAN_BUFFERS is set.
- * Errors: starpu_init()'s, -ENOSYS for several ranks in a build without MPI, and -ENOTCONN if MPI
- * does not see the other ranks that a launcher started. */
+ * initialised MPI itself, they start and stop StarPU-MPI too. `conf` may be NULL. If they
+ * initialise MPI, it has MPI_THREAD_MULTIPLE, and they finalise it. After a failure there is
+ * nothing to stop. StarPU's background cleaner is turned off, unless STARPU_MINIMUM_CLEAN_BUFFERS
+ * is set. Errors: starpu_init()'s; -ESHUTDOWN after MPI_Finalize(); -ENOTCONN if MPI does not see
+ * the other ranks that a launcher started; and, for several ranks, -ENOTSUP if MPI runs without
+ * MPI_THREAD_MULTIPLE, and -ENOSYS in a build without MPI. */
 int incr_grid_init(struct starpu_conf *conf);
 void incr_grid_shutdown(void);
 
@@ -97,7 +99,7 @@ struct incr_grid_spec {
     const char *name; /* of the stencil, in reports and traces */
     size_t size[3];   /* in cells, fixed edges included; size[2] is 0 for a 2-D grid */
     size_t halo;      /* how far the stencil reaches */
-    bool corners;     /* it also reads cells that are off the axes, as a 9-point stencil does */
+    bool corners;     /* has no effect: see `axes_only` */
     /* The axis wraps around. At a side that neither wraps nor is `reflecting`, the `halo` outermost
      * cells never change. */
     bool periodic[3];
@@ -142,6 +144,10 @@ struct incr_grid_spec {
                  incr_cuda_stream stream);
     void (*cuda_fields)(const void *const *in, void *const *out, const struct incr_grid_box *box,
                         const void *arg, incr_cuda_stream stream);
+
+    /* The stencil reads only along the axes, as a 5-point or 7-point one does, so the halo's edges
+     * and corners need not be exchanged. */
+    bool axes_only;
 };
 
 struct incr_grid;
@@ -152,7 +158,8 @@ int incr_grid_create_sized(const struct incr_grid_spec *spec, size_t spec_bytes,
 
 /* Makes a grid of zeros. Each rank holds its own tiles only: two copies of each field that changes,
  * and one of each constant field.
- * Errors: -EINVAL for a wrong `spec`, -ENODEV if a rank cannot run the stencil, -ENOMEM. */
+ * Errors: -EINVAL for a wrong `spec`, -ENODEV if a rank cannot run the stencil, -ENOMEM if its
+ * memory cannot hold its tiles. */
 static inline int incr_grid_create(const struct incr_grid_spec *spec, struct incr_grid **grid)
 {
     return incr_grid_create_sized(spec, sizeof *spec, grid);
@@ -190,17 +197,17 @@ int incr_grid_gather(struct incr_grid *grid, incr_grid_layers *receive, void *co
 /* ---- Saving and restarting ---- */
 
 /* Writes all fields, their previous time levels, the step count, and `state_bytes` of the program's
- * own from rank 0's `state`. Rank 0 writes PATH.part, a few megabytes at a time, and renames it to
- * `path` once it is whole and on the disk. A save that fails or is killed leaves `path` as it was.
- * Errors: the file system's, -EBUSY if another process is saving there, -EINVAL if `path` is no
- * regular file, -ENOMEM, and a failed step's. */
+ * own from rank 0's `state`, with a checksum. Each rank writes its own tiles to one file beside
+ * `path`, which gets that name once it is whole and on the disk. A save that fails or is killed
+ * leaves `path` as it was.
+ * Errors: the file system's, -EINVAL if `path` is no regular file, -ENOMEM, and a failed step's. */
 int incr_grid_save(struct incr_grid *grid, const char *path, const void *state, size_t state_bytes);
 
 /* Restores what incr_grid_save() wrote, and `state` on every rank. The grid must have the same
- * size, precision and fields; ranks, tiles and devices may differ. Each rank reads its own layers.
- * Errors: -ENOENT, without a message, if there is no such file; -EINVAL if it is not a whole save
- * of such a grid; -ENOMEM; the file system's. The grid and `state` are then untouched, unless the
- * error came while cells were being read, which counts as a failed step. */
+ * size, precision and fields; ranks, tiles and devices may differ. Each rank reads its own tiles.
+ * Errors: -ENOENT, without a message, if there is no such file; -EINVAL if it is damaged, or no
+ * save of such a grid; -ENOMEM; the file system's. The grid and `state` are then untouched, unless
+ * a read failed after the file was found sound, which counts as a failed step. */
 int incr_grid_load(struct incr_grid *grid, const char *path, void *state, size_t state_bytes);
 
 /* ---- Computing ---- */
@@ -243,8 +250,8 @@ double incr_grid_reduce(struct incr_grid *grid, enum incr_grid_reduction reducti
 
 /* ---- Ranks ---- */
 
-/* Moves tiles now, so that each rank has its share of them. Errors: -EINVAL, and -ENOMEM, after
- * which the tiles are where they were. */
+/* Moves tiles now, so that each rank has its share of them. Errors: -EINVAL, and -ENOMEM if a
+ * rank's memory cannot hold them, after which the tiles are where they were. */
 int incr_grid_move(struct incr_grid *grid, const double *shares);
 
 /* How many tiles the rank has now. Any rank may ask alone. */

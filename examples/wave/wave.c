@@ -76,6 +76,7 @@ int main(int argc, char **argv)
         .name = "wave",
         .size = {side, side},
         .halo = 1,
+        .axes_only = true,
         .reflecting = INCR_GRID_ALL_SIDES,
         .fields = {[HEIGHT] = {"height", INCR_GRID_PREVIOUS},
                    [SPEED] = {"speed", INCR_GRID_CONSTANT | INCR_GRID_NO_HALO}},

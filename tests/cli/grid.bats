@@ -58,6 +58,40 @@ setup() {
     assert_policy incremental
 }
 
+@test "a fast rank gets no more tiles than its memory holds, and a grid too large is refused" {
+    need_mpi
+    cpu_only 1
+    run -0 --separate-stderr on_ranks 1 env STARPU_LIMIT_CPU_MEM=1 grid-cases crowded : \
+        -np 1 grid-cases crowded
+    assert_json "$output" '.ranks == 2 and .cases == 1'
+    assert_contains "$stderr" "huge: not enough memory for the tiles"
+    assert_policy incremental
+}
+
+@test "a grid is safe beside the program's own messages, or refuses MPI's thread level" {
+    need_mpi
+    cpu_only 1
+    for start in library multiple; do
+        run -0 --separate-stderr on_ranks 2 grid-mpi $start
+        [ "$output" = "heat 1000" ]
+        assert_policy incremental
+    done
+    run -0 --separate-stderr on_ranks 2 grid-mpi single
+    [ "$output" = "error: Operation not supported" ]
+    [ "$(grep -c "without MPI_THREAD_MULTIPLE" <<<"$stderr")" = 1 ]
+}
+
+@test "a second start works while the program keeps MPI, and is an error after MPI_Finalize" {
+    need_mpi
+    cpu_only 1
+    run -0 --separate-stderr on_ranks 2 grid-mpi multiple again
+    [ "$output" = $'heat 1000\nheat 1000' ]
+    run -0 --separate-stderr on_ranks 1 grid-mpi library again
+    assert_contains "${lines[1]}" "error: "
+    assert_contains "$stderr" "MPI was finalised"
+    assert_policy incremental
+}
+
 @test "a grid that declares no fields finds the previous level in out, wherever its tiles go" {
     hybrid
     run -0 --separate-stderr grid-cases leapfrog
@@ -153,7 +187,7 @@ altered() {
     gzip -k grid.sav
     : >empty
     mkfifo pipe
-    altered later 8 '\2'
+    altered later 8 '\3'
     altered swapped 8 '\0\0\0\0\0\0\0\1'
     altered wider 24 '\x0a'
     altered floats 48 '\4'
@@ -166,30 +200,62 @@ altered() {
     assert_contains "$output" '"cases": 0'
     assert_contains "$output" "error: No such file"
     refute_contains "$stderr" absent
-    for cause in "torn: it has 7303 bytes, but a whole save has 7304" "gz: it is not a saved grid" \
+    for cause in "torn: it has 7319 bytes, but a whole save has 7320" "gz: it is not a saved grid" \
         "empty: it is too short" "pipe: it is not a regular" ".: it is not a regular" \
-        "format version 2" "other byte order" "10 cells along x, but the grid has 9" \
+        "format version 3" "other byte order" "10 cells along x, but the grid has 9" \
         "cells have 4 bytes" "0 bytes of state" 'field 0 is "cave"'; do
         assert_contains "$stderr" "$cause"
     done
 }
 
+@test "a change to any part of a save is found, and leaves the grid as it was" {
+    local byte arguments=()
+    grid-cases save grid.sav
+    # The step count, a name's padding, the first and last cells, the state, and the trailer's two.
+    for byte in 16 100 2112 7295 7296 7304 7319; do
+        altered "at-$byte" "$byte" "\\x0$((1 + ($(od -An -tu1 -j "$byte" -N1 grid.sav) == 1)))"
+        arguments+=(load "at-$byte")
+    done
+    { head -c 2112 grid.sav && tail -c +2185 grid.sav | head -c 72 &&
+        tail -c +2113 grid.sav | head -c 72 && tail -c +2257 grid.sav; } >rows-swapped
+    altered downgraded 8 '\1'
+    run -0 --separate-stderr grid-cases "${arguments[@]}" load rows-swapped load downgraded
+    assert_contains "$output" '"cases": 0'
+    [ "$(grep -c "it is damaged: its checksum is wrong" <<<"$stderr")" = 8 ]
+    need_mpi
+    cpu_only 1
+    run -0 --separate-stderr on_ranks 3 grid-cases load at-2112 load at-7295 load grid.sav
+    assert_contains "$output" '"cases": 1'
+    [ "$(grep -c "it is damaged" <<<"$stderr")" = 2 ]
+}
+
+@test "a save of format version 1, which release 0.1.0 wrote, loads whole" {
+    [ "$(od -An -tu8 -j8 -N8 "$INCR_SOURCE/tests/release/grid.sav")" -eq 1 ] ||
+        skip "the file has the other byte order"
+    run -0 --separate-stderr grid-cases load "$INCR_SOURCE/tests/release/grid.sav"
+    assert_json "$output" '.cases == 1'
+    assert_policy incremental
+}
+
 @test "a save follows links, takes the longest name, and refuses what it would destroy" {
     mkdir scratch
-    echo old >busy
     ln -s scratch/link link
     ln -s "$(printf %0255d 0)" scratch/link
     mkfifo pipe
-    run -0 --separate-stderr flock busy.part grid-cases save link save link load link \
-        save pipe save busy save absent/grid.sav
+    run -0 --separate-stderr grid-cases save link save link load link \
+        save pipe save absent/grid.sav
     assert_contains "$output" '"cases": 3'
     assert_contains "$stderr" "pipe: it is not a regular file"
-    assert_contains "$stderr" "busy: another process is saving there"
     assert_contains "$stderr" "absent/grid.sav: No such file"
     [ -L link ]
     [ -f "scratch/$(printf %0255d 0)" ]
     [ -p pipe ]
-    [ "$(cat busy)" = old ]
+    need_mpi
+    cpu_only 1
+    mkdir "$(printf %0250d 0)"
+    run -0 --separate-stderr on_ranks 2 grid-cases save 12:30.sav load 12:30.sav \
+        save "$(printf %0250d 0)/deep.sav" save absent/grid.sav
+    assert_contains "$output" '"cases": 3'
 }
 
 @test "the manual's example builds through pkg-config, and keeps its heat" {

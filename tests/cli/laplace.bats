@@ -27,6 +27,8 @@ laplace() {
         $workers
         laplace --size 301 --tile 151 --iterations 13 -o "$workers.npy"
         cmp cpu_only.npy "$workers.npy"
+        laplace --size 23 --tile 12 --max-error 0.01 -o "$workers-solved.npy"
+        cmp cpu_only-solved.npy "$workers-solved.npy"
     done
 }
 
@@ -40,9 +42,55 @@ laplace() {
 @test "--tolerance stops at the first iteration that meets it" {
     laplace --size 30 --tolerance 1e-5
     assert_json "$output" '.converged and .change <= 1e-5'
-    laplace --size 30 --tolerance 1e-5 --iterations $(($(jq .iterations <<<"$output") - 1))
+    run -1 --separate-stderr incr-laplace --json --size 30 --tolerance 1e-5 -o out.npy \
+        --iterations $(($(jq .iterations <<<"$output") - 1))
+    [ -s out.npy ]
     assert_json "$output" '.converged == false and .change > 1e-5'
     assert_contains "$stderr" "not converged"
+}
+
+# saddle ROWS COLUMNS OFFSET GUESS: the edges of x^2 - y^2 + OFFSET, which solves the grid's
+# equations exactly, around a first guess that is an awk expression in x, y, exact and bump.
+saddle() {
+    awk -v rows="$1" -v columns="$2" -v offset="$3" 'BEGIN {
+        for (y = 0; y < rows; y++) for (x = 0; x < columns; x++) {
+            exact = x * x - y * y + offset
+            bump = sin(3.14159265358979 * x / (columns - 1)) * sin(3.14159265358979 * y / (rows - 1))
+            cell = y % (rows - 1) && x % (columns - 1) ? '"$4"' : exact
+            printf "%.17g%s", cell, x + 1 < columns ? "," : "\n"
+        } }'
+}
+
+@test "by default it stops on an estimate that is small, and not below the true error" {
+    local rows columns offset guess options error
+    while read -r rows columns offset guess options; do
+        saddle "$rows" "$columns" "$offset" "$guess" >grid.csv
+        # shellcheck disable=SC2086 # several words
+        laplace grid.csv --header none -o out.csv $options
+        error=$(paste <(tr , '\n' <out.csv) <(saddle "$rows" "$columns" "$offset" exact | tr , '\n') |
+            awk '{ d = $1 - $2; if (d * d > most) most = d * d } END { print sqrt(most) }')
+        assert_json "$output" ".converged and .method == \"chebyshev\" and .iterations < 10 * $rows
+            and $error <= .estimated_error and .estimated_error <= ([.max, -.min] | max) *
+            (if .precision == \"single\" then 3e-5 else 1e-6 end)"
+    done <<'CASES'
+60 50 0.5 0
+60 60 0.5 exact+900*bump
+40 70 1e5 rand()*1e7 --tile=30
+9 300 0.5 0
+3 3 0.5 7
+50 50 0.5 0 --precision=single
+CASES
+    laplace --size 40 --max-error 1e-10
+    assert_json "$output" '.converged and .estimated_error <= 1e-10'
+}
+
+@test "an error that cannot be reached gives the output, the cause and status 1" {
+    run -1 --separate-stderr incr-laplace --json --size 30 --max-error 1e-9 --precision single -o a.npy
+    assert_json "$output" '.converged == false and .estimated_error < 1e-4'
+    assert_contains "$stderr" "rounding allows no less"
+    run -1 --separate-stderr incr-laplace --json --size 30 --max-error 1e-9 --iterations 20 -o b.npy
+    assert_json "$output" '.converged == false and .iterations == 20'
+    [ -s a.npy ] && [ -s b.npy ]
 }
 
 @test "a grid that is all edge, or no iteration, changes nothing" {
@@ -89,6 +137,7 @@ laplace() {
 1|too large to add|huge.csv
 1|not enough memory|--size 16000000
 2|must not be negative|--tolerance -1
+2|not both|--tolerance 1 --max-error 1
 2|one share for each rank|--split 1,2
 CASES
 }

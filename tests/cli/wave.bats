@@ -72,11 +72,11 @@ END
     wave 200 5 tank.sav
     cp tank.sav before
     run -137 ./wave 200 8 tank.sav
-    [ -s tank.sav.part ]
+    [ -s tank.sav.incr-0.lock.part ]
     cmp before tank.sav
     run -1 --separate-stderr bash -c 'ulimit -f 500; trap "" XFSZ; wave 200 8 tank.sav'
     assert_contains "$stderr" "cannot save the grid in tank.sav: File too large"
-    [ ! -e tank.sav.part ]
+    [ "$(echo tank.sav*)" = tank.sav ]
     cmp before tank.sav
     run -0 --separate-stderr wave 200 9 tank.sav
     assert_is_serial 200 9

@@ -4,7 +4,7 @@
  * Usage: grid-cases [SHAPE...]          those shapes or all, with tiles forced to move
  *        grid-cases save|load FILE      the two halves of a run
  *        grid-cases fail|refuse FILE    a step that cannot be submitted, or launched by OpenCL
- *        grid-cases balance|leapfrog|extremes|mistakes */
+ *        grid-cases balance|crowded|leapfrog|extremes|mistakes */
 #include "apps/common/error.h"
 #include "tests/programs/grid/twin.h"
 
@@ -14,6 +14,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MAX_RANKS = 8,
@@ -21,20 +22,19 @@ enum {
 };
 
 static const struct incr_grid_spec shapes[] = {
-    {"corners", {11, 7}, 2, .corners = true, .periodic = {true, false}, .tile = {4, 3}},
-    {"solid", {5, 7, 6}, 1, .corners = true, .periodic = {true, false, true}, .tile = {3, 0, 2}},
-    {"one-tile", {3, 2}, 2, .periodic = {true, true}, .tile = {9, 9}},
-    {"padded", {301, 9}, 1, .tile = {160, 4}, .reflecting = INCR_GRID_HIGH_X},
-    {"solid-star", {9, 8, 7}, 2, .tile = {5, 3, 4}},
-    {"thin-tiles", {10, 11}, 3, .periodic = {false, true}, .tile = {1, 1}},
+    {"corners", {11, 7}, 2, .periodic = {true, false}, .tile = {4, 3}},
+    {"solid", {5, 7, 6}, 1, .periodic = {true, false, true}, .tile = {3, 0, 2}},
+    {"one-tile", {3, 2}, 2, .axes_only = true, .periodic = {true, true}, .tile = {9, 9}},
+    {"padded", {301, 9}, 1, .axes_only = true, .tile = {160, 4}, .reflecting = INCR_GRID_HIGH_X},
+    {"solid-star", {9, 8, 7}, 2, .axes_only = true, .tile = {5, 3, 4}},
+    {"thin-tiles", {10, 11}, 3, .axes_only = true, .periodic = {false, true}, .tile = {1, 1}},
     {"all-fixed", {2, 5}, 1, .tile = {1, 2}},
     {"chosen-tiles", {13, 17}, 1, .periodic = {true, true}},
-    {"walls", {9, 7}, 2, .corners = true, .tile = {5, 3}, .reflecting = WALLS},
-    {"solid-walls", {4, 5, 6}, 2, .corners = true, .tile = {0, 3, 3}, .reflecting = WALLS},
+    {"walls", {9, 7}, 2, .tile = {5, 3}, .reflecting = WALLS},
+    {"solid-walls", {4, 5, 6}, 2, .tile = {0, 3, 3}, .reflecting = WALLS},
     {"mixed-sides",
      {7, 6, 5},
      2,
-     .corners = true,
      .periodic = {false, true},
      .tile = {4, 0, 3},
      .reflecting = INCR_GRID_LOW_X | INCR_GRID_HIGH_Z},
@@ -42,7 +42,7 @@ static const struct incr_grid_spec shapes[] = {
 };
 
 static const struct incr_grid_spec saved_shape = {
-    "saved", {9, 12}, 2, .corners = true, .periodic = {true}, .reflecting = INCR_GRID_LOW_Y};
+    "saved", {9, 12}, 2, .periodic = {true}, .reflecting = INCR_GRID_LOW_Y};
 
 static struct {
     int cases;
@@ -109,6 +109,9 @@ static void run_half(bool is_first, const char *path)
     if (status != 0) {
         printf("error: %s\n", strerror(-status));
         twin_expect(&twin, "the steps", (double)incr_grid_step_count(twin.grid), is_first ? 3 : 0);
+        twin_expect(&twin, "the state", time, is_first ? 0.75 : 0);
+        if (!is_first)
+            twin_expect(&twin, "the norm", incr_grid_reduce(twin.grid, INCR_GRID_L2_NORM), 0);
         twin_destroy(&twin);
         return;
     }
@@ -254,6 +257,30 @@ static void run_extremes(void)
     }
 }
 
+/* Rank 0 is far quicker, and has room for only 3 of the tiles if STARPU_LIMIT_CPU_MEM is 1. */
+static void nap(const void *in, void *out, const struct incr_grid_box *box, const void *arg)
+{
+    leapfrog(in, out, box, arg);
+    usleep(incr_grid_rank() == 0 ? 0 : 20000);
+}
+
+static void run_crowded(void)
+{
+    const struct incr_grid_spec spec = {
+        "crowded", {128, 8 * 128}, 1, .cpu = nap, .tile = {0, 128}, .planned_steps = SIZE_MAX / 4};
+    struct incr_grid *grid = NULL;
+    if (incr_grid_create(&spec, &grid) != 0)
+        incr_fail("cannot make a crowded grid");
+    for (int step = 0; step < 14; step++)
+        if (incr_grid_step(grid, 1) != 0 || incr_grid_tiles_on(grid, 0) != 3)
+            incr_fail("rank 0 has %zu tiles", incr_grid_tiles_on(grid, 0));
+    incr_grid_destroy(grid);
+    struct incr_grid_spec huge = {"huge", {1 << 20, 1 << 20}, 1, .cpu = leapfrog};
+    if (incr_grid_create(&huge, &grid) != -ENOMEM)
+        incr_fail("a grid of 16 TiB was not refused");
+    totals.cases++;
+}
+
 static void make_mistakes(void)
 {
     const struct incr_grid_spec mistakes[] = {
@@ -292,6 +319,7 @@ static void run_word(const char *word)
         const char *word;
         void (*run)(void);
     } others[] = {{"balance", run_balance},
+                  {"crowded", run_crowded},
                   {"leapfrog", run_leapfrog},
                   {"extremes", run_extremes},
                   {"mistakes", make_mistakes}};

@@ -60,7 +60,8 @@ void add_stencil(struct incr_grid_spec *spec, struct rule *rule)
         [MASK] = {"mask", INCR_GRID_CONSTANT | INCR_GRID_NO_HALO},
     };
     memcpy(spec->fields, fields, sizeof fields);
-    *rule = (struct rule){(int)spec->halo, spec->size[2] ? (int)spec->halo : 0, spec->corners, 1};
+    *rule =
+        (struct rule){(int)spec->halo, spec->size[2] ? (int)spec->halo : 0, !spec->axes_only, 1};
     spec->arg = rule;
     spec->arg_size = sizeof *rule;
     spec->cpu_fields = spec->single_precision ? step_floats : step_doubles;

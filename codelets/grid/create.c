@@ -1,10 +1,10 @@
 /* Making and freeing a grid. */
-#include "codelets/grid/grid.h"
-
+#include "codelets/grid/balance.h"
+#include "codelets/grid/ledger.h"
 #include "codelets/grid/reduce.h"
+#include "codelets/grid/residence.h"
 #include "codelets/grid/stencil.h"
 #include "codelets/grid/workers.h"
-#include "codelets/grid/world.h"
 #include "codelets/kit/spec.h"
 
 #include <errno.h>
@@ -50,19 +50,15 @@ static const char *find_mistake_in_shape(const struct incr_grid_spec *spec)
     return cells > MAX_CELLS ? "`size` makes more than 2^50 cells" : NULL;
 }
 
-static const char *find_mistake(const struct incr_grid_spec *spec, struct incr_grid *const *grid)
+static const char *find_mistake(const struct incr_grid_spec *spec, int rank_count)
 {
-    if (!grid)
-        return "`grid` is NULL";
-    if (!starpu_is_initialized())
-        return "call incr_grid_init() first";
     if (!spec->name || !*spec->name || strchr(spec->name, '/'))
         return "`name` must be set, and have no '/'";
     if (!spec->cpu && !spec->cpu_fields && !spec->source && !spec->cuda && !spec->cuda_fields)
         return "one of `cpu`, `cpu_fields`, `source`, `cuda` and `cuda_fields` must be set";
     if (spec->arg_size > 0 && !spec->arg)
         return "`arg_size` is set, but `arg` is NULL";
-    if (spec->shares && !incr_shares_are_valid(spec->shares))
+    if (spec->shares && !incr_shares_are_valid(spec->shares, rank_count))
         return "`shares` must be finite, not negative, and not all 0";
     const char *mistake = incr_fields_mistake(spec);
     return mistake ? mistake : find_mistake_in_shape(spec);
@@ -73,7 +69,7 @@ static struct incr_geometry geometry_of(const struct incr_grid_spec *spec)
     struct incr_geometry geometry = {
         .dimensions = dimensions_of(spec),
         .size = {1, 1, 1},
-        .corners = spec->corners,
+        .corners = !spec->axes_only,
         .cell_bytes = spec->single_precision ? sizeof(float) : sizeof(double),
     };
     for (int axis = 0; axis < geometry.dimensions; axis++) {
@@ -86,18 +82,35 @@ static struct incr_geometry geometry_of(const struct incr_grid_spec *spec)
     return geometry;
 }
 
-static struct incr_grid *allocate_grid(const struct incr_grid_spec *spec)
+/* All but its team. */
+static void free_grid(struct incr_grid *grid)
 {
-    const size_t rank_count = (size_t)incr_grid_rank_count();
+    if (!grid)
+        return;
+    for (size_t number = grid->first_tile; number < grid->end_tile; number++)
+        incr_tile_destroy(grid->tiles[number]);
+    incr_codelet_destroy(grid->stencil);
+    incr_codelet_destroy(grid->reduction);
+    incr_balance_destroy(&grid->balance);
+    incr_ledger_destroy(&grid->ledger);
+    free(grid->tiles);
+    free(grid->split);
+    free(grid->arg);
+    free(grid);
+}
+
+static struct incr_grid *allocate_grid(const struct incr_grid_spec *spec,
+                                       const struct incr_team *team)
+{
     struct incr_grid *grid = calloc(1, sizeof *grid);
     if (!grid)
         return NULL;
+    grid->team = *team;
     incr_ledger_init(&grid->ledger);
     incr_fields_init(&grid->fields, spec);
     grid->geometry = geometry_of(spec);
     grid->geometry.field_count = grid->fields.count;
-    grid->split = calloc(rank_count + 1, sizeof *grid->split);
-    grid->numbers = calloc(rank_count, sizeof *grid->numbers);
+    grid->split = calloc((size_t)team->count + 1, sizeof *grid->split);
     grid->planned_steps = spec->planned_steps;
     grid->cpu = spec->cpu;
     grid->cpu_fields = spec->cpu_fields;
@@ -106,8 +119,8 @@ static struct incr_grid *allocate_grid(const struct incr_grid_spec *spec)
     grid->arg = malloc(spec->arg_size + 1);
     grid->arg_size = spec->arg_size;
     grid->rows_per_item = spec->rows_per_item > 0 ? spec->rows_per_item : 1;
-    if (!incr_balance_init(&grid->balance, spec) || !grid->split || !grid->numbers || !grid->arg) {
-        incr_grid_destroy(grid);
+    if (!incr_balance_init(grid, spec) || !grid->split || !grid->arg) {
+        free_grid(grid);
         return NULL;
     }
     if (spec->arg_size > 0)
@@ -120,7 +133,7 @@ static int create_codelets(struct incr_grid *grid, const struct incr_grid_spec *
     int status = incr_stencil_create(grid, spec);
     if (status == 0)
         status = incr_reduction_create(grid);
-    return incr_world_status(status);
+    return incr_team_status(&grid->team, status);
 }
 
 /* A tile may move to any rank, so all ranks cut for the smallest device of all. */
@@ -133,10 +146,9 @@ static double least_device_bytes(const struct incr_grid *grid)
             incr_can_run(grid->stencil, worker))
             least = fmin(least, (double)starpu_memory_get_total(node));
     }
-    grid->numbers[incr_grid_rank()] = least;
-    incr_world_share(grid->numbers, sizeof *grid->numbers);
-    for (int rank = 0; rank < incr_grid_rank_count(); rank++)
-        least = fmin(least, grid->numbers[rank]);
+    const double *all = incr_team_numbers(&grid->team, least);
+    for (int rank = 0; rank < grid->team.count; rank++)
+        least = fmin(least, all[rank]);
     return isfinite(least) ? least : 0;
 }
 
@@ -148,33 +160,27 @@ static int create_tiles(struct incr_grid *grid, const struct incr_grid_spec *spe
     else
         incr_cut_by_count(&grid->geometry, incr_balance_wanted_tiles(grid));
     const size_t tile_count = incr_tile_count(&grid->geometry);
-    if ((double)tile_count > MAX_TILES_PER_RANK * incr_grid_rank_count())
-        return incr_world_agree(-EINVAL, "the grid has more than 65536 tiles for each rank: use "
-                                         "larger tiles, or more ranks");
-    grid->first_tag = incr_world_tags((int64_t)tile_count * INCR_TAGS_PER_TILE);
-    incr_balance_first_split(grid, spec->shares);
-    grid->first_tile = grid->split[incr_grid_rank()];
-    grid->end_tile = grid->split[incr_grid_rank() + 1];
-    incr_residence_start(grid);
+    if ((double)tile_count > MAX_TILES_PER_RANK * grid->team.count)
+        return incr_team_agree(&grid->team, -EINVAL,
+                               "the grid has more than 65536 tiles for each rank: use "
+                               "larger tiles, or more ranks");
+    grid->first_tag = incr_team_tags(&grid->team, (int64_t)tile_count * INCR_TAGS_PER_TILE);
     grid->tiles = calloc(tile_count, sizeof(struct incr_tile *));
-    const double start_us = starpu_timing_now();
-    const bool has_room = grid->tiles && incr_tiles_create(grid, grid->first_tile, grid->end_tile);
-    incr_balance_note_move(&grid->balance, start_us, incr_own_tiles(grid));
-    return incr_world_agree(has_room ? 0 : -ENOMEM, "out of memory for the grid's tiles");
+    if (incr_team_agree(&grid->team, grid->tiles ? 0 : -ENOMEM, "out of memory for a grid"))
+        return -ENOMEM;
+    incr_residence_start(grid);
+    return incr_balance_start(grid, spec->shares);
 }
 
-static bool is_valid(const struct incr_grid_spec *spec, struct incr_grid *const *grid)
+static int create(const struct incr_grid_spec *spec, const struct incr_team *team,
+                  struct incr_grid **grid)
 {
-    const char *mistake = find_mistake(spec, grid);
-    return incr_world_agree(mistake ? -EINVAL : 0, "incr_grid_create: %s", mistake) == 0 &&
-           !mistake;
-}
-
-static int create(const struct incr_grid_spec *spec, struct incr_grid **grid)
-{
-    struct incr_grid *made = allocate_grid(spec);
-    if (incr_world_agree(made ? 0 : -ENOMEM, "out of memory for a grid") != 0 || !made) {
-        incr_grid_destroy(made);
+    const char *mistake = find_mistake(spec, team->count);
+    if (incr_team_agree(team, mistake ? -EINVAL : 0, "incr_grid_create: %s", mistake) || mistake)
+        return -EINVAL;
+    struct incr_grid *made = allocate_grid(spec, team);
+    if (incr_team_agree(team, made ? 0 : -ENOMEM, "out of memory for a grid") != 0 || !made) {
+        free_grid(made);
         return -ENOMEM;
     }
     int status = create_codelets(made, spec);
@@ -183,7 +189,7 @@ static int create(const struct incr_grid_spec *spec, struct incr_grid **grid)
     if (status == 0)
         *grid = made;
     else
-        incr_grid_destroy(made);
+        free_grid(made);
     return status;
 }
 
@@ -193,44 +199,33 @@ int incr_grid_create_sized(const struct incr_grid_spec *spec, size_t spec_bytes,
     struct incr_grid_spec whole;
     if (grid)
         *grid = NULL;
-    const bool is_read = incr_spec_read("incr_grid_create", &whole, sizeof whole, spec, spec_bytes);
-    if (incr_world_status(is_read ? 0 : -EINVAL) != 0 || !is_valid(&whole, grid))
+    if (!incr_spec_read("incr_grid_create", &whole, sizeof whole, spec, spec_bytes))
         return -EINVAL;
-    return create(&whole, grid);
-}
-
-/* What the programs of release 0.1.0 call. */
-int unsized_grid_create(const struct incr_grid_spec *spec, struct incr_grid **grid)
-    INCR_EXPORTED_AS(incr_grid_create);
-
-int unsized_grid_create(const struct incr_grid_spec *spec, struct incr_grid **grid)
-{
-    return incr_grid_create_sized(spec, INCR_BYTES_THROUGH(struct incr_grid_spec, planned_steps),
-                                  grid);
+    if (!grid || !starpu_is_initialized()) {
+        incr_kit_message("incr_grid_create: %s",
+                         grid ? "call incr_grid_init() first" : "`grid` is NULL");
+        return -EINVAL;
+    }
+    struct incr_team team;
+    int status = incr_team_create(&team);
+    if (status == 0)
+        status = create(&whole, &team, grid);
+    if (status != 0)
+        incr_team_destroy(&team);
+    return status;
 }
 
 void incr_grid_destroy(struct incr_grid *grid)
 {
     if (!grid)
         return;
-    if (grid->tiles) {
-        starpu_task_wait_for_all();
-        for (size_t number = grid->first_tile; number < grid->end_tile; number++)
-            incr_tile_destroy(grid->tiles[number]);
-    }
-    incr_codelet_destroy(grid->stencil);
-    incr_codelet_destroy(grid->reduction);
-    incr_balance_destroy(&grid->balance);
-    incr_ledger_destroy(&grid->ledger);
-    free(grid->tiles);
-    free(grid->split);
-    free(grid->numbers);
-    free(grid->arg);
-    free(grid);
+    starpu_task_wait_for_all();
+    incr_team_destroy(&grid->team);
+    free_grid(grid);
 }
 
 size_t incr_grid_tiles_on(const struct incr_grid *grid, int rank)
 {
-    const bool exists = rank >= 0 && rank < incr_grid_rank_count();
+    const bool exists = rank >= 0 && rank < grid->team.count;
     return exists ? grid->split[rank + 1] - grid->split[rank] : 0;
 }
