@@ -177,7 +177,13 @@ struct incr_piece {
     /* For a CPU or CUDA function. A split array starts at item `first`, less its halo. A reduced
      * array is a private copy, to be updated in place. */
     void *arrays[INCR_LOOP_MAX_ARRAYS];
+    void *run; /* the kit's own */
 };
+
+/* In a function that was given `piece`: makes the run start no more pieces, and return -ECANCELED.
+ * What it was to write is then undefined. The run's first `cause` goes to stderr, unless it is
+ * NULL. */
+void incr_piece_fail(const struct incr_piece *piece, const char *cause);
 
 /* What a loop is made from. The arrays and `arg` must last as long as the loop. */
 struct incr_loop_spec {
@@ -227,14 +233,15 @@ int incr_loop_create_sized(const struct incr_loop_spec *spec, size_t spec_bytes,
  * results are in the arrays.
  *
  * Errors: -EINVAL for a wrong `spec`, -ENODEV if no worker can run it, -EDEADLK if called from a
- * task or callback, -ENOMEM. The arrays are then untouched. */
+ * task or callback, -ENOMEM. The arrays are then untouched. It is not so after -ECANCELED, from
+ * incr_piece_fail(), or the -EINVAL for a kernel that reduces an array with the wrong function. */
 static inline int incr_for(const struct incr_loop_spec *spec)
 {
     return incr_for_sized(spec, sizeof *spec);
 }
 
-/* A loop to run many times, which remembers speeds and leaves INCR_KEEP arrays on the devices. One
- * thread at a time may use it. The errors are those of incr_for(). */
+/* A loop to run many times, which remembers speeds and leaves INCR_KEEP arrays on the devices. The
+ * errors are those of incr_for(), and -EBUSY while another thread runs it. */
 static inline int incr_loop_create(const struct incr_loop_spec *spec, struct incr_loop **loop)
 {
     return incr_loop_create_sized(spec, sizeof *spec, loop);

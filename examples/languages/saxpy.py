@@ -1,6 +1,8 @@
 import ctypes as c
 import sys
 from array import array
+from collections.abc import Callable
+from traceback import format_exc
 
 INCR_READ, INCR_WRITE = 1, 2
 
@@ -23,13 +25,26 @@ class Spec(c.Structure):  # as far as `source`
                 ("arg_size", c.c_size_t), ("cpu", CpuFunction), ("source", c.c_char_p)]
 
 
+kit = c.CDLL("libstarpu-incremental-kit.so.1")
+
+
+def cpu_function(body: Callable[[Piece], None]) -> object:
+    """ctypes would print an exception and carry on. This makes it fail the loop."""
+    def call(piece: "c._Pointer[Piece]") -> None:
+        try:
+            body(piece[0])
+        except BaseException:
+            kit.incr_piece_fail(piece, format_exc().encode(errors="replace"))
+    return CpuFunction(call)
+
+
 a = c.c_float(2)
 x, y = array("f", [1] * 100000), array("f", [3] * 100000)
 
 
-@CpuFunction  # type: ignore[misc]
-def saxpy(piece: "c._Pointer[Piece]") -> None:
-    for i in range(piece[0].first, piece[0].first + piece[0].count):
+@cpu_function
+def saxpy(piece: Piece) -> None:
+    for i in range(piece.first, piece.first + piece.count):
         y[i] += a.value * x[i]
 
 
@@ -39,8 +54,10 @@ spec.arrays[1] = Array(y.buffer_info()[0], y.itemsize, INCR_READ | INCR_WRITE)
 spec.source = b"""__kernel void saxpy(__global const float *x, __global float *y, float a)
                   { y[get_global_id(0)] += a * x[get_global_id(0)]; }"""
 
-kit = c.CDLL("libstarpu-incremental-kit.so.1")
-if kit.starpu_init(None) or kit.incr_for_sized(c.byref(spec), c.c_size_t(c.sizeof(spec))):
+if kit.starpu_init(None):
     sys.exit(1)
+status = kit.incr_for_sized(c.byref(spec), c.c_size_t(c.sizeof(spec)))
 kit.starpu_shutdown()
+if status:
+    sys.exit(1)
 print(f"{y[0]:.0f} {y[-1]:.0f}")

@@ -44,6 +44,13 @@ setup() {
     done
 }
 
+@test "a loop works beside a parallel worker, and under a limit on submitted tasks" {
+    use_policy incremental
+    run -0 loop-repeat 1 30 parallel
+    STARPU_LIMIT_MAX_SUBMITTED_TASKS=1 STARPU_LIMIT_MIN_SUBMITTED_TASKS=1 run -0 loop-repeat 1 30
+    assert_policy incremental
+}
+
 @test "random programs of loops that share arrays agree with plain C" {
     hybrid
     use_policy incremental
@@ -80,7 +87,7 @@ setup() {
 # solve_cg: sets $loops to the example's result, once it has matched that of serial code.
 solve_cg() {
     use_policy incremental
-    STARPU_PROFILING=1 run -0 --separate-stderr "$INCR_BUILD/tests/bench/cg-contest" 20011 serial loops
+    run -0 --separate-stderr "$INCR_BUILD/tests/bench/cg-contest" 20011 serial loops
     assert_policy incremental
     assert_json "$(jq -s . <<<"$output")" 'all(.residual < 2e-8) and
         (.[0].iterations - .[1].iterations | fabs) < 5 and (.[0].mean - .[1].mean | fabs) < 1e-6'

@@ -1,7 +1,8 @@
-/* Usage: loop-repeat MEBIBYTES RUNS
+/* Usage: loop-repeat MEBIBYTES RUNS [parallel]
  *
- * Runs a loop over a kept array and checks the result. Prints, as JSON, the bytes that StarPU moved
- * in each run, as a part of the array, and the part of the items that devices ran. */
+ * Runs a loop over a kept array and checks the result. Prints, as JSON, the bytes that moved
+ * in each run, as a part of the array, and the part of the items that devices ran. With
+ * `parallel`, the cores become one parallel worker after the first run. */
 #include <starpu_incremental.h>
 
 #include "tests/programs/moved.h"
@@ -46,11 +47,18 @@ static bool is_right(const uint32_t *values, size_t count, long runs)
     return true;
 }
 
+/* A context with no policy blocks all its workers but one. */
+static unsigned join_cores(void)
+{
+    int cores[STARPU_NMAXWORKERS];
+    const int count = starpu_worker_get_ids_by_type(STARPU_CPU_WORKER, cores, STARPU_NMAXWORKERS);
+    return starpu_sched_ctx_create(cores, count, "parallel", 0);
+}
+
 int main(int argc, char **argv)
 {
-    if (argc != 3 || starpu_init(NULL) != 0)
+    if (argc < 3 || starpu_init(NULL) != 0)
         return 2;
-    starpu_profiling_status_set(STARPU_PROFILING_ENABLE);
     const size_t count = strtoul(argv[1], NULL, 10) << 18;
     const long runs = strtol(argv[2], NULL, 10);
     uint32_t *values = incr_pinned_alloc(count * sizeof *values);
@@ -69,14 +77,20 @@ int main(int argc, char **argv)
     if (!values || incr_loop_create(&spec, &loop) != 0)
         return 1;
 
+    unsigned parallel = 0;
+    take_moved_bytes();
     printf("{\"moved\": [");
     for (long run = 0; run < runs; run++) {
+        if (run == 1 && argc > 3)
+            parallel = join_cores();
         incr_loop_run(loop);
         printf("%s%g", run ? ", " : "", take_moved_bytes() / (double)(count * sizeof *values));
     }
     printf("], \"on_devices\": %g}\n",
            (double)incr_loop_get_stats(loop).device_items / (double)count / (double)runs);
     incr_loop_destroy(loop);
+    if (parallel)
+        starpu_sched_ctx_delete(parallel);
     starpu_shutdown();
     const bool passed = is_right(values, count, runs);
     incr_pinned_free(values);

@@ -300,7 +300,6 @@ static void a_stencil_with_swaps_moves_only_its_halo(void **state)
                   "           (cell < 16383 ? in[i + 2] : 0); }"};
     struct incr_loop *loop = NULL;
     assert_int_equal(incr_loop_create(&spec, &loop), 0);
-    starpu_profiling_status_set(STARPU_PROFILING_ENABLE);
     int runs = 0, steady_runs = 0;
     for (; runs < RUNS || (steady_runs == 0 && runs < 50 * RUNS); runs++) {
         assert_int_equal(incr_loop_run(loop), 0);
@@ -310,7 +309,6 @@ static void a_stencil_with_swaps_moves_only_its_halo(void **state)
             .count = CELLS,
             .arrays = {(void *)((uintptr_t)expected[runs % 2] - 4), expected[1 - runs % 2]}});
     }
-    starpu_profiling_status_set(STARPU_PROFILING_DISABLE);
     incr_loop_destroy(loop);
     assert_memory_equal(cells, expected, sizeof cells);
     assert_true(steady_runs > 0);
@@ -330,6 +328,11 @@ static struct incr_loop *create_on_device(struct incr_loop_spec spec)
     spec.source =
         "__kernel void evens(__global uint *v, ulong first)"
         "{ v[get_global_id(0)] = 2 * (first + get_global_id(0)); }"
+        "__kernel void more(__global uint *v) { v[get_global_id(0)]++; }"
+        "__kernel void guarded(__global uint *v)"
+        "{ const size_t x = get_group_id(0) * get_local_size(0) + get_local_id(0);"
+        "  if (x < get_global_size(0) && get_global_id(2) == 0)"
+        "      v[get_global_id(1) * get_global_size(0) + x]++; }"
         "__kernel void count(__global const uint *starts, __global uint *cut)"
         "{ const size_t i = get_global_id(0);"
         "  for (uint k = starts[i] - starts[0]; k < starts[i + 1] - starts[0]; k++) cut[k]++; }"
@@ -400,7 +403,54 @@ static void a_large_kept_array_makes_way_for_a_loop_that_reads_a_little_of_it(vo
     }
 }
 
-static sem_t piece_has_begun;
+static void do_nothing(void *buffers[], void *arg)
+{
+    (void)buffers, (void)arg;
+}
+
+/* The device cannot hold both. The task comes between runs, and then in the course of one. */
+static void a_kept_array_makes_way_for_the_programs_own_task(void **state)
+{
+    static struct starpu_codelet plain = {
+        .opencl_funcs = {do_nothing}, .nbuffers = 1, .modes = {STARPU_RW}};
+    const size_t length = DEVICE_WORDS * 11 / 20;
+    (void)state;
+    incr_loop_destroy(make_evens(length));
+    struct incr_loop *more = create_on_device((struct incr_loop_spec){
+        "more", length, .arrays = {{words, 4, INCR_READ | INCR_WRITE | INCR_KEEP}}});
+    starpu_data_handle_t handle = NULL;
+    starpu_vector_data_register(&handle, STARPU_MAIN_RAM, (uintptr_t)other_words, length, 4);
+    for (int run = 0; run < 12; run++) {
+        assert_int_equal(incr_loop_run(more), 0);
+        for (int task = 0; run % 3 > 0 && task < 1 + run * (run > 5); task++)
+            assert_int_equal(starpu_task_insert(&plain, STARPU_RW, handle, 0), 0);
+        if (run <= 5)
+            starpu_task_wait_for_all();
+    }
+    starpu_data_unregister(handle);
+    incr_loop_destroy(more);
+    for (size_t i = 0; i < length; i++)
+        assert_int_equal(words[i], 2 * i + 12);
+}
+
+static void the_usual_guard_and_index_are_right_in_a_kernel(void **state)
+{
+    const size_t shapes[][2] = {{PRIME, 0}, {53, 131}, {53, 7}};
+    (void)state;
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        const size_t row = shapes[i][1] ? shapes[i][1] : 1;
+        memset(words, 0, sizeof words);
+        struct incr_loop *loop = create_on_device(
+            (struct incr_loop_spec){"guarded", shapes[i][0], shapes[i][1],
+                                    .arrays = {{words, 4 * row, INCR_READ | INCR_WRITE}}});
+        assert_int_equal(incr_loop_run(loop), 0);
+        incr_loop_destroy(loop);
+        for (size_t cell = 0; cell <= shapes[i][0] * row; cell++)
+            assert_int_equal(words[cell], cell < shapes[i][0] * row);
+    }
+}
+
+static sem_t piece_has_begun, may_go_on;
 
 /* The first piece lingers, so that the other loop most likely starts before the second. */
 static void launch_nothing(struct incr_call *call, const struct incr_piece *piece)
@@ -408,6 +458,7 @@ static void launch_nothing(struct incr_call *call, const struct incr_piece *piec
     (void)call;
     if (piece->first == 0) {
         sem_post(&piece_has_begun);
+        sem_wait(&may_go_on);
         usleep(100000);
     }
 }
@@ -429,8 +480,11 @@ static void kept_arrays_leave_room_for_a_loop_that_another_thread_is_running(voi
         .arrays = {{other_words, 4 * length, INCR_SHARED}, {other_words, 4, INCR_READ}}});
     pthread_t thread;
     sem_init(&piece_has_begun, 0, 0);
+    sem_init(&may_go_on, 0, 0);
     assert_int_equal(pthread_create(&thread, NULL, run_loop, reader), 0);
     sem_wait(&piece_has_begun);
+    assert_int_equal(incr_loop_run(reader), -EBUSY);
+    sem_post(&may_go_on);
     assert_int_equal(incr_loop_run(evens), 0);
     pthread_join(thread, NULL);
     incr_loop_destroy(reader);
@@ -454,7 +508,7 @@ static void refuses_a_swap_of_unlike_arrays(void **state)
     assert_results(PRIME, 1);
 }
 
-static void assert_refused(const struct incr_loop_spec *spec, const char *cause)
+static void assert_fails(const struct incr_loop_spec *spec, int error, const char *cause)
 {
     char message[MESSAGE_BYTES] = "";
     FILE *capture = tmpfile();
@@ -466,10 +520,85 @@ static void assert_refused(const struct incr_loop_spec *spec, const char *cause)
     close(saved);
     assert_true(pread(fileno(capture), message, sizeof message - 1, 0) > 0);
     fclose(capture);
-    assert_int_equal(status, -EINVAL);
+    assert_int_equal(status, -error);
     if (!strstr(message, cause))
         fail_msg("expected '%s' in: %s", cause, message);
+}
+
+static void assert_refused(const struct incr_loop_spec *spec, const char *cause)
+{
+    assert_fails(spec, EINVAL, cause);
     assert_int_equal(data.counter[0], 0);
+}
+
+static void names_a_reduction_that_differs_from_its_array(void **state)
+{
+    (void)state;
+    need_device();
+    struct incr_loop_spec spec = all_spec(PRIME, 0);
+    spec.arrays[4].flags = INCR_SUM | INCR_DOUBLE;
+    assert_fails(&spec, EINVAL,
+                 "arrays[4]: the kernel calls incr_sum_long() on it, but its `flags` ask for "
+                 "incr_sum_double()");
+    spec = all_spec(PRIME, 0);
+    spec.arrays[5].flags = INCR_MAX | INCR_FLOAT;
+    assert_fails(&spec, EINVAL, "calls incr_min_float() on it, but its `flags` ask for incr_max_");
+}
+
+static atomic_int pieces_before_failure;
+
+static void fail_on_cpu(const struct incr_piece *piece)
+{
+    if (pieces_before_failure-- == 0)
+        incr_piece_fail(piece, "a bad item");
+    else
+        all_on_cpu(piece);
+}
+
+static void a_cpu_function_can_fail_its_loop(void **state)
+{
+    (void)state;
+    struct incr_loop_spec spec = all_spec(PRIME, INCR_KEEP);
+    spec.cpu = fail_on_cpu;
+    pieces_before_failure = 0;
+    assert_fails(&spec, ECANCELED, "all: a bad item");
+    assert_int_equal(pieces_before_failure, -1);
+
+    /* However it has come to run, and it can run again. */
+    spec.source = NULL;
+    struct incr_loop *loop = NULL;
+    assert_int_equal(incr_loop_create(&spec, &loop), 0);
+    for (int run = 0; run < 30; run++) {
+        memset(data.counter, 0, sizeof data.counter);
+        reset_reductions();
+        pieces_before_failure = run % 10 == 8 ? 0 : -1;
+        assert_int_equal(incr_loop_run(loop), run % 10 == 8 ? -ECANCELED : 0);
+        if (run % 10 != 8)
+            assert_results(PRIME, 1);
+    }
+    incr_loop_destroy(loop);
+}
+
+static void nap(void *buffers[], void *arg)
+{
+    (void)buffers, (void)arg;
+    usleep(2000);
+}
+
+static void runs_under_a_limit_on_submitted_tasks(void **state)
+{
+#if STARPU_MAJOR_VERSION > 1 || STARPU_MINOR_VERSION >= 4
+    static struct starpu_codelet plain = {.cpu_funcs = {nap}};
+    starpu_set_limit_min_submitted_tasks(0);
+    starpu_set_limit_max_submitted_tasks(0);
+    for (unsigned keep = 0; keep <= INCR_KEEP; keep += INCR_KEEP) {
+        assert_int_equal(starpu_task_insert(&plain, 0), 0);
+        repeat_with_changes(keep);
+    }
+    starpu_set_limit_min_submitted_tasks(-1);
+    starpu_set_limit_max_submitted_tasks(-1);
+#endif
+    (void)state, (void)nap;
 }
 
 static void names_a_wrong_array(void **state)
@@ -571,6 +700,11 @@ int main(void)
         cmocka_unit_test(a_fetch_through_a_shorter_loop_brings_the_whole_array),
         cmocka_unit_test(a_large_kept_array_makes_way_for_a_loop_that_reads_a_little_of_it),
         cmocka_unit_test(kept_arrays_leave_room_for_a_loop_that_another_thread_is_running),
+        cmocka_unit_test(a_kept_array_makes_way_for_the_programs_own_task),
+        cmocka_unit_test(the_usual_guard_and_index_are_right_in_a_kernel),
+        cmocka_unit_test(names_a_reduction_that_differs_from_its_array),
+        cmocka_unit_test(a_cpu_function_can_fail_its_loop),
+        cmocka_unit_test(runs_under_a_limit_on_submitted_tasks),
         cmocka_unit_test(refuses_a_swap_of_unlike_arrays),
         cmocka_unit_test(names_a_wrong_array),
         cmocka_unit_test(names_a_wrong_halo),

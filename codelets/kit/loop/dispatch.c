@@ -1,32 +1,85 @@
+/* Only the caller submits tasks, since a submission waits while StarPU's limit on submitted tasks
+ * is reached, and a callback must not wait. A core's task regenerates itself for the next piece. */
 #include "codelets/kit/loop/dispatch.h"
 
 #include "codelets/kit/loop/data.h"
 #include "codelets/kit/loop/keep.h"
 #include "codelets/kit/loop/layout.h"
+#include "codelets/kit/loop/reduce.h"
 #include "codelets/kit/loop/roster.h"
-#include "codelets/kit/loop/wait.h"
 #include "scheduler/starpu/witness.h"
 
+#include <errno.h>
 #include <math.h>
+#include <sched.h>
 
 static const double SECONDS_PER_US = 1e-6;
-
-static void finish_job(void *job);
+/* After this long, the time that it takes to wake from sleep is under 1% of the wait. */
+static const double SPIN_US = 10e3;
 
 static struct incr_piece describe_piece(const struct incr_job *job)
 {
-    const struct incr_loop *loop = job->loop;
+    struct incr_loop *loop = job->loop;
     struct incr_piece piece = {.first = job->order.span.first * loop->unit_items,
                                .count = job->order.span.units * loop->unit_items,
                                .columns = loop->spec.columns,
-                               .arg = loop->spec.arg};
+                               .arg = loop->spec.arg,
+                               .run = loop};
     if (piece.count > loop->spec.items - piece.first)
         piece.count = loop->spec.items - piece.first;
     for (int i = 0; i < loop->array_count; i++)
-        piece.arrays[i] = job->partials[i]
-                              ? job->partials[i]
+        piece.arrays[i] = job->worker->partials[i]
+                              ? job->worker->partials[i]
                               : (void *)incr_part_of_span(loop, i, job->order.span).base;
     return piece;
+}
+
+/* Under the lock: takes all the orders that there are. Returns whether `own` got one. The caller is
+ * to submit the others. */
+static bool take_orders(struct incr_loop *loop, const struct incr_job *own)
+{
+    bool has_own = false;
+    for (struct incr_order order; incr_sizer_next(loop->sizer, starpu_timing_now(), &order);) {
+        struct incr_job *job = &loop->workers[order.worker].jobs[order.slot];
+        job->order = order;
+        job->piece = describe_piece(job);
+        loop->stats.pieces++;
+        loop->stats.device_items += job->worker->driver ? job->piece.count : 0;
+        has_own |= job == own;
+        if (job != own) {
+            job->next = NULL;
+            *loop->end = job;
+            loop->end = &job->next;
+        }
+    }
+    return has_own;
+}
+
+/* Returns whether the job, if it is a core's, has another piece. If not, the loop may be gone. */
+static bool finish(struct incr_job *job)
+{
+    struct incr_loop *loop = job->loop;
+    pthread_mutex_lock(&loop->lock);
+    if (loop->has_failed)
+        incr_sizer_abandon(loop->sizer);
+    incr_sizer_done(loop->sizer, &job->order, job->compute_us, starpu_timing_now());
+    const bool goes_on = take_orders(loop, job->worker->driver ? NULL : job);
+    if (loop->unsent || incr_sizer_has_ended(loop->sizer))
+        sem_post(&loop->has_news);
+    pthread_mutex_unlock(&loop->lock);
+    return goes_on;
+}
+
+static void end_on_core(void *job)
+{
+    struct starpu_task *task = starpu_task_get_current();
+    task->regenerate = finish(job);
+    task->destroy = !task->regenerate;
+}
+
+static void arrive_home(struct incr_job *job)
+{
+    finish(job);
 }
 
 static void end_on_device(void *arg)
@@ -35,7 +88,7 @@ static void end_on_device(void *arg)
     const double now_us = starpu_timing_now();
     job->compute_us = now_us - fmax(job->launched_us, job->worker->computed_us);
     job->worker->computed_us = now_us;
-    incr_data_send_home(job, finish_job);
+    incr_data_send_home(job, arrive_home);
 }
 
 static void submit(struct incr_job *job)
@@ -43,81 +96,81 @@ static void submit(struct incr_job *job)
     struct starpu_task *task = starpu_task_create();
     task->cl = job->loop->codelet;
     task->cl_arg = task->callback_arg = job;
-    task->callback_func = job->worker->is_device ? end_on_device : finish_job;
+    task->callback_func = job->worker->driver ? end_on_device : end_on_core;
     task->execute_on_a_specific_worker = 1;
     task->workerid = (unsigned)job->worker->id;
     task->tag_id = INCR_WITNESS_LOOP_TAG;
-    if (job->worker->is_device)
+    if (job->worker->driver)
         incr_data_attach(job, task);
     const int status = starpu_task_submit(task);
     STARPU_CHECK_RETURN_VALUE(status, "starpu_task_submit");
 }
 
-/* Under the lock. */
-static struct incr_job *next_job(struct incr_loop *loop)
+static bool has_own_core(void)
 {
-    struct incr_order order;
-    if (!incr_sizer_next(loop->sizer, starpu_timing_now(), &order))
-        return NULL;
-    struct incr_loop_worker *worker = &loop->workers[order.worker];
-    struct incr_job *job = &worker->jobs[order.slot];
-    job->order = order;
-    job->piece = describe_piece(job);
-    loop->stats.pieces++;
-    loop->stats.device_items += worker->is_device ? job->piece.count : 0;
-    return job;
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+           CPU_COUNT(&allowed) > (int)starpu_worker_get_count();
 }
 
-/* Takes over the lock, and releases it. A device's pieces are submitted under the lock, since one
- * may count on the data that the one before it brings. */
-static void start_jobs(struct incr_loop *loop)
+/* StarPU's own waits spin. If the thread has woken on the core of a device's driver, that costs a
+ * whole time slice. So it spins only where the workers leave it a core. */
+static void await_news(struct incr_loop *loop, bool may_spin)
 {
-    loop->dispatchers++;
-    for (struct incr_job *job; (job = next_job(loop));) {
-        const bool is_device = job->worker->is_device;
-        if (!is_device)
-            pthread_mutex_unlock(&loop->lock);
-        submit(job);
-        if (!is_device)
-            pthread_mutex_lock(&loop->lock);
-    }
-    loop->dispatchers--;
-    /* Once this holds, no other thread will touch the loop. */
-    const bool is_over = incr_sizer_has_ended(loop->sizer) && loop->dispatchers == 0;
-    pthread_mutex_unlock(&loop->lock);
-    if (is_over)
-        sem_post(&loop->has_ended);
+    for (const double until_us = starpu_timing_now() + SPIN_US;
+         may_spin && starpu_timing_now() < until_us; sched_yield())
+        if (sem_trywait(&loop->has_news) == 0)
+            return;
+    sem_wait(&loop->has_news);
 }
 
-static void finish_job(void *job)
+static void run_as_tasks(struct incr_loop *loop, double began_us)
 {
-    const struct incr_job *done = job;
-    struct incr_loop *loop = done->loop;
+    const bool may_spin = has_own_core();
+    for (int w = loop->device_count; w < loop->worker_count; w++)
+        incr_sizer_set_away(loop->sizer, w,
+                            starpu_worker_is_blocked_in_parallel(loop->workers[w].id));
     pthread_mutex_lock(&loop->lock);
-    incr_sizer_done(loop->sizer, &done->order, done->compute_us, starpu_timing_now());
-    start_jobs(loop);
+    const double now_us = starpu_timing_now();
+    incr_sizer_begin(loop->sizer, now_us - began_us, now_us);
+    loop->end = &loop->unsent;
+    take_orders(loop, NULL);
+    while (!incr_sizer_has_ended(loop->sizer)) {
+        struct incr_job *job = loop->unsent;
+        loop->unsent = NULL;
+        loop->end = &loop->unsent;
+        pthread_mutex_unlock(&loop->lock);
+        if (!job)
+            await_news(loop, may_spin);
+        for (struct incr_job *next; job; job = next) {
+            next = job->next;
+            submit(job);
+        }
+        pthread_mutex_lock(&loop->lock);
+    }
+    while (sem_trywait(&loop->has_news) == 0)
+        continue;
+    pthread_mutex_unlock(&loop->lock);
+    loop->stats.calibration_seconds += incr_sizer_calibration_us(loop->sizer) * SECONDS_PER_US;
 }
 
-void incr_loop_dispatch(struct incr_loop *loop)
+int incr_loop_dispatch(struct incr_loop *loop)
 {
     incr_roster_lock();
     const double began_us = starpu_timing_now();
     const bool keeps = incr_loop_keeps(loop);
-    loop->is_running = true;
     incr_keep_begin_run(loop);
     if (!keeps)
         incr_roster_unlock();
 
-    pthread_mutex_lock(&loop->lock);
-    const double now_us = starpu_timing_now();
-    incr_sizer_begin(loop->sizer, now_us - began_us, now_us);
-    start_jobs(loop);
-    incr_wait(&loop->has_ended, 1);
-    incr_data_end_run(loop);
-    loop->is_running = false;
-
+    loop->has_failed = false;
+    int status = incr_data_begin_run(loop);
+    if (status == 0) {
+        run_as_tasks(loop, began_us);
+        status = incr_reduce_end_run(loop);
+    }
     loop->stats.seconds += (starpu_timing_now() - began_us) * SECONDS_PER_US;
-    loop->stats.calibration_seconds += incr_sizer_calibration_us(loop->sizer) * SECONDS_PER_US;
     if (keeps)
         incr_roster_unlock();
+    return loop->has_failed ? -ECANCELED : status;
 }

@@ -1,5 +1,6 @@
-/* Keeps main memory and the mirrors in step around a loop's runs. The caller holds the roster's
- * lock. These wait. */
+/* The mirrors of kept arrays, and how main memory stays in step with them around a loop's runs.
+ * They go by address and belong to no loop, so all loops see one array, however each of them cuts
+ * it. The caller holds the roster's lock. These wait. */
 #ifndef INCR_LOOP_KEEP_H
 #define INCR_LOOP_KEEP_H
 
@@ -8,7 +9,7 @@
 /* Whether any of the loop's arrays has INCR_KEEP. */
 bool incr_loop_keeps(const struct incr_loop *loop);
 
-/* Sets each device's `mirrors`. Then main memory has all that the run may read outside them, and no
+/* Sets each device's `kept`. Then main memory has all that the run may read outside those, and no
  * other mirror has what it may write. */
 void incr_keep_begin_run(struct incr_loop *loop);
 

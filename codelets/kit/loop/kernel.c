@@ -1,5 +1,6 @@
 #include "codelets/kit/loop/kernel.h"
 
+#include "codelets/kit/loop/data.h"
 #include "codelets/kit/loop/opencl.h"
 #include "codelets/kit/loop/reduce.h"
 #include "config.h"
@@ -8,6 +9,10 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
+
+static const char range_functions[] = {
+#include "codelets/kit/loop/range.cl.inc"
+};
 
 /* A warm-up has no argument of ours, but runs on the thread that is making the loop. */
 static _Thread_local struct {
@@ -19,28 +24,25 @@ static void run_on_core(void *buffers[], void *arg)
 {
     struct incr_job *job = arg;
     (void)buffers;
-    if (!job->has_partials)
-        incr_reduce_clear(job);
-    job->has_partials = true;
-    job->loop->spec.cpu(&job->piece);
+    incr_reduce_begin_piece(job->worker);
+    const double began_us = starpu_timing_now();
+    if (!job->loop->has_failed)
+        job->loop->spec.cpu(&job->piece);
+    job->compute_us = starpu_timing_now() - began_us;
 }
 
 static void run_on_cuda(void *buffers[], void *arg, incr_cuda_stream stream)
 {
     struct incr_job *job = arg;
     struct incr_piece piece = job->piece;
-    job->launched_us = starpu_timing_now();
+    incr_data_enter(job, buffers, stream);
     for (int i = 0; i < job->loop->array_count; i++) {
         const struct incr_place *place = &job->places[i];
-        uintptr_t base = 0;
-        if (place->mirror)
-            base = place->mirror->memory + (place->part.base - place->mirror->part.base);
-        else if (place->buffer >= 0)
-            base = STARPU_VECTOR_GET_PTR(buffers[place->buffer]) -
-                   (place->part.bytes.start - place->part.base);
-        piece.arrays[i] = (void *)base;
+        piece.arrays[i] = (void *)(place->memory + place->offset_bytes -
+                                   (place->part.bytes.start - place->part.base));
     }
     job->loop->spec.cuda(&piece, stream);
+    incr_data_leave(job, stream);
 }
 
 static size_t work_items_of(struct starpu_task *task, unsigned implementation)
@@ -83,10 +85,26 @@ static void introduce(const struct starpu_codelet *codelet)
     dlclose(policy);
 }
 
+/* The loop's source after what the kit defines for it, to be released by free(), or NULL. */
+static char *complete_source(struct incr_loop *loop)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream)
+        return NULL;
+    incr_reduce_write_functions(loop, stream);
+    fprintf(stream, "%s\n#line 1\n%s", loop->spec.opencl ? "" : range_functions, loop->spec.source);
+    if (fclose(stream) == 0)
+        return text;
+    free(text);
+    return NULL;
+}
+
 int incr_loop_make_codelet(struct incr_loop *loop)
 {
     const struct incr_loop_spec *spec = &loop->spec;
-    char *source = spec->source ? incr_reduce_prepare_source(loop) : NULL;
+    char *source = spec->source ? complete_source(loop) : NULL;
     if (spec->source && !source)
         return -ENOMEM;
     struct incr_codelet_spec codelet = {
@@ -114,6 +132,7 @@ int incr_loop_make_codelet(struct incr_loop *loop)
     loop->as_launched = *loop->codelet;
     /* A task takes handles only for what travels, so one on a core takes none. */
     loop->codelet->nbuffers = STARPU_VARIABLE_NBUFFERS;
+    loop->codelet->can_execute = NULL;
     loop->codelet->model = &size_model;
     introduce(loop->codelet);
     return making.is_wrong ? -EINVAL : 0;

@@ -1,4 +1,4 @@
-EMBEDDED_FILES += codelets/kit/loop/reduce.cl
+EMBEDDED_FILES += codelets/kit/loop/range.cl codelets/kit/loop/reduce.cl
 
 # size/ is plain C, which the tests replay without StarPU.
 noinst_LTLIBRARIES += libincr-size.la
@@ -33,7 +33,6 @@ libincr_loop_la_SOURCES = \
 	codelets/kit/loop/room.c codelets/kit/loop/room.h \
 	codelets/kit/loop/roster.c codelets/kit/loop/roster.h \
 	codelets/kit/loop/state.h \
-	codelets/kit/loop/wait.c codelets/kit/loop/wait.h \
 	codelets/kit/loop/workers.c codelets/kit/loop/workers.h \
 	scheduler/starpu/hardware.c
 if WITH_OPENCL

@@ -6,6 +6,7 @@
 #include "codelets/kit/loop/kernel.h"
 #include "codelets/kit/loop/layout.h"
 #include "codelets/kit/loop/opencl.h"
+#include "codelets/kit/loop/reduce.h"
 #include "codelets/kit/loop/roster.h"
 #include "codelets/kit/loop/workers.h"
 #include "codelets/kit/message.h"
@@ -60,7 +61,7 @@ static struct incr_loop *allocate_loop(const struct incr_loop_spec *spec)
     loop->copies = 1;
     /* It is held for microseconds, far less than it takes to sleep and wake. */
     loop->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-    sem_init(&loop->has_ended, 0, 0);
+    sem_init(&loop->has_news, 0, 0);
     return loop;
 }
 
@@ -71,15 +72,16 @@ static int prepare(struct incr_loop *loop)
     int status = incr_loop_make_codelet(loop);
     if (status == 0)
         status = incr_loop_find_workers(loop);
-    return status == 0 ? incr_data_open(loop) : status;
+    return status == 0 ? incr_reduce_open(loop) : status;
 }
 
 static void free_loop(struct incr_loop *loop)
 {
     incr_data_close(loop);
+    incr_reduce_close(loop);
     incr_loop_release_opencl(loop);
     incr_codelet_destroy(loop->codelet);
-    sem_destroy(&loop->has_ended);
+    sem_destroy(&loop->has_news);
     pthread_mutex_destroy(&loop->lock);
     free(loop->workers);
     free(loop);
@@ -118,9 +120,20 @@ int incr_loop_create_sized(const struct incr_loop_spec *spec, size_t spec_bytes,
 int incr_loop_run(struct incr_loop *loop)
 {
     const int status = check_call(__func__, loop, "loop");
-    if (status == 0 && loop->spec.items > 0)
-        incr_loop_dispatch(loop);
-    return status;
+    if (status != 0 || loop->spec.items == 0)
+        return status;
+    if (atomic_exchange(&loop->is_running, true))
+        return refuse(EBUSY, __func__, "another thread is running this loop");
+    const int outcome = incr_loop_dispatch(loop);
+    loop->is_running = false;
+    return outcome == -ENOMEM ? refuse(ENOMEM, __func__, "out of memory") : outcome;
+}
+
+void incr_piece_fail(const struct incr_piece *piece, const char *cause)
+{
+    struct incr_loop *loop = piece ? piece->run : NULL;
+    if (!(loop && atomic_exchange(&loop->has_failed, true)) && cause)
+        incr_kit_message("%s: %s", loop ? loop->spec.name : "loop", cause);
 }
 
 int incr_loop_fetch(struct incr_loop *loop, const void *data, unsigned access)

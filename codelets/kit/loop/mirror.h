@@ -1,14 +1,13 @@
-/* Mirrors: the copies of kept arrays on devices. They go by address and belong to no loop, so all
- * loops see one array, however each of them cuts it. Only the holder of the roster's lock, or the
- * run that it is waiting for, may use them. */
+/* A mirror is a device's copy of some of main memory. It records which bytes are up to date there,
+ * and which are newer than main memory's. StarPU knows it as a datum, and may evict it like any
+ * other whenever no task has it: it then brings home what is newer, and forgets the rest. */
 #ifndef INCR_LOOP_MIRROR_H
 #define INCR_LOOP_MIRROR_H
 
+#include "codelets/kit/device.h"
 #include "codelets/kit/loop/ranges.h"
 
-#include <starpu_incremental.h>
-
-#include <semaphore.h>
+#include <pthread.h>
 
 /* Some of an array. Whoever uses it counts from `base`, which is before `bytes.start` if a halo
  * reaches beyond the start of the array. */
@@ -18,60 +17,64 @@ struct incr_part {
 };
 
 struct incr_mirror {
-    struct incr_mirror *next; /* less recently used */
+    const struct incr_driver *driver;
+    int devid;
     unsigned node;
     struct incr_part part;
-    uintptr_t memory;         /* on the node; it starts with `part.base` */
-    struct incr_ranges valid; /* what is up to date here */
-    struct incr_ranges newer; /* of that, what is out of date in main memory */
+    starpu_data_handle_t handle; /* a task that reads it finds `memory` set, and keeps it so */
+
+    pthread_mutex_t lock;     /* recursive; it also holds off an eviction */
+    uintptr_t memory;         /* under lock; it starts with `part.base` */
+    uint64_t era;             /* under lock; it changes whenever `memory` does */
+    struct incr_ranges valid; /* under lock: what is up to date here */
+    struct incr_ranges newer; /* under lock: of that, what is out of date in main memory */
+
+    /* See keep.c. */
+    struct incr_mirror *next;
     bool is_in_use;
 };
 
-/* ---- Before a run; these wait ---- */
-
-/* From now on, no mirror is in use until it is reserved. */
-void incr_mirrors_begin(void);
-
-/* A mirror on `node` that holds `needed`, or else a new one that holds `wished`. Mirrors that are
- * not in use make way, so that all fit in `limit_bytes`. NULL if there is no room. */
-struct incr_mirror *incr_mirror_reserve(unsigned node, struct incr_part needed,
-                                        struct incr_part wished, double limit_bytes);
-
-/* Drops mirrors that are not in use, until those on `node` fit in `limit_bytes`. */
-bool incr_mirrors_shrink(unsigned node, double limit_bytes);
-
-/* Brings home and frees the mirrors that have some of `bytes`. */
-void incr_mirrors_drop(struct incr_bytes bytes);
-
-/* The most recently used, from which `next` leads to the others. */
-struct incr_mirror *incr_mirrors(void);
-
-/* Copies on their way to main memory. Start with all zero, and end with incr_homecoming_wait(). */
-struct incr_homecoming {
-    starpu_data_handle_t handles[INCR_MAX_RANGES];
-    int count;
-    sem_t arrived;
+/* Some bytes that travel ahead of the task that needs them, while the device computes. */
+struct incr_fill {
+    struct incr_bytes bytes;
+    uint64_t era;
 };
 
-/* Starts to copy what the mirror alone has of `bytes`. */
+static inline size_t incr_size_of(struct incr_part part)
+{
+    return part.bytes.end - part.base;
+}
+
+/* ---- These wait ---- */
+
+/* An empty mirror on the worker's device, or NULL without main memory. */
+struct incr_mirror *incr_mirror_create(int worker, struct incr_part part);
+
+/* Takes a new mirror's memory now, without waiting for its first task. Fails if there is no room.
+ */
+bool incr_mirror_allocate(struct incr_mirror *mirror);
+
+/* Brings home what is newer, and frees the mirror. Accepts NULL. */
+void incr_mirror_destroy(struct incr_mirror *mirror);
+
+/* Brings home what the mirror alone has of `bytes`. With a queue, it does not wait. */
 void incr_mirror_send_home(struct incr_mirror *mirror, struct incr_bytes bytes,
-                           struct incr_homecoming *homecoming);
-void incr_homecoming_wait(struct incr_homecoming *homecoming);
+                           const struct incr_queue *queue);
+
+/* ---- These do not ---- */
 
 /* `bytes` are about to be written elsewhere. */
 void incr_mirror_forget(struct incr_mirror *mirror, struct incr_bytes bytes);
 
-/* ---- In a run; these do not wait ---- */
+/* A handle that a task reads in order to have most of what the mirror lacks of `bytes`, or NULL if
+ * that is too little to matter. The caller unregisters it. */
+starpu_data_handle_t incr_mirror_fill(struct incr_mirror *mirror, struct incr_bytes bytes,
+                                      struct incr_fill *fill);
 
-/* Fills `handles`, and returns their number. A task on the mirror's node that reads them all brings
- * `bytes` up to date there, for itself and for the tasks after it. The caller unregisters them. */
-int incr_mirror_fill(struct incr_mirror *mirror, struct incr_bytes bytes,
-                     starpu_data_handle_t handles[INCR_MAX_RANGES]);
-
-/* A task is about to write `bytes` in the mirror. */
+/* Just before a kernel on `queue`, whose `fill` has arrived: copies in whatever else it will read.
+ * Returns the mirror's memory. */
+uintptr_t incr_mirror_read(struct incr_mirror *mirror, struct incr_bytes bytes,
+                           struct incr_fill fill, const struct incr_queue *queue);
 void incr_mirror_write(struct incr_mirror *mirror, struct incr_bytes bytes);
-
-/* A handle of main memory, with no implicit dependencies: loops order every access themselves. */
-starpu_data_handle_t incr_register_bytes(struct incr_bytes bytes);
 
 #endif

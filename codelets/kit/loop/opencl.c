@@ -1,6 +1,7 @@
 #include "codelets/kit/loop/opencl.h"
 
 #include "codelets/kit/launch.h"
+#include "codelets/kit/loop/data.h"
 #include "codelets/kit/loop/kernel.h"
 #include "codelets/kit/loop/reduce.h"
 #include "codelets/kit/loop/view.h"
@@ -50,23 +51,23 @@ static size_t group_items(cl_command_queue queue, cl_kernel kernel)
     return items;
 }
 
-/* The kernel has no test for the end of its range, so whole groups are followed by a launch for
- * the rest. Some drivers compile again for each size of group, so only two are ever used. */
+/* The kernel needs no test for the end of its range, so whole groups are followed by a launch for
+ * the rest: see range.cl. Some drivers compile again for each size of group, so only two are used.
+ */
 static cl_int enqueue_exactly(cl_command_queue queue, cl_kernel kernel, size_t items,
                               size_t columns)
 {
-    const cl_uint dimensions = columns ? 2 : 1;
-    const size_t width = columns ? columns : items, group = group_items(queue, kernel);
-    const size_t rest = width % group;
+    const size_t width = columns ? columns : items, rows = columns ? items : 1;
+    const size_t group = group_items(queue, kernel), rest = width % group;
     cl_int error = CL_SUCCESS;
     if (width > rest)
-        error =
-            clEnqueueNDRangeKernel(queue, kernel, dimensions, NULL, (size_t[]){width - rest, items},
-                                   (size_t[]){group, 1}, 0, NULL, NULL);
-    if (!error && rest > 0)
-        error = clEnqueueNDRangeKernel(queue, kernel, dimensions, (size_t[]){width - rest, 0},
-                                       (size_t[]){rest, items}, (size_t[]){columns ? rest : 1, 1},
+        error = clEnqueueNDRangeKernel(queue, kernel, 3, (size_t[]){0, 0, width},
+                                       (size_t[]){width - rest, rows, 1}, (size_t[]){group, 1, 1},
                                        0, NULL, NULL);
+    if (!error && rest > 0)
+        error = clEnqueueNDRangeKernel(queue, kernel, 3, (size_t[]){width - rest, 0, width},
+                                       (size_t[]){rest, rows, 1},
+                                       (size_t[]){columns ? rest : 1, 1, 1}, 0, NULL, NULL);
     return error;
 }
 
@@ -104,7 +105,7 @@ static cl_int fold(const struct incr_call *call, const struct incr_loop *loop, i
                    const struct incr_view *view)
 {
     const struct incr_loop_array *array = &loop->spec.arrays[index];
-    if (incr_copies_bytes(loop, array) == 0)
+    if (loop->copies == 1)
         return CL_SUCCESS;
     char name[sizeof INCR_FOLD_PREFIX + CHAR_BIT * sizeof index];
     snprintf(name, sizeof name, INCR_FOLD_PREFIX "%d", index);
@@ -113,7 +114,7 @@ static cl_int fold(const struct incr_call *call, const struct incr_loop *loop, i
     const size_t items = group * (array->bytes / incr_element_bytes(array));
     cl_int error = clSetKernelArg(kernel, 0, sizeof(cl_mem), &view->seen);
     if (!error)
-        error = clSetKernelArg(kernel, 1, sizeof(cl_mem), &view->memory);
+        error = clSetKernelArg(kernel, 1, sizeof(cl_mem), &view->seen);
     return error ? error
                  : clEnqueueNDRangeKernel(call->queue, kernel, 1, NULL, &items, &group, 0, NULL,
                                           NULL);
@@ -126,7 +127,7 @@ void incr_loop_run_opencl(struct incr_call *call)
     const struct incr_loop *loop = job->loop;
     struct incr_view views[INCR_LOOP_MAX_ARRAYS] = {0};
     void *buffers[INCR_LOOP_MAX_ARRAYS] = {0};
-    job->launched_us = starpu_timing_now();
+    incr_data_enter(job, call->buffers, call->queue);
     for (int i = 0; i < loop->array_count; i++) {
         buffers[i] = &views[i].vector;
         if (!state->error)
@@ -147,6 +148,7 @@ void incr_loop_run_opencl(struct incr_call *call)
         state->error = incr_is_reduced(&loop->spec.arrays[i])
                            ? fold(call, loop, i, &views[i])
                            : incr_view_close(&views[i], call->queue, &loop->spec.arrays[i]);
+    incr_data_leave(job, call->queue);
 }
 
 bool incr_loop_fits_kernel(const struct incr_loop *loop, const struct incr_call *call)

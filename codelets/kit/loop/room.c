@@ -51,12 +51,11 @@ static double bytes_in_loop(const struct demand *demand, const struct incr_loop 
         if (incr_is_split(array) != of_split ||
             (demand->all && !(incr_is_kept(array) && is_largest_use(demand, loop, i))))
             continue;
-        const double bytes = incr_most_bytes(loop, i, units);
+        const double bytes = incr_is_reduced(array) ? (double)incr_partial_bytes(demand->device, i)
+                                                    : incr_most_bytes(loop, i, units);
         if (bytes > demand->device->buffer_bytes)
             return INFINITY;
-        total += incr_is_reduced(array)
-                     ? INCR_DEVICE_DEPTH * bytes + (double)incr_copies_bytes(loop, array)
-                     : bytes;
+        total += bytes;
     }
     return total;
 }

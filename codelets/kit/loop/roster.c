@@ -4,8 +4,6 @@
 #include "codelets/kit/loop/layout.h"
 #include "codelets/kit/loop/room.h"
 
-#include <math.h>
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct incr_loop *loops; /* under lock */
 
@@ -57,16 +55,6 @@ void incr_roster_remove(struct incr_loop *loop)
         link = &(*link)->next;
     *link = loop->next;
     incr_sizer_destroy(loop->sizer);
-}
-
-double incr_roster_mirror_limit_bytes(const struct incr_loop_worker *device)
-{
-    double passing_bytes = 0;
-    for (const struct incr_loop *loop = loops; loop; loop = loop->next)
-        for (int d = 0; loop->is_running && d < loop->device_count; d++)
-            if (loop->workers[d].node == device->node)
-                passing_bytes = fmax(passing_bytes, loop->workers[d].passing_bytes);
-    return device->memory_bytes - passing_bytes;
 }
 
 /* What the loops know of the array that starts at one address. */

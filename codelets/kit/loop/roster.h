@@ -17,9 +17,6 @@ void incr_roster_add(struct incr_loop *loop);
 /* Takes a loop out, and destroys its sizer. */
 void incr_roster_remove(struct incr_loop *loop);
 
-/* What mirrors may take of a device, so that each loop that is running has room for its pieces. */
-double incr_roster_mirror_limit_bytes(const struct incr_loop_worker *device);
-
 /* The array that starts at `data`, as far as any loop has it. */
 struct incr_bytes incr_roster_bytes_of(const void *data);
 

@@ -8,6 +8,7 @@
 #include <starpu_incremental.h>
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 
 enum {
@@ -15,11 +16,18 @@ enum {
     INCR_TYPE_FLAGS = INCR_INT32 | INCR_INT64 | INCR_FLOAT | INCR_DOUBLE,
 };
 
-/* Where a device finds a piece's part of an array. */
+/* Where a device finds a piece's part of an array: in a mirror, or else in a buffer of its own, or
+ * nowhere if it is empty. */
 struct incr_place {
     struct incr_part part;
-    const struct incr_mirror *mirror; /* or else in the task's buffer of this index, or nowhere: */
-    int buffer;                       /* -1 */
+    struct incr_mirror *mirror;
+    struct incr_fill fill;
+    starpu_data_handle_t handle; /* of that fill or that buffer */
+    int buffer;                  /* its index in the task */
+
+    /* At the launch: the part's first byte. */
+    uintptr_t memory;
+    size_t offset_bytes;
 };
 
 /* One of a worker's slots. It belongs to its order from the order's start until it is done. */
@@ -28,35 +36,36 @@ struct incr_job {
     struct incr_loop_worker *worker;
     struct incr_order order;
     struct incr_piece piece;
-
-    /* Its own copy of each reduced array, so that no piece waits for another. */
-    void *partials[INCR_LOOP_MAX_ARRAYS];
-    bool has_partials; /* it has had a piece in this run */
+    struct incr_job *next; /* among those that the caller has yet to submit */
+    double compute_us;
 
     /* On a device. */
-    struct starpu_task *task;
-    starpu_data_handle_t partial_handles[INCR_LOOP_MAX_ARRAYS];
     struct incr_place places[INCR_LOOP_MAX_ARRAYS];
-    starpu_data_handle_t streamed[INCR_LOOP_MAX_ARRAYS]; /* its parts that are in no mirror */
-    double launched_us, compute_us;
-    atomic_int trips;           /* transfers home that it still waits for, and one for itself */
-    void (*arrived)(void *job); /* called when they are over */
+    double launched_us;
+    atomic_int trips; /* transfers home that it still waits for, and one for itself */
+    void (*arrived)(struct incr_job *job); /* called when they are over */
 };
 
 struct incr_loop_worker {
-    int id; /* StarPU's */
-    bool is_device;
+    struct incr_loop *loop;
+    int id;                           /* StarPU's */
+    const struct incr_driver *driver; /* NULL for a core */
     struct incr_job jobs[INCR_DEVICE_DEPTH];
-    void *partials; /* the memory of its jobs' */
+
+    /* Its own copy of each reduced array, so that it waits for no other worker. */
+    void *partials[INCR_LOOP_MAX_ARRAYS];
+    void *memory;      /* of those */
+    bool has_partials; /* it has had a piece in this run */
 
     /* Of a device. */
     unsigned node;
     double memory_bytes, buffer_bytes; /* in all, and in one allocation */
-    double passing_bytes;              /* the most that a run takes of it besides mirrors */
+    double passing_bytes;              /* the most that a run takes of it besides kept arrays */
     uint64_t grain_units, room_units;
-    struct incr_mirror *mirrors[INCR_LOOP_MAX_ARRAYS]; /* in this run, or NULL */
+    struct incr_mirror *kept[INCR_LOOP_MAX_ARRAYS]; /* in this run, or NULL */
+    struct incr_mirror *own[INCR_LOOP_MAX_ARRAYS];  /* of partial results and other whole arrays */
 
-    /* Only the device's own thread uses these in a run. */
+    /* Only the thread that launches its pieces uses these in a run. */
     double computed_us; /* when its latest kernel ended */
     struct incr_scratch {
         void *memory; /* a cl_mem */
@@ -71,22 +80,21 @@ struct incr_loop {
     struct incr_bytes extents[INCR_LOOP_MAX_ARRAYS]; /* all of each array */
     size_t unit_items;
     uint64_t units;
-    size_t copies;      /* of a reduced array on an OpenCL device, over which work-items spread */
-    size_t copy_length; /* elements from one copy to the next, if there are several */
+    size_t copies;       /* of a reduced array on an OpenCL device, over which work-items spread */
+    size_t label_offset; /* from the first of those to the label of reduce.c, or 0 for none */
     struct starpu_codelet *codelet;
     struct starpu_codelet as_launched; /* as incr_launch() is to see it: a buffer for each array */
     struct incr_loop_worker *workers;  /* devices first */
     int worker_count, device_count;
 
     struct incr_loop *next; /* in the roster, under its lock */
-    atomic_bool is_running; /* set under the roster's lock */
+    atomic_bool is_running, has_failed;
 
     pthread_mutex_t lock;
-    sem_t has_ended;
-    struct incr_sizer *sizer;                          /* under lock */
-    starpu_data_handle_t shared[INCR_LOOP_MAX_ARRAYS]; /* under lock: those sent in this run */
-    int dispatchers;              /* under lock: threads that are handing out orders */
-    struct incr_loop_stats stats; /* under lock */
+    sem_t has_news;                 /* for the caller: a job to submit, or the end of the run */
+    struct incr_sizer *sizer;       /* under lock */
+    struct incr_job *unsent, **end; /* under lock: a list, oldest first, and its last link */
+    struct incr_loop_stats stats;   /* under lock */
 };
 
 static inline bool incr_is_reduced(const struct incr_loop_array *array)

@@ -1,9 +1,6 @@
 #include "codelets/kit/loop/view.h"
 
-#include "codelets/kit/loop/reduce.h"
-
 #include <limits.h>
-#include <stdlib.h>
 
 static size_t alignment_bytes(cl_command_queue queue)
 {
@@ -15,8 +12,7 @@ static size_t alignment_bytes(cl_command_queue queue)
 }
 
 /* The queue runs in order, so one piece after another can use the same scratch. */
-static cl_int grow(struct incr_scratch *scratch, cl_command_queue queue, size_t size_bytes,
-                   void *contents)
+static cl_int grow(struct incr_scratch *scratch, cl_command_queue queue, size_t size_bytes)
 {
     if (scratch->bytes >= size_bytes)
         return CL_SUCCESS;
@@ -25,23 +21,8 @@ static cl_int grow(struct incr_scratch *scratch, cl_command_queue queue, size_t 
     cl_context context = NULL;
     cl_int error = CL_SUCCESS;
     clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
-    const cl_mem_flags flags = CL_MEM_READ_WRITE | (contents ? CL_MEM_COPY_HOST_PTR : 0);
-    scratch->memory = clCreateBuffer(context, flags, size_bytes, contents, &error);
+    scratch->memory = clCreateBuffer(context, CL_MEM_READ_WRITE, size_bytes, NULL, &error);
     scratch->bytes = size_bytes;
-    return error;
-}
-
-static cl_int make_copies(struct incr_scratch *scratch, cl_command_queue queue,
-                          const struct incr_loop_array *array, size_t size_bytes)
-{
-    if (scratch->memory)
-        return CL_SUCCESS;
-    void *identities = malloc(size_bytes);
-    if (!identities)
-        return CL_OUT_OF_HOST_MEMORY;
-    incr_reduce_fill(array, identities, size_bytes);
-    const cl_int error = grow(scratch, queue, size_bytes, identities);
-    free(identities);
     return error;
 }
 
@@ -58,7 +39,7 @@ static cl_int show_part(struct incr_view *view, cl_command_queue queue,
         view->seen =
             clCreateSubBuffer(view->memory, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &error);
     } else {
-        error = grow(scratch, queue, region.size, NULL);
+        error = grow(scratch, queue, region.size);
         view->seen = scratch->memory;
         view->is_copy = true;
         if (!error && is_read)
@@ -74,32 +55,16 @@ cl_int incr_view_open(struct incr_view *view, const struct incr_call *call, stru
     const struct incr_loop_array *self = &job->loop->spec.arrays[array];
     const struct incr_place *place = &job->places[array];
     const struct incr_bytes bytes = place->part.bytes;
-    struct incr_scratch *scratch = &job->worker->scratch[array];
-    *view = (struct incr_view){.size_bytes = bytes.end - bytes.start};
-    if (place->mirror) {
-        view->memory = (cl_mem)place->mirror->memory;
-        view->offset_bytes = bytes.start - place->mirror->part.base;
-    } else if (place->buffer >= 0) {
-        view->memory = (cl_mem)STARPU_VECTOR_GET_DEV_HANDLE(call->buffers[place->buffer]);
-        view->offset_bytes = STARPU_VECTOR_GET_OFFSET(call->buffers[place->buffer]);
-    }
-
-    size_t seen_bytes = incr_copies_bytes(job->loop, self), element_bytes = seen_bytes;
-    cl_int error = CL_SUCCESS;
-    if (seen_bytes > 0) {
-        error = make_copies(scratch, call->queue, self, seen_bytes);
-        view->seen = scratch->memory;
-    } else {
-        seen_bytes = bytes.end - place->part.base;
-        element_bytes = self->bytes;
-        error = show_part(view, call->queue, scratch, bytes.start - place->part.base,
-                          incr_is_read(self));
-    }
+    *view = (struct incr_view){.memory = (cl_mem)place->memory,
+                               .offset_bytes = place->offset_bytes,
+                               .size_bytes = bytes.end - bytes.start};
+    const cl_int error = show_part(view, call->queue, &job->worker->scratch[array],
+                                   bytes.start - place->part.base, incr_is_read(self));
     view->vector = (struct starpu_vector_interface){.id = STARPU_VECTOR_INTERFACE_ID,
                                                     .ptr = (uintptr_t)view->seen,
                                                     .dev_handle = (uintptr_t)view->seen,
-                                                    .nx = seen_bytes / element_bytes,
-                                                    .elemsize = element_bytes};
+                                                    .nx = incr_size_of(place->part) / self->bytes,
+                                                    .elemsize = self->bytes};
     return error;
 }
 

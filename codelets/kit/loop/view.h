@@ -13,7 +13,6 @@ struct incr_view {
     bool is_copy;
 };
 
-/* For a reduced array, `seen` is the device's copies if it has any. */
 cl_int incr_view_open(struct incr_view *view, const struct incr_call *call, struct incr_job *job,
                       int array);
 

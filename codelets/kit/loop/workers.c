@@ -1,5 +1,6 @@
 #include "codelets/kit/loop/workers.h"
 
+#include "codelets/kit/codelet.h"
 #include "codelets/kit/loop/kernel.h"
 #include "codelets/kit/loop/room.h"
 #include "codelets/kit/message.h"
@@ -17,35 +18,6 @@ static const double MAX_WORK_ITEMS = 1 << 30;
 static const double UNIT_WORK_ITEMS = 2 * INCR_GROUP_ITEMS, GPU_WORK_ITEMS = 6 * INCR_GROUP_ITEMS;
 /* Sending this much takes longer than a launch, however few of the compute units it fills. */
 static const double WAVE_BYTES = 16 << 20;
-
-struct hardware {
-    bool is_gpu;
-    double compute_units;
-    double buffer_bytes; /* the largest allocation */
-};
-
-static struct hardware hardware_of(int worker)
-{
-#ifdef STARPU_USE_CUDA
-    if (starpu_worker_get_type(worker) == STARPU_CUDA_WORKER) {
-        const struct cudaDeviceProp *card = starpu_cuda_get_device_properties((unsigned)worker);
-        return (struct hardware){true, card->multiProcessorCount, (double)card->totalGlobalMem};
-    }
-#endif
-#ifdef STARPU_USE_OPENCL
-    cl_device_id device = NULL;
-    cl_device_type type = 0;
-    cl_uint units = 1;
-    cl_ulong bytes = 0;
-    starpu_opencl_get_device(starpu_worker_get_devid(worker), &device);
-    clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
-    clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
-    clGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof bytes, &bytes, NULL);
-    return (struct hardware){type & CL_DEVICE_TYPE_GPU, units, (double)bytes};
-#else
-    return (struct hardware){0};
-#endif
-}
 
 /* In one unit. */
 static double work_items(const struct incr_loop *loop)
@@ -89,7 +61,7 @@ static struct incr_traits describe_device(const struct incr_loop *loop,
                                           const struct incr_machine *machine,
                                           struct incr_loop_worker *worker)
 {
-    const struct hardware hardware = hardware_of(worker->id);
+    const struct incr_device_facts hardware = worker->driver->describe(worker->id);
     const starpu_ssize_t total_bytes = starpu_memory_get_total(worker->node);
     worker->buffer_bytes = hardware.buffer_bytes;
     worker->memory_bytes = total_bytes > 0 ? (double)total_bytes : hardware.buffer_bytes;
@@ -114,23 +86,20 @@ static struct incr_traits describe_device(const struct incr_loop *loop,
 /* Of several workers on one device, the first takes part: its pieces must run in order. */
 static bool runs_on_device(const struct incr_loop *loop, int id)
 {
-    struct starpu_task task = {.cl = loop->codelet};
-    const enum starpu_worker_archtype type = starpu_worker_get_type(id);
-    const uint32_t kind = type == STARPU_OPENCL_WORKER ? STARPU_OPENCL
-                          : type == STARPU_CUDA_WORKER ? STARPU_CUDA
-                                                       : 0;
     for (int d = 0; d < loop->device_count; d++)
         if (loop->workers[d].node == starpu_worker_get_memory_node((unsigned)id))
             return false;
-    return (task.cl->where & kind) && loop->device_count < INCR_MAX_DEVICES &&
-           (!task.cl->can_execute || task.cl->can_execute((unsigned)id, &task, 0));
+    return ((const struct incr_kit_codelet *)loop->codelet)->buffer_bytes[id] > 0 &&
+           loop->device_count < INCR_MAX_DEVICES;
 }
 
-static struct incr_loop_worker *next_worker(struct incr_loop *loop, int id, bool is_device)
+static struct incr_loop_worker *next_worker(struct incr_loop *loop, int id)
 {
     struct incr_loop_worker *worker = &loop->workers[loop->worker_count];
-    *worker = (struct incr_loop_worker){
-        .id = id, .is_device = is_device, .node = starpu_worker_get_memory_node((unsigned)id)};
+    *worker = (struct incr_loop_worker){.loop = loop,
+                                        .id = id,
+                                        .driver = incr_driver_of(id),
+                                        .node = starpu_worker_get_memory_node((unsigned)id)};
     for (int slot = 0; slot < INCR_DEVICE_DEPTH; slot++)
         worker->jobs[slot] = (struct incr_job){.loop = loop, .worker = worker};
     return worker;
@@ -142,7 +111,7 @@ static void add_devices(struct incr_loop *loop, const struct incr_machine *machi
     for (int id = 0; id < (int)starpu_worker_get_count(); id++) {
         if (!runs_on_device(loop, id))
             continue;
-        traits[loop->worker_count] = describe_device(loop, machine, next_worker(loop, id, true));
+        traits[loop->worker_count] = describe_device(loop, machine, next_worker(loop, id));
         if (traits[loop->worker_count].max_units > 0)
             loop->device_count = ++loop->worker_count;
         else
@@ -170,7 +139,7 @@ int incr_loop_find_workers(struct incr_loop *loop)
     for (int id = 0; loop->spec.cpu && id < count; id++) {
         if (starpu_worker_get_type(id) != STARPU_CPU_WORKER)
             continue;
-        next_worker(loop, id, false);
+        next_worker(loop, id);
         traits[loop->worker_count++] =
             (struct incr_traits){.max_units = (uint64_t)fmax(MAX_WORK_ITEMS / work_items(loop), 1)};
     }

@@ -4,8 +4,8 @@
  *   loops    the example itself
  *   direct   its kernels, launched on the device with StarPU paused; ROWS must be a multiple of 128
  *   serial   plain C
- * `residual` is the norm of b - A x over that of b. `moved` has the bytes that StarPU moved in each
- * iteration, if STARPU_PROFILING is 1. */
+ * `residual` is the norm of b - A x over that of b. `moved` has the bytes that OpenCL moved in each
+ * iteration. */
 #include "tests/bench/solver/direct.h"
 #include "tests/programs/moved.h"
 
@@ -42,8 +42,7 @@ static int watch_run(struct incr_loop *loop)
         fputs("cg-contest: the loops do not converge\n", stderr);
         exit(1);
     }
-    if (starpu_profiling_status_get())
-        watched.moved[watched.runs / STEPS] += take_moved_bytes();
+    watched.moved[watched.runs / STEPS] += take_moved_bytes();
     watched.runs++;
     return status;
 }
@@ -133,7 +132,7 @@ static void print_result(const char *name, double seconds, int iterations, const
                                               : "none",
            seconds, watched.loop_seconds, iterations, sqrt(rr / bb), sum / (double)n,
            watched.device_items / (double)n / fmax(watched.runs, 1));
-    for (int i = 0; starpu_profiling_status_get() && i < watched.runs / STEPS; i++)
+    for (int i = 0; i < watched.runs / STEPS; i++)
         printf("%s%g", i ? ", " : "", watched.moved[i]);
     puts("]}");
     fflush(stdout);

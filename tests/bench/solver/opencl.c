@@ -33,7 +33,7 @@ static void prepare(const struct problem *problem)
     const int devid = starpu_worker_get_devid(starpu_worker_get_by_type(STARPU_OPENCL_WORKER, 0));
     starpu_opencl_get_context(devid, &context);
     starpu_opencl_get_queue(devid, &queue);
-    const char *sources[] = {reductions, "INCR_DEFINE_FOLD(fold, double, INCR_SUM_OF, 0)\n",
+    const char *sources[] = {reductions, "INCR_DEFINE_FOLD(fold, double, INCR_OF_sum, 0)\n",
                              problem->source};
     char options[GROUP];
     snprintf(options, sizeof options, "-DINCR_COPIES=%d -DINCR_COPY_LENGTH=1 -DINCR_FOLDERS=%d",

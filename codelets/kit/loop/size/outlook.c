@@ -17,7 +17,8 @@ double incr_backlog_us(const struct incr_lane *lane, double now_us)
 
 bool incr_takes_free_units(const struct incr_sizer *sizer, const struct incr_lane *lane)
 {
-    return lane->waiting.units == 0 && (!sizer->is_agreed || lane->share.units >= lane->room_units);
+    return !lane->is_away && lane->waiting.units == 0 &&
+           (!sizer->is_agreed || lane->share.units >= lane->room_units);
 }
 
 double incr_planning_cost_us(const struct incr_sizer *sizer, const struct incr_lane *lane)

@@ -68,6 +68,11 @@ void incr_sizer_set_room(struct incr_sizer *sizer, int worker, uint64_t units)
     incr_split_publish(sizer);
 }
 
+void incr_sizer_set_away(struct incr_sizer *sizer, int core, bool is_away)
+{
+    sizer->lanes[core].is_away = is_away;
+}
+
 struct incr_span incr_sizer_share(const struct incr_sizer *sizer, int worker)
 {
     return sizer->lanes[worker].share;
@@ -94,7 +99,7 @@ void incr_sizer_begin(struct incr_sizer *sizer, double exchange_us, double now_u
     sizer->began_us = sizer->calibrated_us = now_us;
     sizer->undone_units = sizer->units;
     sizer->free = (struct incr_span){0, sizer->units};
-    sizer->has_moved = false;
+    sizer->has_moved = sizer->is_abandoned = false;
     int parties = 0;
     for (struct incr_lane *lane = sizer->lanes; lane < sizer->lanes + sizer->lane_count; lane++) {
         lane->done_us = now_us;
@@ -204,14 +209,17 @@ static int fastest_worker(const struct incr_sizer *sizer)
 {
     int best = 0;
     for (int w = 1; w < sizer->lane_count; w++)
-        if (incr_timing_unit_us(&sizer->lanes[w].timing) <
-            incr_timing_unit_us(&sizer->lanes[best].timing))
+        if (sizer->lanes[best].is_away ||
+            (!sizer->lanes[w].is_away && incr_timing_unit_us(&sizer->lanes[w].timing) <
+                                             incr_timing_unit_us(&sizer->lanes[best].timing)))
             best = w;
     return best;
 }
 
 bool incr_sizer_next(struct incr_sizer *sizer, double now_us, struct incr_order *order)
 {
+    if (sizer->is_abandoned)
+        return false;
     for (int w = 0; w < sizer->lane_count; w++) {
         const struct incr_lane *lane = &sizer->lanes[w];
         if (!has_free_slot(lane))
@@ -251,7 +259,7 @@ void incr_sizer_done(struct incr_sizer *sizer, const struct incr_order *order, d
     struct incr_slot *slot = &lane->slots[order->slot];
     const uint64_t units = order->span.units;
     const double latency_us = fmax(now_us - slot->issued_us, SHORTEST_US);
-    if (slot->is_free) {
+    if (slot->is_free && !sizer->is_abandoned) {
         if (!lane->timing.is_calibrated && (double)units > lane->timing.proven_units)
             lane->grown_us = now_us;
         incr_timing_add(&lane->timing, units,
@@ -265,13 +273,18 @@ void incr_sizer_done(struct incr_sizer *sizer, const struct incr_order *order, d
     lane->run_pieces++;
     sizer->orders--;
     sizer->undone_units -= units;
-    if (sizer->undone_units == 0)
+    if (sizer->undone_units == 0 && !sizer->is_abandoned)
         end_run(sizer, now_us);
+}
+
+void incr_sizer_abandon(struct incr_sizer *sizer)
+{
+    sizer->is_abandoned = true;
 }
 
 bool incr_sizer_has_ended(const struct incr_sizer *sizer)
 {
-    return sizer->undone_units == 0;
+    return sizer->is_abandoned ? sizer->orders == 0 : sizer->undone_units == 0;
 }
 
 double incr_sizer_calibration_us(const struct incr_sizer *sizer)

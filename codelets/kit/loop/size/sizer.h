@@ -60,6 +60,9 @@ bool incr_sizer_are_peers(const struct incr_sizer *sizer, const struct incr_size
 /* Sets the largest share of a device, for the sizer and its peers. It is 0 at first. */
 void incr_sizer_set_room(struct incr_sizer *sizer, int worker, uint64_t units);
 
+/* Whether a core is out of reach for now. At least one worker must not be. */
+void incr_sizer_set_away(struct incr_sizer *sizer, int core, bool is_away);
+
 /* The device's share in the next run, and what that may grow to within the run. */
 struct incr_span incr_sizer_share(const struct incr_sizer *sizer, int worker);
 struct incr_span incr_sizer_reach(const struct incr_sizer *sizer, int worker);
@@ -75,6 +78,9 @@ bool incr_sizer_next(struct incr_sizer *sizer, double now_us, struct incr_order 
  * device without any transfer. */
 void incr_sizer_done(struct incr_sizer *sizer, const struct incr_order *order, double compute_us,
                      double now_us);
+
+/* There will be no more orders, and nothing is learned from the run. */
+void incr_sizer_abandon(struct incr_sizer *sizer);
 
 bool incr_sizer_has_ended(const struct incr_sizer *sizer);
 

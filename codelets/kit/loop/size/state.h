@@ -29,6 +29,7 @@ struct incr_lane {
     struct incr_slot slots[INCR_DEVICE_DEPTH];
     double done_us;  /* when its latest piece was done, or else when the run began */
     double grown_us; /* when its latest piece that outgrew all before it was done */
+    bool is_away;    /* it takes no part in this run */
     int run_pieces;  /* that it has done in this run */
 
     /* The same in all peers. */
@@ -73,7 +74,8 @@ struct incr_sizer {
     /* Of the present run. */
     struct incr_span free;
     uint64_t undone_units;
-    int orders;     /* under way */
+    int orders; /* under way */
+    bool is_abandoned;
     bool has_moved; /* the shares differ from those of this loop's last run */
     double began_us;
     double calibrated_us; /* when its last calibrating piece was done */
