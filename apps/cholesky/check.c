@@ -2,7 +2,6 @@
 
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
-#include "apps/common/parallel.h"
 #include "apps/common/random.h"
 
 #include <cblas.h>
@@ -22,50 +21,36 @@ struct check {
     double *projections; /* p . b for each right side */
 };
 
-/* Adds the lower triangle, or its transpose, times x to y. Always in double precision. */
-struct product {
-    const struct matrix *matrix;
-    const double *x;
-    double *y;
-};
-
-static void add_rows(size_t begin, size_t end, void *context)
+/* These add the lower triangle, or its transpose, times x to y. Always in double precision. */
+static void add_rows(const struct matrix *matrix, const double *x, double *y)
 {
-    const struct product *product = context;
-    const struct matrix *matrix = product->matrix;
-    for (size_t first = begin, last; first < end; first = last) {
-        last = (first / matrix->tile + 1) * matrix->tile;
-        last = last < end ? last : end;
-        for (size_t column = 0; column < last; column++) {
-            const size_t start = matrix_index(matrix, first, column);
-            const double x = product->x[column];
-            for (size_t row = column > first ? column : first; row < last; row++)
-                product->y[row] += x * incr_real_get(matrix->values, matrix->single_precision,
-                                                     start + row - first);
+#pragma omp parallel for schedule(dynamic)
+    for (size_t tile_row = 0; tile_row < matrix->tile_count; tile_row++) {
+        const size_t first = tile_row * matrix->tile,
+                     end = first + matrix_tile_side(matrix, tile_row);
+        for (size_t column = 0; column < end; column++) {
+            const size_t start = matrix_index(matrix, first, column) - first;
+            for (size_t row = column > first ? column : first; row < end; row++)
+                y[row] += x[column] *
+                          incr_real_get(matrix->values, matrix->single_precision, start + row);
         }
     }
 }
 
-static void add_columns(size_t begin, size_t end, void *context)
+static void add_columns(const struct matrix *matrix, const double *x, double *y)
 {
-    const struct product *product = context;
-    const struct matrix *matrix = product->matrix;
-    for (size_t column = begin; column < end; column++)
-        for (size_t first = column, last; first < matrix->order; first = last) {
+#pragma omp parallel for schedule(dynamic, 64)
+    for (size_t column = 0; column < matrix->order; column++)
+        for (size_t first = column, end; first < matrix->order; first = end) {
             const size_t tile_row = first / matrix->tile;
-            const size_t start = matrix_index(matrix, first, column);
-            last = tile_row * matrix->tile + matrix_tile_side(matrix, tile_row);
+            const size_t start = matrix_index(matrix, first, column) - first;
+            end = tile_row * matrix->tile + matrix_tile_side(matrix, tile_row);
             double sum = 0;
-            for (size_t row = first; row < last; row++)
-                sum += product->x[row] *
-                       incr_real_get(matrix->values, matrix->single_precision, start + row - first);
-            product->y[column] += sum;
+            for (size_t row = first; row < end; row++)
+                sum +=
+                    x[row] * incr_real_get(matrix->values, matrix->single_precision, start + row);
+            y[column] += sum;
         }
-}
-
-static void add_product(incr_range_function *add, struct product product)
-{
-    incr_parallel_for(product.matrix->order, add, &product);
 }
 
 static double norm(const double *vector, size_t count)
@@ -103,8 +88,8 @@ struct check *check_prepare(const struct matrix *matrix, const struct right_side
         check->probe[i] = incr_random_bits(SEED, i) & 1 ? 1 : -1;
         check->image[i] = -diagonal[i] * check->probe[i]; /* both triangles add it */
     }
-    add_product(add_rows, (struct product){matrix, check->probe, check->image});
-    add_product(add_columns, (struct product){matrix, check->probe, check->image});
+    add_rows(matrix, check->probe, check->image);
+    add_columns(matrix, check->probe, check->image);
     /* The diagonal bounds the norm from below, should p happen to be nearly a null vector. */
     check->norm = fmax(norm(check->image, order), norm(diagonal, order));
     free(diagonal);
@@ -124,8 +109,8 @@ double check_factor(const struct check *check, const struct matrix *factor)
 {
     double *half = incr_allocate(check->order, sizeof *half);
     double *difference = incr_allocate(check->order, sizeof *difference);
-    add_product(add_columns, (struct product){factor, check->probe, half});
-    add_product(add_rows, (struct product){factor, half, difference});
+    add_columns(factor, check->probe, half);
+    add_rows(factor, half, difference);
     for (size_t i = 0; i < check->order; i++)
         difference[i] -= check->image[i];
     const double residual = norm(difference, check->order) / check->norm;

@@ -1,6 +1,5 @@
 #include "apps/cholesky/generate.h"
 
-#include "apps/common/parallel.h"
 #include "apps/common/random.h"
 
 #include <math.h>
@@ -25,13 +24,10 @@ static void generate_column(const struct matrix *matrix, size_t column)
                   2 * sqrt((double)order) + 2);
 }
 
-static void generate_columns(size_t begin, size_t end, void *matrix)
-{
-    for (size_t column = begin; column < end; column++)
-        generate_column(matrix, column);
-}
-
 void generate_matrix(struct matrix *matrix)
 {
-    incr_parallel_for(matrix->order, generate_columns, matrix);
+    /* Neighbouring columns share huge pages, whose first touch is most of the work. */
+#pragma omp parallel for schedule(dynamic, 128)
+    for (size_t column = 0; column < matrix->order; column++)
+        generate_column(matrix, column);
 }

@@ -4,7 +4,6 @@
 #include "apps/cholesky/files.h"
 #include "apps/cholesky/generate.h"
 #include "apps/common/error.h"
-#include "apps/common/number.h"
 #include "apps/common/result.h"
 #include "apps/common/tiling.h"
 #include "config.h"
@@ -21,74 +20,35 @@ enum {
     MANY_TASKS = 10000000
 };
 
-enum option_key {
-    OPTION_RHS = 0x200,
-    OPTION_RHS_HEADER,
-    OPTION_COLUMNS
-};
-
-struct settings {
-    const char *path, *rhs_path, *columns;
-    size_t rhs_header_line;
-    size_t order; /* 0: not given */
-};
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    struct settings *settings = state->input;
-    switch (key) {
-    case 'n':
-        settings->order = incr_parse_count("--size", text, 1, MAX_ORDER);
-        return 0;
-    case OPTION_RHS:
-        settings->rhs_path = text;
-        return 0;
-    case OPTION_RHS_HEADER:
-        settings->rhs_header_line = incr_parse_header("--rhs-header", text);
-        return 0;
-    case OPTION_COLUMNS:
-        settings->columns = text;
-        return 0;
-    case ARGP_KEY_ARG:
-        if (settings->path)
-            incr_fail_usage("one matrix at a time; a right side goes after --rhs: '%s'", text);
-        settings->path = text;
-        return 0;
-    case ARGP_KEY_END:
-        if (settings->path && settings->order)
-            incr_fail_usage("--size is for the generated matrix; a FILE has its own");
-        if (!settings->path && settings->columns)
-            incr_fail_usage("--columns needs a FILE");
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-static const struct argp_option own_options[] = {
-    {"size", 'n', "N", 0, "Order of the generated matrix (default 4096)", 0},
-    {"rhs", OPTION_RHS, "FILE", 0, "Solve A X = B for the columns of FILE", 0},
-    {"rhs-header", OPTION_RHS_HEADER, "LINE|none", 0, "As --header, for the file of --rhs", 0},
-    {"columns", OPTION_COLUMNS, "LIST", 0,
-     "The matrix's columns in FILE, by number or name, as in 2-101", 0},
-    {0},
-};
-
 static const struct argp argp = {
-    .options = own_options,
-    .parser = parse_option,
     .args_doc = "[FILE]",
     .doc = "Factorise a symmetric positive definite matrix as L L', on CPUs and GPUs."
            "\vFILE is Matrix Market, .npy or CSV; - is standard input. Without it, a dense matrix "
            "is generated.",
 };
 
-static const struct incr_command command = {
-    .argp = &argp,
-    .tile_help = "Side of a tile",
-    .output_help = "Write the solution or, without --rhs, the factor L (.npy, .mtx or CSV)",
-    .reads_table = true,
-};
+static struct incr_options parse_options(int argc, char **argv, size_t *order,
+                                         const char **rhs_path, const char **rhs_header)
+{
+    const struct incr_command command = {
+        .argp = &argp,
+        .options =
+            (struct incr_option[]){
+                {"size", "N", "Order of the generated matrix (default 4096)", .count = order, 1,
+                 MAX_ORDER, .letter = 'n'},
+                {"rhs", "FILE", "Solve A X = B for the columns of FILE", .text = rhs_path},
+                {"rhs-header", "LINE|none", "As --header, for the file of --rhs",
+                 .text = rhs_header},
+                {0}},
+        .columns_help = "The matrix's columns in FILE, by number or name, as in 2-101",
+        .tile_help = "Side of a tile",
+        .output_help = "Write the solution or, without --rhs, the factor L (.npy, .mtx or CSV)",
+    };
+    const struct incr_options options = incr_parse_options(argc, argv, &command, NULL);
+    if (options.path && *order)
+        incr_fail_usage("--size is for the generated matrix; a FILE has its own");
+    return options;
+}
 
 /* OpenBLAS takes a processor newer than itself for one of 2004, and is then several times slower.
  */
@@ -161,16 +121,18 @@ static json_t *describe_factor(const struct matrix *factor, const double *diagon
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {0};
-    const struct incr_options options = incr_parse_options(argc, argv, &command, &settings);
-    const struct incr_selection selection = incr_selection_of(&options, settings.columns);
-    struct incr_array *array = settings.path ? open_matrix(settings.path, selection) : NULL;
-    const size_t generated_order = settings.order ? settings.order : DEFAULT_ORDER;
-    const size_t order = array ? incr_array_shape(array)->rows : generated_order;
+    size_t order = 0;
+    const char *rhs_path = NULL, *rhs_header = NULL;
+    const struct incr_options options = parse_options(argc, argv, &order, &rhs_path, &rhs_header);
+    const size_t rhs_header_line = incr_parse_header("--rhs-header", rhs_header);
+    struct incr_array *array =
+        options.path ? open_matrix(options.path, incr_selection_of(&options, options.columns))
+                     : NULL;
+    if (!order)
+        order = array ? incr_array_shape(array)->rows : DEFAULT_ORDER;
     struct right_sides sides = {0};
-    if (settings.rhs_path)
-        sides = read_right_sides(settings.rhs_path, settings.rhs_header_line, order,
-                                 options.single_precision);
+    if (rhs_path)
+        sides = read_right_sides(rhs_path, rhs_header_line, order, options.single_precision);
     struct incr_output *output = incr_output_open(options.output);
     warn_of_slow_blas();
 
@@ -180,7 +142,7 @@ int main(int argc, char **argv)
     incr_runtime_start();
     struct matrix matrix = allocate_matrix(order, &options);
     if (array)
-        read_matrix(array, settings.path, &matrix);
+        read_matrix(array, options.path, &matrix);
     else
         generate_matrix(&matrix);
     incr_array_close(array);
@@ -209,6 +171,6 @@ int main(int argc, char **argv)
     check_free(check);
     free(diagonal);
     free(sides.values);
-    matrix_free(&matrix);
+    free(matrix.values);
     return EXIT_SUCCESS;
 }

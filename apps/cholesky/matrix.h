@@ -10,12 +10,12 @@ struct matrix {
     size_t tile;       /* a tile's side; those of the last row and column may be smaller */
     size_t tile_count; /* along one side */
     bool single_precision;
-    void *values; /* pinned */
+    void *values; /* to be released by free() */
 };
 
 /* The values are not set. Ends the program if they do not fit in memory. */
 struct matrix matrix_allocate(size_t order, size_t tile, bool single_precision);
-void matrix_free(struct matrix *matrix);
+size_t matrix_value_count(const struct matrix *matrix);
 
 size_t matrix_value_bytes(const struct matrix *matrix);
 

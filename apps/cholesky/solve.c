@@ -1,10 +1,10 @@
 #include "apps/cholesky/solve.h"
 
 #include "apps/common/error.h"
-#include "apps/common/parallel.h"
 
 #include <cblas.h>
 #include <math.h>
+#include <sys/param.h>
 
 /* Each thread reads all of L, so it should have enough right sides to be worth that. */
 enum {
@@ -56,12 +56,9 @@ static void eliminate(const struct strip *strip, size_t i, size_t k)
                     tile_stride, block(strip, k), stride, 1, block(strip, i), stride);
 }
 
-static void solve_strips(size_t begin, size_t end, void *context)
+static void solve_strip(struct strip strip)
 {
-    struct strip strip = *(const struct strip *)context;
-    const size_t last = end * SIDES_PER_STRIP, tile_count = strip.factor->tile_count;
-    strip.first = begin * SIDES_PER_STRIP;
-    strip.count = (last < strip.sides->count ? last : strip.sides->count) - strip.first;
+    const size_t tile_count = strip.factor->tile_count;
     for (size_t k = 0; k < tile_count; k++) {
         divide(&strip, k, true);
         for (size_t i = k + 1; i < tile_count; i++)
@@ -76,8 +73,10 @@ static void solve_strips(size_t begin, size_t end, void *context)
 
 void solve(const struct matrix *factor, struct right_sides *sides)
 {
-    struct strip whole = {.factor = factor, .sides = sides};
-    incr_parallel_for((sides->count + SIDES_PER_STRIP - 1) / SIDES_PER_STRIP, solve_strips, &whole);
+#pragma omp parallel for schedule(dynamic) if (sides->count > SIDES_PER_STRIP)
+    for (size_t first = 0; first < sides->count; first += SIDES_PER_STRIP)
+        solve_strip(
+            (struct strip){factor, sides, first, MIN(sides->count - first, SIDES_PER_STRIP)});
     for (size_t i = 0; i < sides->rows * sides->count; i++)
         if (!isfinite(incr_real_get(sides->values, sides->single_precision, i)))
             incr_fail("the solution for right side %zu overflows; scale the system",

@@ -9,6 +9,10 @@ enum {
     INCR_MESSAGE_BYTES = 8192 /* the most that a hook is given */
 };
 
+/* StarPU aborts if it cannot keep its measurements, as in a read-only home. */
+#define INCR_MOVE_STARPU_FOLDER                                                                    \
+    "set XDG_CACHE_HOME to a folder that you can write, such as the job's scratch space"
+
 void incr_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Exits with status 1. Safe while StarPU is running. */

@@ -2,8 +2,8 @@
 noinst_LTLIBRARIES += libincr-program.la
 libincr_program_la_SOURCES = \
 	apps/common/clock.h \
+	apps/common/command_line.c apps/common/command_line.h \
 	apps/common/error.c apps/common/error.h \
-	apps/common/folders.c apps/common/folders.h \
 	apps/common/memory.c apps/common/memory.h \
 	apps/common/number.c apps/common/number.h \
 	apps/common/output.c apps/common/output.h \
@@ -13,15 +13,14 @@ libincr_program_la_SOURCES = \
 libincr_program_la_LIBADD = libincr-file.la -lm -lpthread
 
 # What the applications share. Each is built with APP_CPPFLAGS and linked with APP_LIBS.
-APP_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS) $(JANSSON_CFLAGS)
+APP_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS) $(JANSSON_CFLAGS) $(OPENMP_CFLAGS)
 APP_LIBS = libincr-app.la libincr-program.la libstarpu-incremental.la libstarpu-incremental-kit.la \
-	$(STARPU_LIBS) $(OPENCL_LIBS) $(JANSSON_LIBS) $(PNG_LIBS) -ldl
+	$(STARPU_LIBS) $(OPENCL_LIBS) $(JANSSON_LIBS) $(PNG_LIBS) $(OPENMP_CFLAGS) -ldl
 
 if BUILD_APPS
 noinst_LTLIBRARIES += libincr-app.la
 libincr_app_la_SOURCES = \
 	apps/common/options.c apps/common/options.h \
-	apps/common/parallel.c apps/common/parallel.h \
 	apps/common/picture.c apps/common/picture.h \
 	apps/common/random.h \
 	apps/common/real.h \

@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 static const double GIB = 1024.0 * 1024 * 1024;
 
@@ -16,6 +17,18 @@ void *incr_allocate(size_t count, size_t item_bytes)
     void *memory = calloc(count ? count : 1, item_bytes ? item_bytes : 1);
     if (!memory)
         incr_fail("out of memory for %zu items of %zu bytes", count, item_bytes);
+    return memory;
+}
+
+void *incr_allocate_bulk(size_t count, size_t item_bytes)
+{
+    const size_t page_bytes = 2 << 20;
+    const size_t bytes = (count * item_bytes / page_bytes + 1) * page_bytes;
+    void *memory =
+        (double)count * (double)item_bytes < 0x1p62 ? aligned_alloc(page_bytes, bytes) : NULL;
+    if (!memory)
+        incr_fail("out of memory for %zu items of %zu bytes", count, item_bytes);
+    madvise(memory, bytes - page_bytes, MADV_HUGEPAGE);
     return memory;
 }
 

@@ -7,6 +7,11 @@
 /* Zeroed memory, to be released by free(). */
 void *incr_allocate(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 
+/* For an application's data: not cleared, in whole huge pages, and to be released by free(). It is
+ * not pinned. OpenCL takes longer to pin a byte than pinning saves on several copies of it, and
+ * this data crosses to a device and back once. */
+void *incr_allocate_bulk(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
+
 /* As reallocarray(). */
 void *incr_reallocate(void *memory, size_t count, size_t item_bytes)
     __attribute__((returns_nonnull));

@@ -1,5 +1,6 @@
 #include "apps/common/result.h"
 
+#include "apps/common/clock.h"
 #include "apps/common/error.h"
 
 #include <errno.h>
@@ -11,6 +12,13 @@
 enum {
     MAX_LISTED_ITEMS = 32
 };
+
+static double process_start_s;
+
+__attribute__((constructor)) static void note_start(void)
+{
+    process_start_s = incr_now_s();
+}
 
 static void print_scalar(const json_t *value)
 {
@@ -66,14 +74,16 @@ void incr_result_print(json_t *fields, const struct incr_options *options,
 {
     if (options->self_sizing)
         describe_loop(fields, run);
-    json_t *shared = json_pack("{s:s, s:s, s:i, s:i, s:i, s:f, s:s*}",                       //
-                               "precision", options->single_precision ? "single" : "double", //
-                               "policy", run->policy,                                        //
-                               "cpu_workers", (int)run->cpu_workers,                         //
-                               "opencl_workers", (int)run->opencl_workers,                   //
-                               "cuda_workers", (int)run->cuda_workers,                       //
-                               "seconds", round(run->seconds * 1e6) / 1e6,                   //
-                               "check", options->check ? "passed" : NULL);
+    json_t *shared =
+        json_pack("{s:s, s:s, s:i, s:i, s:i, s:f, s:f, s:s*}",                        //
+                  "precision", options->single_precision ? "single" : "double",       //
+                  "policy", run->policy,                                              //
+                  "cpu_workers", (int)run->cpu_workers,                               //
+                  "opencl_workers", (int)run->opencl_workers,                         //
+                  "cuda_workers", (int)run->cuda_workers,                             //
+                  "seconds", round(run->seconds * 1e6) / 1e6,                         //
+                  "whole_run_s", round((incr_now_s() - process_start_s) * 1e6) / 1e6, //
+                  "check", options->check ? "passed" : NULL);
     if (json_object_update(fields, shared) != 0)
         incr_fail("cannot print the result: it holds a number that is not finite");
     if (options->json) {

@@ -8,8 +8,8 @@
 #include <jansson.h>
 
 /* Prints the application's `fields`, which it frees, then those that all applications share:
- * precision, policy, cpu_workers, opencl_workers, seconds and, with --check, "check": "passed".
- * So call it only once the check has passed; a failed one ends in incr_fail(). */
+ * precision, policy, cpu_workers, opencl_workers, seconds, whole_run_s and, with --check, "check":
+ * "passed". So call it only once the check has passed; a failed one ends in incr_fail(). */
 void incr_result_print(json_t *fields, const struct incr_options *options,
                        const struct incr_run *run);
 

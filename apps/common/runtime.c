@@ -2,23 +2,25 @@
 
 #include "apps/common/clock.h"
 #include "apps/common/error.h"
-#include "apps/common/folders.h"
 #include "apps/common/output.h"
 #include "apps/common/progress.h"
-#include "apps/common/tiling.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 /* Each step of the progress bar wakes the main thread, which takes a core from a worker. */
 enum {
     PROGRESS_STEPS = 50
 };
-
-static const double MIB = 1 << 20;
 
 /* In the policy's library. Naming it here also keeps the linker from dropping that library. */
 extern struct starpu_sched_policy *starpu_get_sched_lib_policy(const char *name);
@@ -53,14 +55,27 @@ void incr_runtime_use(int (*start)(struct starpu_conf *conf), void (*stop)(void)
     stop_starpu = stop;
 }
 
+/* StarPU aborts if it cannot write a measurement, but may have all that it needs already. */
 static void require_starpu_folder(void)
 {
-    const struct incr_folder_fault fault = incr_starpu_folder_fault();
-    if (fault.is_fatal)
-        incr_fail("%s: %s", fault.cause, fault.fix);
-    if (fault.cause)
-        incr_warn("%s: %s", fault.cause, fault.fix);
-    free(fault.cause);
+    char listing[PATH_MAX] = "", parent[PATH_MAX];
+    FILE *stream = fmemopen(listing, sizeof listing - 1, "w");
+    if (!stream)
+        return;
+    starpu_perfmodel_directory(stream); /* "directory: <FOLDER/codelets/45/>" */
+    fclose(stream);
+    char *folder = strchr(listing, '<'), *end = strstr(listing, "/codelets/");
+    if (!folder++ || !end)
+        return;
+    *end = '\0';
+    char *existing = memcpy(parent, folder, strlen(folder) + 1);
+    while (access(existing, F_OK) != 0 && errno == ENOENT && strcmp(existing, ".") != 0)
+        existing = dirname(existing);
+    const bool may_serve = access(folder, R_OK) == 0 || getenv("STARPU_PERF_MODEL_PATH");
+    if (access(existing, W_OK | X_OK) != 0)
+        (may_serve ? incr_warn : incr_fail)("StarPU cannot write to %s (%s), and aborts if it has "
+                                            "a measurement to keep: " INCR_MOVE_STARPU_FOLDER,
+                                            folder, strerror(errno));
 }
 
 static void warn_without_device(void)
@@ -87,7 +102,13 @@ void incr_runtime_start(void)
     if (status != 0)
         incr_fail("cannot start StarPU: %s", strerror(-status));
     warn_without_device();
-    starpu_pause();
+    incr_runtime_pause();
+}
+
+void incr_runtime_pause(void)
+{
+    if (!is_paused)
+        starpu_pause();
     is_paused = true;
 }
 
@@ -106,6 +127,9 @@ void incr_runtime_stop(void)
 
 void incr_run_begin(void)
 {
+#if defined _OPENMP && (__GNUC__ >= 9 || _OPENMP >= 201811)
+    omp_pause_resource_all(omp_pause_soft); /* the set-up's threads would spin beside the workers */
+#endif
     wake_workers();
     start_s = incr_now_s();
 }
@@ -144,31 +168,11 @@ void *incr_require_pinned(size_t count, size_t item_bytes)
     return memory;
 }
 
-/* StarPU would wait for ever for memory that a device does not have. Tiles are cut to fit, so this
- * concerns what cannot be cut, such as one long row. */
-static void keep_off_small_devices(struct starpu_task *task)
-{
-    static bool has_warned;
-    const double device_bytes = incr_least_device_bytes();
-    double bytes = 0;
-    for (unsigned i = 0; i < STARPU_TASK_GET_NBUFFERS(task); i++)
-        bytes += (double)starpu_data_get_size(STARPU_TASK_GET_HANDLE(task, i));
-    if (bytes <= device_bytes || !(task->cl->where & (STARPU_OPENCL | STARPU_CUDA)))
-        return;
-    if (starpu_cpu_worker_get_count() == 0)
-        incr_fail("a task needs %.1f MiB, but a device has %.1f and there is no CPU worker",
-                  bytes / MIB, device_bytes / MIB);
-    if (!has_warned)
-        incr_warn("a task needs %.1f MiB, but a device has %.1f: such tasks run on the CPUs",
-                  bytes / MIB, device_bytes / MIB);
-    has_warned = true;
-    task->where = STARPU_CPU;
-}
-
 void incr_submit(struct starpu_task *task)
 {
-    keep_off_small_devices(task);
     const int status = starpu_task_submit(task);
+    if (status == -ENODEV)
+        incr_fail("a task is too large for the devices' memory, and there is no CPU worker");
     if (status != 0)
         incr_fail("cannot submit a task: %s", strerror(-status));
 }

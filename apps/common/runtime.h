@@ -35,6 +35,7 @@ struct incr_run {
  * paused until incr_run_begin(): no task runs before it. */
 void incr_runtime_start(void);
 void incr_runtime_stop(void);
+void incr_runtime_pause(void); /* likewise, between runs */
 
 /* For a program that has CUDA code, before it starts. In any other, CUDA would claim the GPU and
  * leave it idle, so there STARPU_NCUDA is 0 by default. */
@@ -51,7 +52,6 @@ struct incr_run incr_run_end(void);
 /* The kit's and StarPU's calls of similar names, for callers that cannot go on without them. */
 struct starpu_codelet *incr_require_codelet(const struct incr_codelet_spec *spec);
 void *incr_require_pinned(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
-/* A task that is too large for a device runs on the CPUs. For the main thread only. */
 void incr_submit(struct starpu_task *task);
 
 /* Waits for every task, showing how many of `task_count` are done. */

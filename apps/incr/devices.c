@@ -1,4 +1,5 @@
 /* incr devices: what the machine has, and which of it serves a program best. */
+#include "apps/common/command_line.h"
 #include "apps/incr/commands.h"
 #include "apps/incr/devices/inventory.h"
 #include "apps/incr/devices/ranking.h"
@@ -8,44 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    OPTION_JSON = 0x1000
-};
-
-struct settings {
-    char **words; /* reports, or a program and its arguments */
-    size_t word_count;
-    bool json;
-};
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    (void)text;
-    struct settings *settings = state->input;
-    switch (key) {
-    case OPTION_JSON:
-        settings->json = true;
-        return 0;
-    case ARGP_KEY_ARGS:
-        settings->words = state->argv + state->next;
-        settings->word_count = state->argc - state->next;
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-static const struct argp_option options[] = {
-    {"json", OPTION_JSON, NULL, 0, "Print the result as JSON", 0},
-    {0},
-};
-
 static const struct argp argp = {
-    .options = options,
-    .parser = parse_option,
     .args_doc = "\n-- PROGRAM [ARG...]\nREPORT.json...",
     .doc = "List this machine's devices, or rank devices and hosts for a program.\v"
-           "Alone, it says which devices StarPU will use, and why it will not use the others. "
+           "Alone, it starts StarPU, and says which devices that uses and why not the others. "
            "PROGRAM is run on all devices, and again on each that did too little to be judged; its "
            "output is not shown. Reports of several hosts rank the hosts too.\n\n"
            "Examples:\n"
@@ -61,13 +28,12 @@ static bool has_program(int argc, char **argv)
     return false;
 }
 
-static void print_ranking(const struct settings *settings, bool program)
+static void print_ranking(char **words, size_t count, bool program, bool json)
 {
-    size_t count = settings->word_count;
-    struct incr_report *reports = program ? incr_survey_devices(settings->words, &count)
-                                          : incr_reports_read(settings->words, count);
+    struct incr_report *reports =
+        program ? incr_survey_devices(words, &count) : incr_reports_read(words, count);
     json_t *ranking = json_pack("{so}", "hosts", incr_rank_hosts(reports, count, program));
-    if (settings->json)
+    if (json)
         incr_print_json(ranking);
     else
         incr_ranking_print(json_object_get(ranking, "hosts"));
@@ -77,18 +43,14 @@ static void print_ranking(const struct settings *settings, bool program)
 
 int incr_command_devices(int argc, char **argv)
 {
-    struct settings settings = {0};
+    bool json = false;
+    const struct incr_option options[] = {{"json", NULL, "Print the result as JSON", .flag = &json},
+                                          {0}};
     const bool program = has_program(argc, argv); /* before argp reorders the words */
-    incr_parse_command(&argp, argc, argv, &settings);
-    if (settings.word_count) {
-        print_ranking(&settings, program);
-        return EXIT_SUCCESS;
-    }
-    json_t *inventory = incr_inventory();
-    if (settings.json)
-        incr_print_json(inventory);
+    const int first = incr_parse_command_line(argc, argv, options, NULL, &argp, NULL);
+    if (first < argc)
+        print_ranking(argv + first, (size_t)(argc - first), program, json);
     else
-        incr_inventory_print(inventory);
-    json_decref(inventory);
+        incr_print_inventory(json);
     return EXIT_SUCCESS;
 }

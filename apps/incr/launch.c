@@ -2,7 +2,6 @@
 
 #include "apps/common/clock.h"
 #include "apps/common/error.h"
-#include "apps/common/folders.h"
 #include "apps/common/output.h"
 #include "apps/common/progress.h"
 #include "scheduler/starpu/shell_word.h"
@@ -198,12 +197,10 @@ struct incr_outcome incr_launch(const struct incr_launch *launch)
 void incr_outcome_explain_abort(const struct incr_outcome *outcome)
 {
     /* A shell or a launcher turns the signal into this status. */
-    if (outcome->exit_status != EXIT_SIGNAL_BASE + SIGABRT)
-        return;
-    const struct incr_folder_fault fault = incr_starpu_folder_fault();
-    if (fault.cause)
-        incr_warn("%s: %s", fault.cause, fault.fix);
-    free(fault.cause);
+    if (outcome->exit_status == EXIT_SIGNAL_BASE + SIGABRT &&
+        outcome->policy.fate == INCR_POLICY_NOT_STARTED)
+        incr_warn("the program aborted before StarPU had started. If StarPU cannot write to its "
+                  "folder, " INCR_MOVE_STARPU_FOLDER);
 }
 
 void incr_outcome_warn(const struct incr_outcome *outcome, const char *program)

@@ -32,7 +32,7 @@ struct incr_outcome {
 
 struct incr_outcome incr_launch(const struct incr_launch *launch);
 
-/* Warns if the program aborted, and StarPU has a folder that it cannot write. */
+/* Warns if the program aborted before StarPU had started. */
 void incr_outcome_explain_abort(const struct incr_outcome *outcome);
 
 /* After a foreground run: says if the program could not start, or if our policy never ran. */

@@ -29,6 +29,7 @@ incr_SOURCES = \
 	apps/incr/devices/opencl.c apps/incr/devices/opencl.h \
 	apps/incr/devices/ranking.c apps/incr/devices/ranking.h \
 	apps/incr/devices/selection.c apps/incr/devices/selection.h \
+	apps/incr/devices/starpu.c apps/incr/devices/starpu.h \
 	apps/incr/devices/survey.c apps/incr/devices/survey.h \
 	apps/incr/report.c \
 	apps/incr/reports/advice.c apps/incr/reports/advice.h \
@@ -50,7 +51,7 @@ incr_places = -DINCR_BIN_TO_LIB='"$(shell realpath -m --relative-to='$(bindir)' 
 incr_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) $(STARPU_CFLAGS) $(OPENCL_CFLAGS) \
 	$(incr_places)
 incr_LDADD = libincr-program.la libincr-text.la libincr-estimate.la \
-	$(JANSSON_LIBS) $(HWLOC_LIBS) $(OPENCL_LIBS) -lm
+	$(JANSSON_LIBS) $(HWLOC_LIBS) $(OPENCL_LIBS) -ldl -lm
 LINT_CPPFLAGS += $(incr_places)
 
 if HAVE_CSV

@@ -1,4 +1,5 @@
 /* incr predict: the time of a kernel, or of a whole run, that was not measured. */
+#include "apps/common/command_line.h"
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/common/number.h"
@@ -13,16 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    OPTION_SIZE = 0x1000,
-    OPTION_JSON,
-    OPTION_BSP,
-    OPTION_SCALE,
-    OPTION_RUN_SIZES,
-    OPTION_RUN_SECONDS,
-    OPTION_DEVICES,
-};
-
 struct numbers {
     size_t count;
     double *values;
@@ -36,17 +27,18 @@ struct settings {
     bool json, bsp;
 };
 
-static void add_numbers(struct numbers *numbers, const char *option, char *list)
+static struct numbers parse_numbers(const char *option, const char *text)
 {
-    for (const char *word; (word = strsep(&list, ","));) {
+    struct numbers numbers = {0, text ? incr_allocate(strlen(text), sizeof(double)) : NULL};
+    char *copy = text ? incr_format("%s", text) : NULL, *rest = copy;
+    for (const char *word; (word = strsep(&rest, ","));) {
         const double value = incr_parse_real(option, word);
         if (value <= 0)
             incr_fail_usage("%s must be above 0, not '%s'", option, word);
-        numbers->values = reallocarray(numbers->values, numbers->count + 1, sizeof value);
-        if (!numbers->values)
-            incr_fail("out of memory");
-        numbers->values[numbers->count++] = value;
+        numbers.values[numbers.count++] = value;
     }
+    free(copy);
+    return numbers;
 }
 
 static bool is_whole_run(const struct settings *settings)
@@ -76,57 +68,7 @@ static void check_usage(const struct settings *settings)
                         settings->path_count);
 }
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    struct settings *settings = state->input;
-    switch (key) {
-    case OPTION_SIZE:
-        add_numbers(&settings->sizes, "--size", text);
-        return 0;
-    case OPTION_SCALE:
-        add_numbers(&settings->scales, "--scale", text);
-        return 0;
-    case OPTION_RUN_SIZES:
-        add_numbers(&settings->run_sizes, "--run-sizes", text);
-        return 0;
-    case OPTION_RUN_SECONDS:
-        add_numbers(&settings->run_seconds, "--run-seconds", text);
-        return 0;
-    case OPTION_DEVICES:
-        settings->devices = text;
-        return 0;
-    case OPTION_JSON:
-        settings->json = true;
-        return 0;
-    case OPTION_BSP:
-        settings->bsp = true;
-        return 0;
-    case ARGP_KEY_ARGS:
-        settings->paths = state->argv + state->next;
-        settings->path_count = state->argc - state->next;
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-static const struct argp_option options[] = {
-    {"size", OPTION_SIZE, "N[,N...]", 0, "The size to predict", 0},
-    {"bsp", OPTION_BSP, NULL, 0, "Each FILE describes a kernel and GPUs for the BSP model", 0},
-    {"json", OPTION_JSON, NULL, 0, "Print a JSON list", 0},
-    {NULL, 0, NULL, 0, "A whole run, from reports:", 1},
-    {"scale", OPTION_SCALE, "FACTOR", 0, "With this many times the largest report's work", 0},
-    {"run-sizes", OPTION_RUN_SIZES, "N,N...", 0,
-     "The problem size of each report; --size is then that of the run to predict", 0},
-    {"run-seconds", OPTION_RUN_SECONDS, "S,S...", 0,
-     "Each run's time by the program's own clock, which is then the one predicted", 0},
-    {"devices", OPTION_DEVICES, "LIST", 0, "On these devices only, as in cpu:8,opencl0", 0},
-    {0},
-};
-
 static const struct argp argp = {
-    .options = options,
-    .parser = parse_option,
     .args_doc = "FILE...",
     .doc =
         "Predict the time of a kernel or of a whole run at another size.\v"
@@ -137,6 +79,38 @@ static const struct argp argp = {
         "  incr predict small.json large.json --scale 10 --devices cpu,opencl0\n"
         "  incr predict --bsp matmul.json --size 8192",
 };
+
+static struct settings parse_settings(int argc, char **argv)
+{
+    struct settings settings = {0};
+    const char *sizes = NULL, *scales = NULL, *run_sizes = NULL, *run_seconds = NULL;
+    const struct incr_option options[] = {
+        {"size", "N[,N...]", "The size to predict", .text = &sizes},
+        {"bsp", NULL, "Each FILE describes a kernel and GPUs for the BSP model",
+         .flag = &settings.bsp},
+        {"json", NULL, "Print a JSON list", .flag = &settings.json},
+        {.help = "A whole run, from reports:"},
+        {"scale", "FACTOR", "With this many times the largest report's work", .text = &scales},
+        {"run-sizes", "N,N...",
+         "The problem size of each report; --size is then that of the run to predict",
+         .text = &run_sizes},
+        {"run-seconds", "S,S...",
+         "Each run's time by the program's own clock, which is then the one predicted",
+         .text = &run_seconds},
+        {"devices", "LIST", "On these devices only, as in cpu:8,opencl0",
+         .text = &settings.devices},
+        {0},
+    };
+    const int first = incr_parse_command_line(argc, argv, options, NULL, &argp, NULL);
+    settings.paths = argv + first;
+    settings.path_count = (size_t)(argc - first);
+    settings.sizes = parse_numbers("--size", sizes);
+    settings.scales = parse_numbers("--scale", scales);
+    settings.run_sizes = parse_numbers("--run-sizes", run_sizes);
+    settings.run_seconds = parse_numbers("--run-seconds", run_seconds);
+    check_usage(&settings);
+    return settings;
+}
 
 /* Each size is fitted by itself, so noisy measurements can put two answers out of order. Those to
  * one question are every `stride`th from `first` on. */
@@ -284,9 +258,7 @@ static void print_runs(const json_t *predictions)
 
 int incr_command_predict(int argc, char **argv)
 {
-    struct settings settings = {0};
-    incr_parse_command(&argp, argc, argv, &settings);
-    check_usage(&settings);
+    const struct settings settings = parse_settings(argc, argv);
     json_t *predictions = json_array();
     if (settings.bsp) {
         for (size_t i = 0; i < settings.path_count; i++)

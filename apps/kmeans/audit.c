@@ -1,4 +1,4 @@
-#include "apps/kmeans/audit.h"
+#include "apps/kmeans/check.h"
 
 #include "apps/common/error.h"
 #include "apps/common/memory.h"

@@ -1,8 +1,6 @@
 #include "apps/kmeans/clustering.h"
 
-#include "apps/common/error.h"
 #include "apps/common/memory.h"
-#include "apps/common/parallel.h"
 #include "apps/common/ranks.h"
 #include "apps/common/runtime.h"
 
@@ -18,9 +16,7 @@ static void record_centres(struct incr_clustering *clustering)
 {
     const size_t length = (size_t)clustering->shape.clusters * clustering->shape.dimensions;
     clustering->history =
-        reallocarray(clustering->history, clustering->steps + 1, length * sizeof(double));
-    if (!clustering->history)
-        incr_fail("out of memory for the centres that --check needs");
+        incr_reallocate(clustering->history, clustering->steps + 1, length * sizeof(double));
     memcpy(clustering->history + clustering->steps * length, clustering->centres,
            length * sizeof(double));
 }
@@ -56,7 +52,7 @@ struct incr_clustering incr_clustering_start(const struct incr_points *points, s
         .points = points,
         .shape = shape,
         .max_iterations = max_iterations,
-        .labels = incr_require_pinned(points->count, sizeof(int32_t)),
+        .labels = incr_allocate_bulk(points->count, sizeof(int32_t)),
         .model = incr_require_pinned(incr_kmeans_model_reals(&shape), points->real_bytes),
         .totals = incr_require_pinned(incr_kmeans_totals_length(&shape), sizeof(int64_t)),
         .all_totals = incr_allocate(incr_kmeans_totals_length(&shape), sizeof(int64_t)),
@@ -96,40 +92,28 @@ void incr_clustering_fold_step(struct incr_clustering *clustering)
         record_centres(clustering);
 }
 
-struct inertia_sum {
-    const struct incr_clustering *clustering;
-    double *blocks;
-};
-
-static void sum_blocks(size_t begin, size_t end, void *context)
-{
-    const struct inertia_sum *sum = context;
-    const struct incr_clustering *clustering = sum->clustering;
-    const struct incr_points *points = clustering->points;
-    for (size_t i = begin * INERTIA_BLOCK_POINTS;
-         i < end * INERTIA_BLOCK_POINTS && i < points->count; i++) {
-        const double *centre =
-            clustering->centres + (size_t)clustering->labels[i] * points->dimensions;
-        sum->blocks[i / INERTIA_BLOCK_POINTS] += incr_distance_squared(points, i, centre);
-    }
-}
-
 double incr_clustering_inertia(const struct incr_clustering *clustering)
 {
-    const size_t block_count = clustering->points->count / INERTIA_BLOCK_POINTS + 1;
-    struct inertia_sum sum = {clustering, incr_allocate(block_count, sizeof(double))};
-    incr_parallel_for(block_count, sum_blocks, &sum);
-    double inertia = 0;
+    const struct incr_points *points = clustering->points;
+    const size_t block_count = points->count / INERTIA_BLOCK_POINTS + 1;
+    double *blocks = incr_allocate(block_count, sizeof *blocks), inertia = 0;
+#pragma omp parallel for if (incr_is_worth_threads(points))
     for (size_t block = 0; block < block_count; block++)
-        inertia += sum.blocks[block];
-    free(sum.blocks);
+        for (size_t i = block * INERTIA_BLOCK_POINTS;
+             i < points->count && i / INERTIA_BLOCK_POINTS == block; i++)
+            blocks[block] += incr_distance_squared(
+                points, i,
+                clustering->centres + (size_t)clustering->labels[i] * points->dimensions);
+    for (size_t block = 0; block < block_count; block++)
+        inertia += blocks[block];
+    free(blocks);
     incr_ranks_merge(&inertia, 1, INCR_MERGE_SUM);
     return inertia;
 }
 
 void incr_clustering_free(struct incr_clustering *clustering)
 {
-    incr_pinned_free(clustering->labels);
+    free(clustering->labels);
     incr_pinned_free(clustering->model);
     incr_pinned_free(clustering->totals);
     free(clustering->all_totals);

@@ -4,13 +4,11 @@
 #include "apps/common/memory.h"
 #include "apps/common/ranks.h"
 #include "apps/common/result.h"
-#include "apps/kmeans/audit.h"
 #include "apps/kmeans/check.h"
 #include "apps/kmeans/results.h"
 #include "apps/kmeans/seeding.h"
-#include "apps/kmeans/self_sizing.h"
 #include "apps/kmeans/settings.h"
-#include "apps/kmeans/tiled.h"
+#include "apps/kmeans/steps.h"
 
 #include <stdlib.h>
 
@@ -20,11 +18,12 @@ static const double MAX_CENTRE_VALUES = 1 << 30;
 
 static struct incr_array *open_file(const struct incr_kmeans_settings *settings)
 {
-    incr_ranks_require_file(settings->path);
-    struct incr_array *array =
-        incr_require_array(settings->path, incr_selection_of(&settings->common, settings->columns));
+    incr_ranks_require_file(settings->common.path);
+    struct incr_array *array = incr_require_array(
+        settings->common.path, incr_selection_of(&settings->common, settings->common.columns));
     if (incr_array_shape(array)->dimensions > 2)
-        incr_fail("%s has 3 dimensions: reshape it to one row for each point", settings->path);
+        incr_fail("%s has 3 dimensions: reshape it to one row for each point",
+                  settings->common.path);
     return array;
 }
 
@@ -43,7 +42,7 @@ static void require_sensible_sizes(const struct incr_points *points, size_t clus
                   clusters, points->dimensions, MAX_DIMENSIONS, MAX_CENTRE_VALUES);
 }
 
-/* Starts StarPU, which pinned memory needs, once the input is known to be worth it. */
+/* Starts StarPU once the input is known to be worth it. */
 static struct incr_points start_and_load(const struct incr_kmeans_settings *settings,
                                          struct incr_array *array)
 {
@@ -71,7 +70,7 @@ static void require_memory_for_centres(const struct incr_points *points, size_t 
 
 static double *seed(const struct incr_points *points, const struct incr_kmeans_settings *settings)
 {
-    if (settings->seeding == INCR_SEEDING_FIRST)
+    if (settings->starts_from_first)
         return incr_seed_first(points, settings->clusters);
     return incr_seed_plus_plus(points, settings->clusters, settings->seed);
 }
@@ -101,7 +100,7 @@ int main(int argc, char **argv)
     struct incr_output *labels_output = incr_output_open(is_writer ? settings.common.output : NULL);
     struct incr_output *centres_output = incr_output_open(is_writer ? settings.centres_path : NULL);
 
-    struct incr_array *array = settings.path ? open_file(&settings) : NULL;
+    struct incr_array *array = settings.common.path ? open_file(&settings) : NULL;
     struct incr_points points = start_and_load(&settings, array);
     if (!settings.common.single_precision) {
         incr_array_close(array);

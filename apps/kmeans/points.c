@@ -3,11 +3,9 @@
 #include "apps/arrays/array.h"
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
-#include "apps/common/parallel.h"
 #include "apps/common/progress.h"
 #include "apps/common/random.h"
 #include "apps/common/ranks.h"
-#include "apps/common/runtime.h"
 #include "apps/common/sort.h"
 #include "codelets/kernels/kmeans/kmeans.h"
 
@@ -165,58 +163,48 @@ static void require_sensible_reach(const struct incr_points *points, double reac
                   typical);
 }
 
-static void scale_range(size_t begin, size_t end, void *context)
-{
-    const struct incr_points points = *(const struct incr_points *)context;
-    const double scale = ldexp(1, -points.exponent);
-    for (size_t i = begin; i < end; i++)
-        for (size_t j = 0; j < points.dimensions; j++)
-            set_coordinate(&points, i, j, incr_coordinate(&points, i, j) * scale);
-}
-
 void incr_points_read(struct incr_points *points, struct incr_array *array)
 {
-    points->values = incr_require_pinned(points->count, points->dimensions * points->real_bytes);
+    points->values = incr_allocate_bulk(points->count, points->dimensions * points->real_bytes);
     const double spread = find_origin(points, array);
     struct loading loading = {points, 0};
     incr_points_visit_file(points, array, "reading", store_point, &loading);
     incr_ranks_merge(&loading.reach, 1, INCR_MERGE_MAX);
     require_sensible_reach(points, loading.reach, spread);
     frexp(fmax(loading.reach, DBL_MIN), &points->exponent);
-    incr_parallel_for(points->count, scale_range, points);
+    const double scale = ldexp(1, -points->exponent);
+#pragma omp parallel for if (incr_is_worth_threads(points))
+    for (size_t i = 0; i < points->count; i++)
+        for (size_t j = 0; j < points->dimensions; j++)
+            set_coordinate(points, i, j, incr_coordinate(points, i, j) * scale);
 }
 
 /* Each point is a random blob's corner plus uniform noise. They come out normalised. */
-static void generate_range(size_t begin, size_t end, void *context)
+void incr_points_generate(struct incr_points *points)
 {
     enum {
         BLOB_SEED = 1,
         CORNER_SEED,
         NOISE_SEED
     };
-    const struct incr_points points = *(const struct incr_points *)context;
+    points->values = incr_allocate_bulk(points->count, points->dimensions * points->real_bytes);
+    points->origin = incr_allocate(points->dimensions, sizeof *points->origin);
+    const struct incr_points own = *points; /* which no store can change */
     const double scale = 2 / (1 + BLOB_WIDTH);
-    for (size_t i = begin; i < end; i++) {
-        const size_t point = points.first + i;
+#pragma omp parallel for firstprivate(own) if (incr_is_worth_threads(points))
+    for (size_t i = 0; i < points->count; i++) {
+        const size_t point = own.first + i;
         const size_t blob = incr_random_bits(BLOB_SEED, point) % GENERATED_BLOBS;
-        for (size_t j = 0; j < points.dimensions; j++) {
-            const double corner = incr_random_unit(CORNER_SEED, blob * points.dimensions + j);
-            const double noise = incr_random_unit(NOISE_SEED, point * points.dimensions + j);
-            set_coordinate(&points, i, j, (corner + BLOB_WIDTH * noise) * scale - 1);
+        for (size_t j = 0; j < own.dimensions; j++) {
+            const double corner = incr_random_unit(CORNER_SEED, blob * own.dimensions + j);
+            const double noise = incr_random_unit(NOISE_SEED, point * own.dimensions + j);
+            set_coordinate(&own, i, j, (corner + BLOB_WIDTH * noise) * scale - 1);
         }
     }
 }
 
-void incr_points_generate(struct incr_points *points)
-{
-    points->values = incr_require_pinned(points->count, points->dimensions * points->real_bytes);
-    points->origin = incr_allocate(points->dimensions, sizeof *points->origin);
-    points->exponent = 0;
-    incr_parallel_for(points->count, generate_range, points);
-}
-
 void incr_points_free(struct incr_points *points)
 {
-    incr_pinned_free(points->values);
+    free(points->values);
     free(points->origin);
 }

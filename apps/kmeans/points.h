@@ -15,7 +15,7 @@ struct incr_points {
     size_t elsewhere; /* how many all the others have */
     size_t dimensions;
     size_t real_bytes;
-    void *values; /* `count` rows of floats or doubles, in pinned memory */
+    void *values; /* `count` rows of floats or doubles */
     double *origin;
     int exponent;
 };
@@ -33,7 +33,7 @@ static inline size_t incr_all_points(const struct incr_points *points)
     return points->count + points->elsewhere;
 }
 
-/* These fill in a `points` whose sizes are set, and need StarPU to be running. */
+/* These fill in a `points` whose sizes are set. */
 void incr_points_read(struct incr_points *points, struct incr_array *array);
 void incr_points_generate(struct incr_points *points);
 
@@ -49,6 +49,12 @@ static inline double incr_coordinate(const struct incr_points *points, size_t po
 {
     return incr_real_get(points->values, points->real_bytes == sizeof(float),
                          point * points->dimensions + j);
+}
+
+/* Whether a pass over the points takes longer than waking threads does. */
+static inline bool incr_is_worth_threads(const struct incr_points *points)
+{
+    return points->count * points->dimensions > 1 << 18;
 }
 
 double incr_distance_squared(const struct incr_points *points, size_t point, const double *centre);

@@ -1,7 +1,6 @@
 #include "apps/kmeans/seeding.h"
 
 #include "apps/common/memory.h"
-#include "apps/common/parallel.h"
 #include "apps/common/progress.h"
 #include "apps/common/random.h"
 #include "apps/common/ranks.h"
@@ -23,7 +22,6 @@ static const double WEIGHT_SCALE = 0x1p100;
  * a rank: a number beyond its last is another rank's. */
 struct seeding {
     const struct incr_points *points;
-    const double *newest_centre;
     float *weights;
     double *block_ends; /* the weight of all points up to the end of each block */
     size_t blocks;      /* of all ranks */
@@ -62,25 +60,20 @@ static double weight_of(const struct seeding *seeding, size_t point, const doubl
     return WEIGHT_SCALE * incr_distance_squared(seeding->points, point, centre);
 }
 
-static void weigh_blocks(size_t begin, size_t end, void *context)
+static void account_for_centre(struct seeding *seeding, const double *centre)
 {
-    struct seeding *seeding = context;
-    for (size_t block = begin; block < end; block++) {
+    const size_t own_blocks = blocks_of(seeding->points->count);
+    memset(seeding->block_ends, 0, seeding->blocks * sizeof *seeding->block_ends);
+#pragma omp parallel for if (incr_is_worth_threads(seeding->points))
+    for (size_t block = 0; block < own_blocks; block++) {
         double sum = 0;
         for (size_t i = block * INCR_BLOCK_POINTS; i < block_end(seeding, block); i++) {
-            const float weight = (float)weight_of(seeding, i, seeding->newest_centre);
+            const float weight = (float)weight_of(seeding, i, centre);
             seeding->weights[i] = weight < seeding->weights[i] ? weight : seeding->weights[i];
             sum += seeding->weights[i];
         }
         seeding->block_ends[blocks_of(seeding->points->first) + block] = sum;
     }
-}
-
-static void account_for_centre(struct seeding *seeding, const double *centre)
-{
-    seeding->newest_centre = centre;
-    memset(seeding->block_ends, 0, seeding->blocks * sizeof *seeding->block_ends);
-    incr_parallel_for(blocks_of(seeding->points->count), weigh_blocks, seeding);
     incr_ranks_merge(seeding->block_ends, seeding->blocks, INCR_MERGE_SUM);
     for (size_t block = 1; block < seeding->blocks; block++)
         seeding->block_ends[block] += seeding->block_ends[block - 1];

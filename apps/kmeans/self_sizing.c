@@ -1,4 +1,4 @@
-#include "apps/kmeans/self_sizing.h"
+#include "apps/kmeans/steps.h"
 
 #include "apps/common/progress.h"
 #include "apps/common/self_sizing.h"

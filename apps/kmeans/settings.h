@@ -4,23 +4,13 @@
 
 #include "apps/common/options.h"
 
-#include <stdint.h>
-
-enum incr_seeding {
-    INCR_SEEDING_DEFAULT,
-    INCR_SEEDING_FIRST,
-    INCR_SEEDING_PLUS_PLUS
-};
-
 struct incr_kmeans_settings {
     struct incr_options common;
-    const char *path;    /* NULL: generate the points */
-    const char *columns; /* NULL: all */
     size_t generated_points;
     size_t generated_dimensions;
     size_t clusters;
-    enum incr_seeding seeding;
-    uint64_t seed;
+    bool starts_from_first;
+    size_t seed;
     size_t max_iterations;
     const char *centres_path;
 };

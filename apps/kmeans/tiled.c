@@ -3,7 +3,7 @@
  *
  * Steps are submitted several ahead, so that the scheduler can see that moving a tile will pay,
  * and so that no worker waits for the main thread. */
-#include "apps/kmeans/tiled.h"
+#include "apps/kmeans/steps.h"
 
 #include "apps/common/memory.h"
 #include "apps/common/progress.h"

@@ -14,12 +14,6 @@
 #include <string.h>
 
 enum {
-    OPTION_WIDTH = 0x100,
-    OPTION_HEIGHT,
-    OPTION_REGION,
-    OPTION_MAX_ITERATIONS
-};
-enum {
     X_MIN,
     X_MAX,
     Y_MIN,
@@ -58,51 +52,37 @@ static void parse_region(const char *text, double region[REGION_LENGTH])
     free(copy);
 }
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    struct settings *settings = state->input;
-    switch (key) {
-    case OPTION_WIDTH:
-        settings->width = incr_parse_count("--width", text, 1, INCR_PICTURE_MAX_SIDE);
-        return 0;
-    case OPTION_HEIGHT:
-        settings->height = incr_parse_count("--height", text, 1, INCR_PICTURE_MAX_SIDE);
-        return 0;
-    case OPTION_REGION:
-        parse_region(text, settings->region);
-        return 0;
-    case OPTION_MAX_ITERATIONS:
-        settings->max_iterations = incr_parse_count("--max-iterations", text, 1, INT32_MAX);
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-static const struct argp_option OPTIONS[] = {
-    {NULL, 0, NULL, 0, "The picture:", 1},
-    {"region", OPTION_REGION, "XMIN,XMAX,YMIN,YMAX", 0,
-     "Part of the complex plane (default: -2.3,0.9,-1.2,1.2)", 0},
-    {"width", OPTION_WIDTH, "N", 0, "Pixels across (default: 1920)", 0},
-    {"height", OPTION_HEIGHT, "N", 0, "Pixels down (default: what makes pixels square)", 0},
-    {"max-iterations", OPTION_MAX_ITERATIONS, "N", 0,
-     "Iterations after which a pixel counts as inside the set (default: 2000)", 0},
-    {0},
-};
-
 static const struct argp ARGP = {
-    .options = OPTIONS,
-    .parser = parse_option,
     .doc = "Draw the Mandelbrot set on CPUs and OpenCL devices.\v"
            "Example: incr-mandelbrot --region -0.76,-0.73,0.09,0.11 -o valley.png",
 };
 
-static const struct incr_command COMMAND = {
-    .argp = &ARGP,
-    .tile_help = "Rows in each task (default: from the picture and the machine)",
-    .output_help = "Write the picture as PNG",
-    .has_loop = true,
-};
+static struct incr_options parse_options(int argc, char **argv, struct settings *settings)
+{
+    const char *region = "-2.3,0.9,-1.2,1.2";
+    const struct incr_command command = {
+        .argp = &ARGP,
+        .options =
+            (struct incr_option[]){
+                {.help = "The picture:"},
+                {"region", "XMIN,XMAX,YMIN,YMAX",
+                 "Part of the complex plane (default: -2.3,0.9,-1.2,1.2)", .text = &region},
+                {"width", "N", "Pixels across (default: 1920)", .count = &settings->width, 1,
+                 INCR_PICTURE_MAX_SIDE},
+                {"height", "N", "Pixels down (default: what makes pixels square)",
+                 .count = &settings->height, 1, INCR_PICTURE_MAX_SIDE},
+                {"max-iterations", "N",
+                 "Iterations after which a pixel counts as inside the set (default: 2000)",
+                 .count = &settings->max_iterations, 1, INT32_MAX},
+                {0}},
+        .tile_help = "Rows in each task (default: from the picture and the machine)",
+        .output_help = "Write the picture as PNG",
+        .has_loop = true,
+    };
+    const struct incr_options options = incr_parse_options(argc, argv, &command, NULL);
+    parse_region(region, settings->region);
+    return options;
+}
 
 static size_t nearest_side(double pixels)
 {
@@ -161,6 +141,7 @@ static json_t *summarise(const struct incr_image *image, size_t tile_rows)
     const struct incr_mandelbrot_tile *whole = &image->whole;
     json_int_t inside = 0;
     json_int_t iterations = 0;
+#pragma omp parallel for reduction(+ : inside, iterations)
     for (size_t i = 0; i < (size_t)whole->width * whole->rows; i++) {
         inside += image->counts[i] == whole->max_iterations;
         iterations += image->counts[i];
@@ -172,9 +153,8 @@ static json_t *summarise(const struct incr_image *image, size_t tile_rows)
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {.max_iterations = DEFAULT_MAX_ITERATIONS,
-                                .region = {-2.3, 0.9, -1.2, 1.2}};
-    const struct incr_options options = incr_parse_options(argc, argv, &COMMAND, &settings);
+    struct settings settings = {.max_iterations = DEFAULT_MAX_ITERATIONS};
+    const struct incr_options options = parse_options(argc, argv, &settings);
     complete_size(&settings);
     struct incr_image image = {.whole = describe_picture(&settings, options.single_precision)};
     incr_require_memory((double)settings.width * (double)settings.height * sizeof *image.counts,
@@ -182,7 +162,7 @@ int main(int argc, char **argv)
     struct incr_output *output = incr_output_open(options.output);
 
     incr_runtime_start();
-    image.counts = incr_require_pinned(settings.height, settings.width * sizeof *image.counts);
+    image.counts = incr_allocate_bulk(settings.height, settings.width * sizeof *image.counts);
     size_t tile_rows = options.tile;
     const struct incr_loop_spec loop = incr_mandelbrot_loop(&image.whole, image.counts);
     const struct incr_run run =
@@ -195,6 +175,6 @@ int main(int argc, char **argv)
         incr_image_write_png(&image, output);
     incr_output_commit(output);
     incr_result_print(summarise(&image, tile_rows), &options, &run);
-    incr_pinned_free(image.counts);
+    free(image.counts);
     return EXIT_SUCCESS;
 }

@@ -3,13 +3,10 @@
 #include "apps/arrays/array.h"
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
-#include "apps/common/parallel.h"
 #include "apps/common/random.h"
 #include "apps/common/real.h"
-#include "apps/common/runtime.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const char *choose_columns(void *context, const char *const *names, size_t count,
                                   bool is_comment)
@@ -93,18 +90,14 @@ struct batch batch_allocate(struct incr_tridiag_shape shape)
                             INCR_TRIDIAG_ARRAYS,
                         "%zu systems of %zu rows", (size_t)shape.count, (size_t)shape.n);
     const size_t array_bytes = shape.count * shape.n * value_bytes;
-    char *memory = incr_require_pinned(INCR_TRIDIAG_ARRAYS, array_bytes);
+    char *memory = incr_allocate_bulk(INCR_TRIDIAG_ARRAYS, array_bytes);
     for (size_t i = 0; i < INCR_TRIDIAG_ARRAYS; i++)
         batch.arrays[i] = memory + i * array_bytes;
-    /* The first touch of a page is slow, and is no part of solving. */
-    memset(batch.arrays[INCR_SOLUTION], 0, array_bytes);
+        /* The first touch of a page is slow, and is no part of solving. */
+#pragma omp parallel for
+    for (size_t byte = 0; byte < INCR_TRIDIAG_ARRAYS * array_bytes; byte += 4096)
+        memory[byte] = 0;
     return batch;
-}
-
-void batch_free(struct batch *batch)
-{
-    incr_pinned_free(batch->arrays[0]);
-    *batch = (struct batch){0};
 }
 
 struct batch batch_part(const struct batch *batch, size_t first, size_t count)
@@ -142,20 +135,16 @@ void batch_read(const struct batch *batch, const struct batch_file *file)
                                                            shape->count, shape->n});
 }
 
-static void generate_values(size_t begin, size_t end, void *context)
+void batch_generate(const struct batch *batch)
 {
     /* The diagonal is in (3, 5), the others in (-1, 1). */
     static const double centres[INPUTS] = {[INCR_DIAGONAL] = 4};
-    const struct batch *batch = context;
-    for (size_t array = 0; array < INPUTS; array++)
-        for (size_t i = begin; i < end; i++)
+    for (size_t array = 0; array < INPUTS; array++) {
+#pragma omp parallel for
+        for (size_t i = 0; i < batch->shape.count * batch->shape.n; i++)
             incr_real_set(batch->arrays[array], batch->shape.single_precision, i,
                           centres[array] + 2 * incr_random_unit(array, i) - 1);
-}
-
-void batch_generate(const struct batch *batch)
-{
-    incr_parallel_for(batch->shape.count * batch->shape.n, generate_values, (void *)batch);
+    }
 }
 
 void batch_write_solutions(const struct batch *batch, const struct incr_output *output)

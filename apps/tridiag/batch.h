@@ -9,7 +9,7 @@
 
 struct batch {
     struct incr_tridiag_shape shape;
-    void *arrays[INCR_TRIDIAG_ARRAYS]; /* one pinned allocation, in this order */
+    void *arrays[INCR_TRIDIAG_ARRAYS]; /* one allocation, in this order */
 };
 
 struct batch_file {
@@ -25,7 +25,6 @@ struct batch_file batch_open(const char *path, struct incr_selection selection,
                              struct incr_tridiag_shape *shape);
 
 struct batch batch_allocate(struct incr_tridiag_shape shape);
-void batch_free(struct batch *batch);
 
 void batch_read(const struct batch *batch, const struct batch_file *file);
 

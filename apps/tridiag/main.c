@@ -1,7 +1,5 @@
 /* incr-tridiag: solves batches of tridiagonal systems on CPUs and OpenCL devices. */
-#include "apps/arrays/array.h"
 #include "apps/common/error.h"
-#include "apps/common/number.h"
 #include "apps/common/result.h"
 #include "apps/common/self_sizing.h"
 #include "apps/tridiag/check.h"
@@ -15,63 +13,7 @@ enum {
     DEFAULT_ROWS = 256
 };
 
-enum option_key {
-    OPTION_CYCLIC = 0x200,
-    OPTION_SYSTEMS,
-    OPTION_COLUMNS
-};
-
-struct settings {
-    const char *path, *columns;
-    size_t systems, rows; /* 0: not given */
-    bool cyclic;
-};
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    struct settings *settings = state->input;
-    switch (key) {
-    case OPTION_CYCLIC:
-        settings->cyclic = true;
-        return 0;
-    case OPTION_SYSTEMS:
-        settings->systems = incr_parse_count("--systems", text, 1, INCR_ARRAY_MAX_VALUES);
-        return 0;
-    case 'n':
-        settings->rows = incr_parse_count("--size", text, 1, INCR_ARRAY_MAX_COLUMNS);
-        return 0;
-    case OPTION_COLUMNS:
-        settings->columns = text;
-        return 0;
-    case ARGP_KEY_ARG:
-        if (settings->path)
-            incr_fail_usage("one FILE at a time; '%s' is a second", text);
-        settings->path = text;
-        return 0;
-    case ARGP_KEY_END:
-        if (settings->path && (settings->systems || settings->rows))
-            incr_fail_usage("--systems and --size are for the generated batch; a FILE has its own");
-        if (!settings->path && settings->columns)
-            incr_fail_usage("--columns needs a FILE");
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-static const struct argp_option own_options[] = {
-    {"cyclic", OPTION_CYCLIC, NULL, 0, "lower[0] multiplies x[n-1], and upper[n-1] multiplies x[0]",
-     0},
-    {"systems", OPTION_SYSTEMS, "N", 0, "Systems in the generated batch (default 32768)", 0},
-    {"size", 'n', "N", 0, "Rows in each generated system (default 256)", 0},
-    {"columns", OPTION_COLUMNS, "LIST", 0,
-     "In a table of equations, the columns of lower, diagonal, upper and right side", 0},
-    {0},
-};
-
 static const struct argp argp = {
-    .options = own_options,
-    .parser = parse_option,
     .args_doc = "[FILE]",
     .doc = "Solve a batch of tridiagonal systems by the sweep, on CPUs and OpenCL devices."
            "\vFILE is a .npy of shape (4, systems, n): lower, diagonal, upper, right side. One "
@@ -79,27 +21,44 @@ static const struct argp argp = {
            "batch is generated.",
 };
 
-static const struct incr_command command = {
-    .argp = &argp,
-    .tile_help = "Systems in a tile",
-    .output_help = "Write the solutions, of shape (systems, n), as .npy, .mtx or CSV",
-    .has_loop = true,
-    .reads_table = true,
-};
+static struct incr_options parse_options(int argc, char **argv, struct incr_tridiag_shape *shape)
+{
+    size_t systems = 0, rows = 0;
+    bool cyclic = false;
+    const struct incr_command command = {
+        .argp = &argp,
+        .options =
+            (struct incr_option[]){
+                {"cyclic", NULL, "lower[0] multiplies x[n-1], and upper[n-1] multiplies x[0]",
+                 .flag = &cyclic},
+                {"systems", "N", "Systems in the generated batch (default 32768)",
+                 .count = &systems, 1, INCR_ARRAY_MAX_VALUES},
+                {"size", "N", "Rows in each generated system (default 256)", .count = &rows, 1,
+                 INCR_ARRAY_MAX_COLUMNS, .letter = 'n'},
+                {0}},
+        .columns_help =
+            "In a table of equations, the columns of lower, diagonal, upper and right side",
+        .tile_help = "Systems in a tile",
+        .output_help = "Write the solutions, of shape (systems, n), as .npy, .mtx or CSV",
+        .has_loop = true,
+    };
+    const struct incr_options options = incr_parse_options(argc, argv, &command, NULL);
+    if (options.path && (systems || rows))
+        incr_fail_usage("--systems and --size are for the generated batch; a FILE has its own");
+    *shape = (struct incr_tridiag_shape){.count = systems ? systems : DEFAULT_SYSTEMS,
+                                         .n = rows ? rows : DEFAULT_ROWS,
+                                         .cyclic = cyclic,
+                                         .single_precision = options.single_precision};
+    return options;
+}
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {0};
-    const struct incr_options options = incr_parse_options(argc, argv, &command, &settings);
-    struct incr_tridiag_shape shape = {
-        .count = settings.systems ? settings.systems : DEFAULT_SYSTEMS,
-        .n = settings.rows ? settings.rows : DEFAULT_ROWS,
-        .cyclic = settings.cyclic,
-        .single_precision = options.single_precision,
-    };
+    struct incr_tridiag_shape shape;
+    const struct incr_options options = parse_options(argc, argv, &shape);
     struct batch_file file = {0};
-    if (settings.path)
-        file = batch_open(settings.path, incr_selection_of(&options, settings.columns), &shape);
+    if (options.path)
+        file = batch_open(options.path, incr_selection_of(&options, options.columns), &shape);
     struct incr_output *output = incr_output_open(options.output);
 
     incr_runtime_start();
@@ -119,7 +78,7 @@ int main(int argc, char **argv)
     json_t *result = json_pack("{s:I, s:I, s:b, s:I, s:f}",           //
                                "systems", (json_int_t)shape.count,    //
                                "size", (json_int_t)shape.n,           //
-                               "cyclic", settings.cyclic,             //
+                               "cyclic", shape.cyclic != 0,           //
                                "tile", (json_int_t)tiling.tile_items, //
                                "rows_per_second", (double)(shape.count * shape.n) / run.seconds);
     if (options.check)
@@ -128,6 +87,6 @@ int main(int argc, char **argv)
         batch_write_solutions(&batch, output);
     incr_output_commit(output);
     incr_result_print(result, &options, &run);
-    batch_free(&batch);
+    free(batch.arrays[0]);
     return EXIT_SUCCESS;
 }

@@ -33,8 +33,8 @@ two_devices() {
 }
 
 @test "more workers than StarPU was built for are told which option to raise" {
-    STARPU_NCPU=9000 run -0 incr devices
-    assert_contains "$output" "--enable-maxcpus=9000"
+    STARPU_NCPU=9000 STARPU_BACKOFF_MAX=2 run -0 incr devices
+    assert_contains "$output" "--enable-maxcpus"
 }
 
 @test "two unequal devices are ranked, and the printed environment selects the better" {

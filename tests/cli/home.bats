@@ -27,7 +27,6 @@ as_user() {
     assert_contains "$output" "set XDG_CACHE_HOME"
     STARPU_HOME=$HOME/other run -1 as_user "${picture[@]}"
     assert_contains "$output" "$HOME/other/.starpu/sampling"
-    assert_contains "$output" "set STARPU_HOME"
     XDG_CACHE_HOME=$PWD/cache run -0 as_user "${picture[@]}"
     refute_contains "$output" "cannot write"
     assert_policy incremental
@@ -39,15 +38,14 @@ as_user() {
     "${picture[@]}"
     chmod -R a-w home
     run -0 as_user "${picture[@]}"
-    assert_contains "$output" "aborts if"
     assert_policy incremental
-    STARPU_HOSTNAME=another run -1 as_user "${picture[@]}"
+    assert_contains "$output" "aborts if"
 }
 
 @test "when StarPU aborts in a user's program, incr says why" {
     ulimit -c 0
     run -134 as_user incr run -- toy
-    assert_contains "$output" "incr: StarPU cannot write to $HOME/.starpu/sampling"
+    assert_contains "$output" "set XDG_CACHE_HOME"
     run -1 as_user incr devices -- toy
     assert_contains "$output" "set XDG_CACHE_HOME"
 }
@@ -55,10 +53,10 @@ as_user() {
 @test "incr devices blames the folders, not the driver" {
     need_part OPENCL
     XDG_CACHE_HOME=$INCR_TEST_CACHE run -0 as_user incr devices --json
-    assert_json "$output" '.problems | all(.cause | test("cannot write") | not)'
+    assert_json "$output" '.problems | all(.cause | test("could not start|no device") | not)'
     assert_contains "$output" "Portable Computing Language" || skip "needs PoCL"
     run -0 as_user incr devices
-    assert_contains "$output" "StarPU cannot write to $HOME/.starpu/sampling"
-    assert_contains "$output" "PoCL cannot write to $HOME/.cache/pocl"
+    assert_contains "$output" "$HOME/.starpu/sampling"
+    assert_contains "$output" "PoCL needs a cache that it can write"
     refute_contains "$output" "kernel driver"
 }

@@ -193,9 +193,10 @@ assert_true_result() {
     export STARPU_LIMIT_OPENCL_MEM=1
     local large=(--points 1000 --dimensions 128 -k 1000 --max-iterations 2)
     kmeans "${large[@]}"
-    [ "$(grep -c "such tasks run on the CPUs" <<<"$stderr")" = 1 ]
+    [ "$(grep -c "do not fit in its memory" <<<"$stderr")" = 1 ]
     opencl_only
-    fails_with 1 "a device has 1.0 and there is no CPU worker" "${large[@]}"
+    run -1 incr-kmeans "${large[@]}"
+    assert_contains "$output" "there is no CPU worker"
 }
 
 @test "bad input gets one line that names the cause, and no output" {
@@ -213,7 +214,7 @@ assert_true_result() {
     fails_with 1 "not enough memory" --points 1e13
     fails_with 1 "No space left" squares.csv -k 2 --centres /dev/full
     fails_with 2 "-k" squares.csv
-    fails_with 2 "-k must be at least 1" squares.csv -k 0
+    fails_with 2 "--clusters must be at least 1" squares.csv -k 0
     fails_with 2 "--init" squares.csv -k 2 --init random
     fails_with 2 "--points" squares.csv -k 2 --points 5
 }

@@ -2,14 +2,17 @@
 
 #include "apps/common/error.h"
 #include "apps/incr/devices/opencl.h"
+#include "apps/incr/devices/starpu.h"
+#include "apps/incr/places.h"
 #include "apps/incr/print.h"
 
 #include <errno.h>
 #include <hwloc.h>
-#include <starpu_config.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 /* Makers of GPUs, by PCI number. */
 static const struct maker {
@@ -24,10 +27,11 @@ static const struct maker {
 };
 
 enum {
-    PCI_DISPLAY_CLASS = 0x03
+    PCI_DISPLAY_CLASS = 0x03,
+    MAX_QUOTED_LINES = 3
 };
 
-/* StarPU keeps to the cores that it was bound to, as by a batch system. */
+/* Of the cores that we were bound to, as by a batch system. */
 static hwloc_topology_t load_topology(void)
 {
     hwloc_topology_t topology;
@@ -37,8 +41,7 @@ static hwloc_topology_t load_topology(void)
         hwloc_topology_load(topology) != 0)
         incr_fail("hwloc cannot read the machine: %s", strerror(errno));
     hwloc_bitmap_t bound = hwloc_bitmap_alloc();
-    if (bound && incr_starpu_setting("STARPU_WORKERS_GETBIND") != 0 &&
-        hwloc_get_cpubind(topology, bound, HWLOC_CPUBIND_PROCESS) == 0)
+    if (bound && hwloc_get_cpubind(topology, bound, HWLOC_CPUBIND_PROCESS) == 0)
         hwloc_topology_restrict(topology, bound,
                                 HWLOC_RESTRICT_FLAG_REMOVE_CPULESS | HWLOC_RESTRICT_FLAG_ADAPT_IO);
     hwloc_bitmap_free(bound);
@@ -74,26 +77,14 @@ static json_t *kinds_json(hwloc_topology_t topology)
     return kinds;
 }
 
-static long cpu_workers(long cores, const json_t *devices, json_t *problems)
+static void quote_starpu(FILE *log, json_t *problems)
 {
-    long workers = incr_starpu_setting("STARPU_NCPU");
-    if (workers < 0)
-        workers = incr_starpu_setting("STARPU_NCPUS");
-    if (workers < 0) {
-        const long reserved = incr_starpu_setting("STARPU_RESERVE_NCPU");
-        workers = cores - (reserved > 0 ? reserved : 0);
-        for (size_t i = 0; i < json_array_size(devices); i++)
-            workers -= json_is_true(json_object_get(json_array_get(devices, i), "used"));
-    }
-    if (workers <= STARPU_MAXCPUS)
-        return workers > 0 ? workers : 0;
-    incr_json_append(
-        problems,
-        json_pack("{so so}", "cause",
-                  json_sprintf("StarPU was built for %d CPU workers at most, not %ld",
-                               STARPU_MAXCPUS, workers),
-                  "fix", json_sprintf("configure StarPU with --enable-maxcpus=%ld", workers)));
-    return STARPU_MAXCPUS;
+    char line[512];
+    for (rewind(log);
+         json_array_size(problems) < MAX_QUOTED_LINES && fgets(line, sizeof line, log);)
+        if (strstr(line, "Warning") || strstr(line, "Error") || strstr(line, "path '"))
+            incr_add_problem(problems, incr_json_text(incr_printable(strtok(line, "\n")).letters),
+                             "as StarPU says");
 }
 
 static bool has_gpu_on_bus(hwloc_topology_t topology, const struct maker *maker)
@@ -116,33 +107,51 @@ static bool has_gpu_in_opencl(const json_t *devices, const struct maker *maker)
     return false;
 }
 
-json_t *incr_inventory(void)
+/* Counts the CPU workers, and lists each device that OpenCL does not drive. */
+static int sort_workers(const json_t *workers, json_t *others)
 {
-    json_t *devices = json_array(), *problems = json_array();
-    incr_add_folder_problem(problems, incr_starpu_folder_fault());
-    incr_list_opencl(devices, problems);
+    int cpus = 0;
+    for (size_t w = 0; w < json_array_size(workers); w++) {
+        json_t *worker = json_array_get(workers, w);
+        const struct incr_text kind = incr_text_in(worker, "kind");
+        const json_t *last = json_array_get(others, json_array_size(others) - 1);
+        if (strcmp(kind.letters, "cpu") == 0)
+            cpus++;
+        else if (strcmp(kind.letters, "opencl") != 0 &&
+                 !json_equal(json_object_get(last, "name"), json_object_get(worker, "name")))
+            json_array_append(others, worker);
+    }
+    return cpus;
+}
+
+static json_t *inventory_of(const json_t *workers, FILE *log)
+{
+    json_t *devices = json_array(), *others = json_array(), *problems = json_array();
+    quote_starpu(log, problems);
+    if (!workers)
+        incr_add_problem(problems, json_string("StarPU could not start"),
+                         "if it cannot write to its folder, " INCR_MOVE_STARPU_FOLDER);
+    incr_list_opencl(workers, devices, problems);
     hwloc_topology_t topology = load_topology();
     for (const struct maker *maker = makers; maker < makers + sizeof makers / sizeof *makers;
          maker++)
         if (has_gpu_on_bus(topology, maker) && !has_gpu_in_opencl(devices, maker))
-            incr_json_append(
+            incr_add_problem(
                 problems,
-                json_pack("{so ss}", "cause",
-                          json_sprintf("an %s GPU is on the PCI bus, but no OpenCL driver (ICD) "
-                                       "offers it",
-                                       maker->name),
-                          "fix", maker->fix));
+                json_sprintf("an %s GPU is on the PCI bus, but no OpenCL driver (ICD) offers it",
+                             maker->name),
+                maker->fix);
 
     hwloc_const_cpuset_t all = hwloc_topology_get_topology_cpuset(topology);
     hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
     const int cores = cores_in(topology, all);
-    json_t *cpu =
-        json_pack("{ss? si si si so}", "model",
-                  package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL, "cores", cores,
-                  "threads", hwloc_bitmap_weight(all), "workers",
-                  (int)cpu_workers(cores, devices, problems), "kinds", kinds_json(topology));
+    json_t *cpu = json_pack("{ss? si si si so}", "model",
+                            package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL,
+                            "cores", cores, "threads", hwloc_bitmap_weight(all), "workers",
+                            sort_workers(workers, others), "kinds", kinds_json(topology));
     hwloc_topology_destroy(topology);
-    return json_pack("{so so so}", "cpu", cpu, "opencl", devices, "problems", problems);
+    return json_pack("{so so so so}", "cpu", cpu, "opencl", devices, "others", others, "problems",
+                     problems);
 }
 
 static void print_cpu(const json_t *cpu)
@@ -175,23 +184,47 @@ static void print_device(const json_t *device)
                incr_text_in(device, "fix").letters);
 }
 
-void incr_inventory_print(const json_t *inventory)
+static void print_text(const json_t *inventory)
 {
+    const json_t *others = json_object_get(inventory, "others");
     const json_t *devices = json_object_get(inventory, "opencl");
     const json_t *problems = json_object_get(inventory, "problems");
     print_cpu(json_object_get(inventory, "cpu"));
+    for (size_t i = 0; i < json_array_size(others); i++)
+        printf("%-8s %s\n         StarPU will use it\n",
+               incr_text_in(json_array_get(others, i), "name").letters,
+               incr_text_in(json_array_get(others, i), "model").letters);
     for (size_t i = 0; i < json_array_size(devices); i++)
         print_device(json_array_get(devices, i));
     for (size_t i = 0; i < json_array_size(problems); i++)
         printf("problem  %s\n         fix: %s\n",
                incr_text_in(json_array_get(problems, i), "cause").letters,
                incr_text_in(json_array_get(problems, i), "fix").letters);
-#if defined STARPU_USE_CUDA && defined STARPU_USE_OPENCL
-    const char *cuda_count = getenv("STARPU_NCUDA");
-    if (!cuda_count || strcmp(cuda_count, "0") != 0)
-        puts("CUDA claims the NVIDIA GPUs: a program with only OpenCL needs STARPU_NCUDA=0.");
-#endif
-#if defined STARPU_USE_CUDA || defined STARPU_USE_HIP
-    puts("This StarPU also drives GPUs through CUDA or HIP: starpu_machine_display lists those.");
-#endif
+}
+
+static void print_inventory(const json_t *workers, FILE *log, bool json)
+{
+    json_t *inventory = inventory_of(workers, log);
+    (json ? incr_print_json : print_text)(inventory);
+    json_decref(inventory);
+}
+
+/* A child starts StarPU and prints. If StarPU aborts it, the rest is still worth printing. */
+void incr_print_inventory(bool json)
+{
+    const struct incr_place library = incr_find_library("libstarpu-incremental.so", ".");
+    FILE *log = fdopen(memfd_create("log", 0), "a+");
+    signal(SIGCHLD, SIG_DFL);
+    const pid_t child = log ? fork() : -1;
+    if (child < 0)
+        incr_fail("cannot start StarPU: %s", strerror(errno));
+    if (child == 0) {
+        dup2(fileno(log), STDERR_FILENO);
+        print_inventory(incr_starpu_workers(library.path), log, json);
+        _Exit(fflush(stdout) != 0);
+    }
+    int status = 1;
+    if (waitpid(child, &status, 0) != child || status != 0)
+        print_inventory(NULL, log, json);
+    fclose(log);
 }
