@@ -15,8 +15,8 @@ INCR_PART([HAVE_OPENCL], [OpenCL in incr devices], [
     INCR_NEED_MODULES([OPENCL], [OpenCL], [ocl-icd-opencl-dev])])
 AM_COND_IF([HAVE_OPENCL], [AC_DEFINE([INCR_HAVE_OPENCL], [1], [OpenCL is available.])])
 
-starpu_exec_prefix=$($PKG_CONFIG --variable=exec_prefix "$starpu_pc")
-AC_DEFINE_UNQUOTED([INCR_STARPU_BINDIR], ["$starpu_exec_prefix/bin"], [Where StarPU's tools are.])
+AC_SUBST([STARPU_BINDIR], ["$($PKG_CONFIG --variable=exec_prefix "$starpu_pc")/bin"])
+AC_DEFINE_UNQUOTED([INCR_STARPU_BINDIR], ["$STARPU_BINDIR"], [Where StarPU's tools are.])
 ])
 
 AC_DEFUN([_INCR_FIND_CHARTJS], [

@@ -27,14 +27,30 @@ CLEANFILES += $(keeper_DATA)
 packaging/lib$(keeper).so: Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(call keeper_script,$(libdir)) >$@
 
-modulefiledir = $(datadir)/modulefiles
-modulefile_DATA = packaging/starpu-incremental
-EXTRA_DIST += packaging/modulefile.in
-CLEANFILES += $(modulefile_DATA)
-modulefile_variables = bindir libdir pkgconfigdir STARPU_LIBDIR STARPU_SERIES STARPU_VERSION
-packaging/starpu-incremental: packaging/modulefile.in Makefile
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
-	$(SED) $(foreach name,$(modulefile_variables),-e 's|@$(name)@|$($(name))|g') $< >$@
+# Files that need their folders' names in full, which only make knows.
+filled_variables = prefix bindir libdir includedir pkgconfigdir PACKAGE_VERSION USER_LIBS \
+	STARPU_BINDIR STARPU_LIBDIR STARPU_SERIES STARPU_USER_CFLAGS STARPU_VERSION USER_RUNPATH
+fill_in = $(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	$(SED) $(foreach name,$(filled_variables),-e 's|@$(name)@|$($(name))|g') $< >$@
+EXTRA_DIST += packaging/modulefile.in packaging/cmake-config.in packaging/cmake-config-version.in
+
+cmakedir = $(libdir)/cmake/$(PACKAGE)
+cmake_DATA = packaging/$(PACKAGE)-config.cmake packaging/$(PACKAGE)-config-version.cmake
+CLEANFILES += $(cmake_DATA) packaging/modulefile
+$(cmake_DATA): packaging/$(PACKAGE)-%.cmake: packaging/cmake-%.in Makefile
+	$(fill_in)
+
+moduledir = $(datadir)/modulefiles/$(PACKAGE)
+noinst_DATA += packaging/modulefile
+packaging/modulefile: packaging/modulefile.in Makefile
+	$(fill_in)
+# A module without a version may be installed under the folder's name.
+install-data-local: packaging/modulefile
+	test ! -f '$(DESTDIR)$(moduledir)' || rm '$(DESTDIR)$(moduledir)'
+	$(MKDIR_P) '$(DESTDIR)$(moduledir)'
+	$(INSTALL_DATA) $< '$(DESTDIR)$(moduledir)/$(PACKAGE_VERSION)'
+uninstall-local:
+	rm -f '$(DESTDIR)$(moduledir)/$(PACKAGE_VERSION)'
 
 # Each man page is its program's --help, whose second line says what the program does.
 program_pages = $(bin_PROGRAMS:=.1)
@@ -50,9 +66,13 @@ $(program_pages): %.1: %
 $(command_pages): incr-%.1: incr$(EXEEXT)
 	$(make_page) $@ ./$< $*
 
-dist_doc_DATA = README.md CHANGELOG.md
+dist_doc_DATA = README.md CHANGELOG.md COPYING
 manualdir = $(docdir)/docs
 dist_manual_DATA = $(wildcard $(srcdir)/docs/*.*)
+# The manual links to them as ../examples.
+example_patterns = *.c *.h *.cl *.cu *.cpp *.f90 *.py Makefile CMakeLists.txt
+nobase_dist_doc_DATA = $(patsubst $(srcdir)/%,%,$(wildcard \
+	$(foreach folder,examples examples/*,$(addprefix $(srcdir)/$(folder)/,$(example_patterns)))))
 
 # The loader finds /usr/local/lib through its cache alone, and libtool leaves that stale.
 install-exec-hook:
@@ -66,7 +86,8 @@ install-data-hook:
 		echo 'To install StarPU beside them: scripts/setup --prefix $(prefix)' >&2;; esac
 
 uninstall-hook:
-	-rmdir '$(DESTDIR)$(pkglibdir)' '$(DESTDIR)$(manualdir)' '$(DESTDIR)$(docdir)' 2>/dev/null
+	-find '$(DESTDIR)$(pkglibdir)' '$(DESTDIR)$(docdir)' '$(DESTDIR)$(cmakedir)' \
+		'$(DESTDIR)$(moduledir)' -type d -empty -delete 2>/dev/null
 
 # So that `make distcheck` builds against the same StarPU.
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-starpu=$(STARPU_SERIES) \

@@ -3,6 +3,7 @@
 #include "apps/incr/environment.h"
 
 #include "apps/common/error.h"
+#include "apps/common/memory.h"
 #include "apps/incr/places.h"
 
 #include <stdlib.h>
@@ -28,20 +29,26 @@ void incr_environment_free(struct incr_environment *environment)
     environment->changes = NULL;
 }
 
+void incr_environment_append(struct incr_environment *environment, const char *name,
+                             const char *path)
+{
+    if (strpbrk(path, strcmp(name, "LD_PRELOAD") == 0 ? " :" : ":"))
+        incr_fail("%s cannot name '%s': move it to a path without spaces or colons", name, path);
+    const char *others = incr_environment_get(environment, name);
+    char *list = !others || !*others    ? incr_format("%s", path)
+                 : strstr(others, path) ? incr_format("%s", others)
+                                        : incr_format("%s:%s", others, path);
+    incr_environment_set(environment, name, list);
+    free(list);
+}
+
 void incr_environment_offer_policy(struct incr_environment *environment, const char *policy)
 {
     const struct incr_place ours = incr_find_library("libstarpu-incremental.so", ".");
 #ifdef INCR_NEEDS_PRELOAD
     /* StarPU 1.3 loads no plugin. The preloaded library watches StarPU's policies as well. */
     (void)policy;
-    if (strpbrk(ours.path, " :"))
-        incr_fail("LD_PRELOAD cannot name '%s': move it to a path without spaces or colons",
-                  ours.path);
-    const char *others = incr_environment_get(environment, "LD_PRELOAD");
-    incr_environment_set(environment, "LD_PRELOAD",
-                         !others || !*others         ? ours.path
-                         : strstr(others, ours.path) ? others
-                                                     : incr_place("%s:%s", others, ours.path).path);
+    incr_environment_append(environment, "LD_PRELOAD", ours.path);
 #else
     /* No LD_PRELOAD here: it would load StarPU into every shell and mpirun on the way. */
     incr_environment_set(environment, "STARPU_SCHED_LIB",
@@ -49,6 +56,18 @@ void incr_environment_offer_policy(struct incr_environment *environment, const c
                              ? ours.path
                              : incr_find_library("peers.so", PACKAGE).path);
 #endif
+}
+
+bool incr_environment_enforce(struct incr_environment *environment)
+{
+    const char *strict = incr_environment_get(environment, "INCR_STRICT");
+    if (strict && *strict && strcmp(strict, "0") != 0 && strcmp(strict, "1") != 0)
+        incr_fail_usage("INCR_STRICT must be 1 or 0, not '%s'", strict);
+    if (!strict || *strict != '1')
+        return false;
+    incr_environment_append(environment, "LD_PRELOAD",
+                            incr_find_library("strict.so", PACKAGE).path);
+    return true;
 }
 
 void incr_environment_select_policy(struct incr_environment *environment, const char *policy)

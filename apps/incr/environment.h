@@ -3,6 +3,7 @@
 #define INCR_ENVIRONMENT_H
 
 #include <jansson.h>
+#include <stdbool.h>
 
 #define INCR_OUR_POLICY "incremental"
 
@@ -15,6 +16,10 @@ struct incr_environment {
 void incr_environment_set(struct incr_environment *environment, const char *name,
                           const char *value);
 
+/* Adds to a list with colons, unless the path is there already. */
+void incr_environment_append(struct incr_environment *environment, const char *name,
+                             const char *path);
+
 /* The value that the program will see, or NULL. */
 const char *incr_environment_get(const struct incr_environment *environment, const char *name);
 
@@ -26,5 +31,9 @@ void incr_environment_offer_policy(struct incr_environment *environment, const c
 /* Selects it too, so that the launcher can tell whether it ran. Also turns StarPU's background
  * cleaner off, unless the user has a setting for it. */
 void incr_environment_select_policy(struct incr_environment *environment, const char *policy);
+
+/* If INCR_STRICT is 1, makes a program stop as soon as its StarPU has started without our policy,
+ * and returns true. */
+bool incr_environment_enforce(struct incr_environment *environment);
 
 #endif

@@ -5,6 +5,7 @@
 enum {
     OPTION_SUMMARY = 0x1000,
     OPTION_REPORT,
+    OPTION_STRICT,
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -17,6 +18,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case OPTION_REPORT:
         incr_environment_set(environment, "STARPU_INCREMENTAL_REPORT", text);
         return 0;
+    case OPTION_STRICT:
+        incr_environment_set(environment, "INCR_STRICT", "1");
+        return 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
@@ -25,6 +29,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 static const struct argp_option options[] = {
     {"summary", OPTION_SUMMARY, NULL, 0, "Print what the policy learned, on stderr", 0},
     {"report", OPTION_REPORT, "FILE", 0, "Write that and more as JSON", 0},
+    {"strict", OPTION_STRICT, NULL, 0,
+     "Fail at once if the policy does not load or a kernel does not compile", 0},
     {0},
 };
 
@@ -42,10 +48,14 @@ int incr_command_run(int argc, char **argv)
 {
     struct incr_environment environment = {0};
     char **program = incr_parse_command_and_program(&argp, argc, argv, &environment);
+    const bool strict = incr_environment_enforce(&environment);
     incr_environment_select_policy(&environment, INCR_OUR_POLICY);
     const struct incr_outcome outcome =
         incr_launch(&(struct incr_launch){.program = program, .environment = &environment});
     incr_environment_free(&environment);
     incr_outcome_warn(&outcome, program[0]);
-    return incr_outcome_pass_on(&outcome);
+    const int status = incr_outcome_pass_on(&outcome);
+    const enum incr_policy_fate fate = outcome.policy.fate;
+    return status ? status
+                  : strict && (fate == INCR_POLICY_NOT_STARTED || fate == INCR_POLICY_DECLINED);
 }

@@ -159,6 +159,11 @@ static void decline(const char *program_starpu, const char *difference)
     incr_print_shell_word(stderr, linked ? program : program_starpu);
     fputc('\n', stderr);
     incr_witness_declined();
+    const char *strict = getenv("INCR_STRICT");
+    if (strict && strcmp(strict, "1") == 0) {
+        fputs("starpu-incremental: stopping, since INCR_STRICT is 1\n", stderr);
+        exit(EXIT_FAILURE);
+    }
 }
 
 bool incr_abi_matches(const void *caller)

@@ -1,4 +1,4 @@
-# How libstarpu-incremental.so is linked, and the private plugin that watches StarPU's own policies.
+# How libstarpu-incremental.so is linked, and the private plugins of `incr`.
 
 noinst_LTLIBRARIES += libincr-witness.la
 libincr_witness_la_SOURCES = \
@@ -16,8 +16,12 @@ libstarpu_incremental_la_LDFLAGS = $(plugin_flags) -version-info $(LIBRARY_VERSI
 EXTRA_libstarpu_incremental_la_DEPENDENCIES = scheduler/starpu/exports.map
 EXTRA_DIST += scheduler/starpu/exports.map
 
-pkglib_LTLIBRARIES = peers.la
+pkglib_LTLIBRARIES = peers.la strict.la
 peers_la_SOURCES = scheduler/starpu/peers.c
 peers_la_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
 peers_la_LIBADD = libincr-witness.la $(STARPU_LIBS)
 peers_la_LDFLAGS = $(plugin_flags) -module -avoid-version
+
+strict_la_SOURCES = scheduler/starpu/strict.c
+strict_la_LIBADD = -ldl
+strict_la_LDFLAGS = -module -avoid-version

@@ -80,6 +80,29 @@ assert_declined() {
     assert_declined "'$(pwd -P)/my toy'"
 }
 
+@test "a strict run stops before its first task if the policy declines, is not found or is overruled" {
+    run -0 incr run --strict -- toy
+    assert_policy incremental
+    build_module -Wl,-rpath,"$(starpu_flags --variable=libdir)"
+    run -0 incr run --strict -- interpreter ./toy.so
+    assert_policy incremental
+    run -1 incr run --strict -- env STARPU_SCHED=eager toy
+    copy_starpu_under_another_soname
+    cc -o foreign "$TOY" $OTHER_FLAGS
+    INCR_STRICT=1 LD_PRELOAD=$INCR_LIBRARY run -1 ./foreign
+    assert_contains "$output" "built for another StarPU"
+    refute_contains "$output" counter:
+
+    need_starpu_series 1.4
+    eval "$(incr env --strict)"
+    for program in toy "interpreter ./toy.so"; do
+        STARPU_SCHED_LIB=$PWD/gone.so run -1 $program
+        assert_contains "$output" "stopping, since StarPU started with another policy"
+        refute_contains "$output" counter:
+    done
+    STARPU_SCHED=eager run -0 toy
+}
+
 @test "another soname is declined under RTLD_LOCAL, where its library is what to build for" {
     need_starpu_series 1.4
     copy_starpu_under_another_soname

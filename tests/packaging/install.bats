@@ -10,6 +10,8 @@ setup_file() {
     ./configure --prefix="$PREFIX" --with-starpu="$(starpu_series)" \
         PKG_CONFIG_PATH="$(build_variable STARPU_LIBDIR)/pkgconfig:${PKG_CONFIG_PATH:-}"
     make -j "$(nproc)"
+    # Where release 0.1.0 has its module.
+    mkdir -p "$PREFIX/share/modulefiles" && touch "$PREFIX/share/modulefiles/starpu-incremental"
     make install 2>"$BATS_FILE_TMPDIR/install.errors"
     mv "$SOURCES" "$SOURCES.away"
 }
@@ -64,12 +66,53 @@ END
     assert_policy incremental
 }
 
-@test "after loading the module, STARPU_SCHED alone selects the policy" {
+@test "find_package gives the policy, and builds the installed examples with the kit and grids" {
+    need_program cmake
+    unset PKG_CONFIG_PATH
+    cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.13)
+project(user C)
+find_package(starpu-incremental \${WANTED} REQUIRED)
+add_executable(user "$INCR_SOURCE/tests/programs/toy.c")
+target_link_libraries(user starpu-incremental::policy -Wl,--as-needed)
+END
+    run -1 cmake -B out . -DCMAKE_PREFIX_PATH="$PREFIX" -DWANTED=99
+    run -1 cmake -B out . -DWANTED='COMPONENTS;nothing'
+    assert_contains "$output" "no component 'nothing'"
+    cmake -B out . -DWANTED=0.1 && cmake --build out
+    export STARPU_SCHED=incremental
+    run -0 out/user
+    assert_policy incremental
+
+    [ -e "$PREFIX/lib/libstarpu-incremental-kit.so" ] || skip "the kit is not built"
+    cmake -B examples "$PREFIX/share/doc/starpu-incremental/examples" -DCMAKE_PREFIX_PATH="$PREFIX"
+    cmake --build examples
+    hybrid
+    run -0 examples/saxpy
+    ldd examples/wave | grep -F "$PREFIX/lib/libstarpu-incremental-grid.so"
+}
+
+@test "every link in the installed manual leads to an installed file" {
+    local page target links=0
+    for page in "$PREFIX"/share/doc/starpu-incremental/{,docs/}*.md; do
+        while read -r target; do
+            [ -e "${page%/*}/$target" ] || fail "$page links to $target"
+            links=$((links + 1))
+        done < <(grep -oP '\]\(\K(?!https?:)[^)#]+' "$page")
+    done
+    [ $links -gt 50 ]
+    diff <(cd "$SOURCES.away" && find examples -type f ! -name '*.inc' ! -name local.mk | sort) \
+        <(cd "$PREFIX/share/doc/starpu-incremental" && find examples -type f | sort)
+}
+
+@test "after loading the module, StarPU is found, and STARPU_SCHED alone selects the policy" {
     need_program modulecmd
     export MODULEPATH=$PREFIX/share/modulefiles
-    eval "$(modulecmd bash load starpu-incremental)"
+    eval "$(modulecmd bash load "starpu-incremental/$(build_variable PACKAGE_VERSION)")"
+    cc -o plain "$INCR_SOURCE/tests/programs/toy.c" \
+        $(pkg-config --cflags-only-I --libs "starpu-$(starpu_series)")
     [ -z "${STARPU_SCHED:-}${STARPU_MINIMUM_CLEAN_BUFFERS:-}" ]
-    STARPU_SCHED=incremental run -0 toy
+    STARPU_SCHED=incremental run -0 ./plain
     assert_policy incremental
     eval "$(modulecmd bash unload starpu-incremental)"
     [ -z "${STARPU_SCHED_LIB:-}${LD_PRELOAD:-}" ]

@@ -25,6 +25,8 @@ setup() {
     assert_policy ""
     run -0 --separate-stderr incr run -- "$OLD_TOY"
     assert_contains "$stderr" "scripts/setup --for $OLD_TOY"
+    run -1 incr run --strict -- "$OLD_TOY"
+    refute_contains "$output" counter:
 
     run -0 --separate-stderr "$OLD/build/incr" run -- "$OLD_TOY"
     assert_policy incremental
