@@ -39,6 +39,7 @@ incr_SOURCES = \
 	apps/incr/reports/merge.c apps/incr/reports/merge.h \
 	apps/incr/reports/page.c apps/incr/reports/page.h \
 	apps/incr/reports/report.c apps/incr/reports/report.h \
+	apps/incr/reports/terminal.c apps/incr/reports/terminal.h \
 	apps/incr/reports/workload.c apps/incr/reports/workload.h \
 	apps/incr/predict.c \
 	apps/incr/predict/bsp.c apps/incr/predict/bsp.h \

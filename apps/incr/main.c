@@ -19,7 +19,7 @@ static const struct command {
     {"env", incr_command_env, "Print shell commands that make the policy available"},
     {"compare", incr_command_compare, "Time a program under this policy and under StarPU's"},
     {"trace", incr_command_trace, "Record a run for ViTE, with the learned speeds"},
-    {"report", incr_command_report, "Turn a JSON report into a web page"},
+    {"report", incr_command_report, "Print a JSON report's advice, and make a web page"},
     {"devices", incr_command_devices, "List the devices, or rank them for a program"},
     {"predict", incr_command_predict, "Predict a kernel or a run at another size"},
     {"new-codelet", incr_command_new_codelet, "Start a program for CPUs and OpenCL devices"},

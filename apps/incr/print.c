@@ -51,7 +51,7 @@ void incr_json_append(json_t *list, json_t *item)
     insert_at(list, json_array_size(list), item);
 }
 
-void incr_json_insert(json_t *list, const char *key, enum incr_order order, json_t *item)
+void incr_json_insert(json_t *list, const char *key, enum incr_direction order, json_t *item)
 {
     const double figure = order * incr_figure_in(item, key);
     size_t place = isnan(figure) ? json_array_size(list) : 0;

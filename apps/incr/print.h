@@ -17,13 +17,13 @@ int incr_column_width(const json_t *objects, const char *key);
 /* Takes over `item`, and ends the program if it is NULL, as a failed json_pack() gives. */
 void incr_json_append(json_t *list, json_t *item);
 
-enum incr_order {
+enum incr_direction {
     INCR_FALLING = -1,
     INCR_RISING = 1
 };
 
 /* Likewise, but keeps the list in order of the figure under `key`, with nulls last. */
-void incr_json_insert(json_t *list, const char *key, enum incr_order order, json_t *item);
+void incr_json_insert(json_t *list, const char *key, enum incr_direction order, json_t *item);
 
 void incr_print_json(const json_t *value);
 

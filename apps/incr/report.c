@@ -1,10 +1,12 @@
-/* incr report: the policy's JSON report as a page to read. */
+/* incr report: the policy's JSON report as advice, and as a page to read. */
 #include "apps/common/error.h"
 #include "apps/incr/commands.h"
 #include "apps/incr/print.h"
 #include "apps/incr/reports/analysis.h"
 #include "apps/incr/reports/merge.h"
 #include "apps/incr/reports/page.h"
+#include "apps/incr/reports/terminal.h"
+#include "scheduler/file/file.h"
 
 #include <stdlib.h>
 
@@ -48,7 +50,7 @@ static const struct argp argp = {
     .options = options,
     .parser = parse_option,
     .args_doc = "REPORT.json...",
-    .doc = "Turn the policy's report into one self-contained web page.\v"
+    .doc = "Print a report's advice, and turn it into one self-contained web page.\v"
            "The page shows what limited the run, what to change, who did the work, and how the "
            "estimates converged. Several reports are merged, as the ranks of one run.\n\n"
            "Example:\n"
@@ -67,6 +69,10 @@ int incr_command_report(int argc, char **argv)
                         settings.page);
     struct incr_report report =
         incr_ranks_merge(incr_ranks_read(settings.paths, settings.path_count), settings.path_count);
+    if (!settings.json && !(settings.page && incr_file_is_written_straight(settings.page))) {
+        incr_print_verdict(&report, stdout);
+        incr_print_advice(&report, "Advice", stdout);
+    }
     if (settings.page) {
         incr_page_write(&report, settings.page);
     } else if (!settings.json) {

@@ -1,6 +1,15 @@
 /* incr run: one program under the policy. */
 #include "apps/incr/commands.h"
 #include "apps/incr/launch.h"
+#include "apps/incr/places.h"
+#include "apps/incr/reports/terminal.h"
+#include "apps/incr/scratch.h"
+#include "scheduler/starpu/settings.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 enum {
     OPTION_SUMMARY = 0x1000,
@@ -27,7 +36,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 }
 
 static const struct argp_option options[] = {
-    {"summary", OPTION_SUMMARY, NULL, 0, "Print what the policy learned, on stderr", 0},
+    {"summary", OPTION_SUMMARY, NULL, 0, "Print what the policy learned, and advice, on stderr", 0},
     {"report", OPTION_REPORT, "FILE", 0, "Write that and more as JSON", 0},
     {"strict", OPTION_STRICT, NULL, 0,
      "Fail at once if the policy does not load or a kernel does not compile", 0},
@@ -44,16 +53,48 @@ static const struct argp argp = {
            "is set.",
 };
 
+/* Returns the folder in which the policy will leave its reports, or NULL. The run goes ahead even
+ * without a temporary folder. */
+static const char *ask_for_reports(struct incr_environment *environment)
+{
+    const char *summary = incr_environment_get(environment, "STARPU_INCREMENTAL_SUMMARY");
+    const char *folder = summary && strcmp(summary, "1") == 0
+                             ? incr_scratch_try_open(incr_temporary_template())
+                             : NULL;
+    incr_environment_set(environment, INCR_REPORTS_VARIABLE, folder);
+    return folder;
+}
+
+static void advise(const char *folder)
+{
+    glob_t paths = {0};
+    if (chdir(folder) == 0)
+        glob("*.json", 0, NULL, &paths);
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        struct incr_report report = incr_report_read(paths.gl_pathv[i]);
+        char heading[64];
+        snprintf(heading, sizeof heading,
+                 report.rank < 0 ? "incr: advice" : "incr: advice for rank %d", report.rank);
+        incr_print_advice(&report, heading, stderr);
+        incr_report_free(&report);
+    }
+    globfree(&paths);
+    incr_scratch_close();
+}
+
 int incr_command_run(int argc, char **argv)
 {
     struct incr_environment environment = {0};
     char **program = incr_parse_command_and_program(&argp, argc, argv, &environment);
     const bool strict = incr_environment_enforce(&environment);
     incr_environment_select_policy(&environment, INCR_OUR_POLICY);
+    const char *reports = ask_for_reports(&environment);
     const struct incr_outcome outcome =
         incr_launch(&(struct incr_launch){.program = program, .environment = &environment});
     incr_environment_free(&environment);
     incr_outcome_warn(&outcome, program[0]);
+    if (reports)
+        advise(reports);
     const int status = incr_outcome_pass_on(&outcome);
     const enum incr_policy_fate fate = outcome.policy.fate;
     return status ? status

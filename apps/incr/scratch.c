@@ -30,17 +30,24 @@ static void tidy_up(int status, const char *message)
         remove_scratch();
 }
 
-const char *incr_scratch_open(char *template)
+const char *incr_scratch_try_open(char *template)
 {
     sigprocmask(SIG_BLOCK, NULL, &former_mask);
     incr_hold_signals();
-    if (!mkdtemp(template)) {
-        const int error = errno;
-        *basename(template) = '\0';
-        incr_fail("cannot write in %s: %s", template, strerror(error));
-    }
     incr_route_messages(tidy_up, false);
-    return scratch = template;
+    scratch = mkdtemp(template);
+    if (!scratch)
+        free(template);
+    return scratch;
+}
+
+const char *incr_scratch_open(char *template)
+{
+    const struct incr_place parent =
+        incr_place("%.*s", (int)(basename(template) - template), template);
+    if (!incr_scratch_try_open(template))
+        incr_fail("cannot write in %s: %s", *parent.path ? parent.path : ".", strerror(errno));
+    return scratch;
 }
 
 void incr_scratch_keep_on_failure(void)

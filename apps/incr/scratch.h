@@ -8,6 +8,9 @@
  * signals are held until it is closed. */
 const char *incr_scratch_open(char *template);
 
+/* The same, but returns NULL if the folder cannot be made. */
+const char *incr_scratch_try_open(char *template);
+
 /* From now on an error leaves the folder, and says where it is. */
 void incr_scratch_keep_on_failure(void);
 

@@ -166,14 +166,14 @@ bool incr_report_write_json(const struct incr_run *run, FILE *file)
 
     const int *version = run->starpu_version;
     json_t *report = json_pack(
-        "{si ss so so so sb sI sf sf sf ss? so so so so}", "format_version", FORMAT_VERSION,
+        "{si ss so so so sb sI sf sf sf sf ss? so so so so}", "format_version", FORMAT_VERSION,
         "policy", "incremental", "host", incr_json_text(run->host), "rank",
         run->rank < 0 ? json_null() : json_integer(run->rank), "starpu_version",
         json_sprintf("%d.%d.%d", version[0], version[1], version[2]), "cleaner", !run->cleaner_off,
         "tasks", (json_int_t)incr_run_tasks(run), "started_us", run->started_us, "elapsed_us",
-        incr_run_elapsed_us(run), "backlog_us", knowledge->backlog_us, "limited_by",
-        run->limit ? incr_cause_words(run->limit->cause).name : NULL, "limits", limits_json(run),
-        "devices", devices, "codelets", codelets, "timeline", timeline);
+        incr_run_elapsed_us(run), "backlog_us", knowledge->backlog_us, "program_us",
+        run->program_us, "limited_by", run->limit ? incr_cause_words(run->limit->cause).name : NULL,
+        "limits", limits_json(run), "devices", devices, "codelets", codelets, "timeline", timeline);
     const bool written = report &&
                          json_dumpf(report, file, JSON_INDENT(1) | JSON_REAL_PRECISION(10)) == 0 &&
                          fputc('\n', file) != EOF;

@@ -20,6 +20,7 @@ struct incr_run {
     const struct incr_knowledge *knowledge;
     double started_us; /* the first task's submission, on StarPU's clock */
     double after_us;   /* from the end of the last task to the shutdown */
+    double program_us; /* that the thread which started StarPU surely computed while tasks ran */
     const char *host;
     int rank; /* -1 without an MPI launcher */
     int starpu_version[3];

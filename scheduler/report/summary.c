@@ -58,9 +58,12 @@ static void write_devices(const struct incr_run *run, FILE *file)
         const struct incr_device *device = &machine->devices[d];
         const double idle_us = incr_device_idle_us(run, d);
         const double percent = 100 / fmax(device->compute_us + device->transfer_us + idle_us, 1e-9);
-        fprintf(file, "  %s: %.0f%% computing, %.0f%% waiting for data, %.0f%% idle; %s\n",
+        fprintf(file, "  %s: %.0f%% computing, %.0f%% waiting for data, %.0f%% idle; ",
                 run->labels[d].name, percent * device->compute_us, percent * device->transfer_us,
-                percent * idle_us, run->labels[d].model);
+                percent * idle_us);
+        if (run->crowding[d].preempted >= INCR_NOTABLE_PREEMPTION)
+            fprintf(file, "off its cores %.0f%% of the time; ", 100 * run->crowding[d].preempted);
+        fprintf(file, "%s\n", incr_printable(run->labels[d].model).letters);
     }
 }
 
@@ -83,8 +86,14 @@ static void write_limit(const struct incr_run *run, FILE *file)
 {
     const struct incr_limit *limit = run->limit;
     const struct incr_path *path = &limit->path;
-    const struct incr_cause_words words = incr_cause_words(limit->cause);
-    fprintf(file, "  limited by %s: %s", words.name, words.meaning);
+    const struct incr_machine *machine = &run->knowledge->machine;
+    double compute_us = 0, preempted_us = 0;
+    for (int d = 0; d < machine->device_count; d++) {
+        compute_us += machine->devices[d].compute_us;
+        preempted_us += machine->devices[d].compute_us * run->crowding[d].preempted;
+    }
+    fprintf(file, "  limited by %s: %s", incr_cause_words(limit->cause).name,
+            incr_cause_meaning(limit->cause, preempted_us / compute_us).letters);
     if (limit->cause == INCR_CAUSE_PATH && path->length_us > 0)
         fprintf(file, "; %.0f%% of that path is %s", 100 * path->parts[0].time_us / path->length_us,
                 incr_printable(run->knowledge->codelets[path->parts[0].codelet]->name).letters);

@@ -12,17 +12,31 @@
 #include "scheduler/starpu/tracing.h"
 
 #include <errno.h>
+#include <math.h>
+#include <pthread.h>
 #include <signal.h>
 #include <starpu.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Set when StarPU starts, and read when it shuts down. */
 static struct incr_settings settings;
 static bool shortage_told, results_leave; /* guarded by the lock */
 
+static clockid_t program_clock; /* of the thread that started StarPU */
+static double program_began_us;
+
+static double program_us(void)
+{
+    struct timespec time = {0};
+    clock_gettime(program_clock, &time);
+    return starpu_timing_timespec_to_us(&time);
+}
+
 void incr_output_configure(void)
 {
+    pthread_getcpuclockid(pthread_self(), &program_clock);
     incr_settings_read(&settings);
     shortage_told = results_leave = false;
     incr_tracing_begin();
@@ -30,11 +44,12 @@ void incr_output_configure(void)
 
 static bool is_wanted(void)
 {
-    return settings.summary || settings.report[0];
+    return settings.summary || settings.report[0] || settings.copies[0];
 }
 
 void incr_output_begin(struct incr_knowledge *knowledge, double started_us)
 {
+    program_began_us = program_us();
     if (!is_wanted())
         return;
     struct incr_meter_hooks hooks = {.clock_us = starpu_timing_now, .greet = incr_crowding_watch};
@@ -71,7 +86,6 @@ static void keep_earlier_report(const char *path)
 /* Returns 0, or an errno value. */
 static int save_report(const char *path, const struct incr_run *run)
 {
-    keep_earlier_report(path);
     struct incr_file file;
     int error = incr_file_open(&file, path);
     if (error)
@@ -97,6 +111,16 @@ static int save_report_unharmed(const char *path, const struct incr_run *run)
         sigtimedwait(&fatal, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
     return error;
+}
+
+/* The folder does not exist on another host, where nobody would read the report. */
+static void leave_copy(const struct incr_run *run)
+{
+    static unsigned starts;
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s/%010ld-%010u.json", settings.copies, (long)getpid(),
+                 starts++) < (int)sizeof path)
+        save_report_unharmed(path, run);
 }
 
 /* Reading StarPU's counts resets them, so it waits until the program can no longer want them. */
@@ -128,6 +152,8 @@ void incr_output_write(const struct incr_knowledge *knowledge, double started_us
                            .host = settings.host,
                            .rank = settings.rank,
                            .cleaner_off = settings.cleaner_off};
+    run.program_us =
+        fmax(0, fmin(program_us() - program_began_us - run.after_us, incr_run_elapsed_us(&run)));
     starpu_get_version(&run.starpu_version[0], &run.starpu_version[1], &run.starpu_version[2]);
     for (int d = 0; d < knowledge->machine.device_count; d++)
         incr_hardware_label(&knowledge->machine, d, &run.labels[d]);
@@ -139,6 +165,10 @@ void incr_output_write(const struct incr_knowledge *knowledge, double started_us
 
     if (settings.summary)
         incr_report_write_summary(&run, stderr);
+    if (settings.copies[0])
+        leave_copy(&run);
+    if (settings.report[0])
+        keep_earlier_report(settings.report);
     const int error = settings.report[0] ? save_report_unharmed(settings.report, &run) : 0;
     if (error)
         fprintf(stderr, "starpu-incremental: cannot write STARPU_INCREMENTAL_REPORT=%s: %s\n",

@@ -99,6 +99,8 @@ void incr_settings_read(struct incr_settings *settings)
 {
     memset(settings, 0, sizeof *settings);
     gethostname(settings->host, sizeof settings->host - 1);
+    const char *copies = getenv(INCR_REPORTS_VARIABLE);
+    snprintf(settings->copies, sizeof settings->copies, "%s", copies ? copies : "");
     settings->rank = launcher_rank();
     settings->cleaner_off = number_in("STARPU_MINIMUM_CLEAN_BUFFERS") == 0;
     for (char **assignment = environ; *assignment; assignment++)

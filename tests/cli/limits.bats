@@ -89,6 +89,64 @@ with_limits() {
     assert_contains "$(with_limits "$link | .limits.links[0].slowdown = 4")" "pinned_memory 300000: "
 }
 
+@test "no advice on tiles is given that would lengthen the run" {
+    local long='.limits.critical_path_us = 2e6' idle='.limits.above_bound.dependencies_us = 3e5'
+    # Workers that wait beside a short path, as on a busy machine.
+    refute_contains "$(with_limits "$idle")" large_tiles
+    assert_contains "$(with_limits "$idle | .limits.critical_path_us = 6e5")" large_tiles
+    # A program that could not submit more tasks in time.
+    refute_contains "$(with_limits "$long | .limits.above_bound.submission_us = 6e5")" large_tiles
+    refute_contains "$(with_limits "$long | .program_us = 4e5")" large_tiles
+    assert_contains "$(with_limits "$long | .program_us = 2e5")" "about 1/2 of the work"
+    # Larger tasks would leave workers idle, or the overhead is another process's time.
+    local slow='.limits.above_bound.overhead_us = 4e5'
+    refute_contains "$(with_limits "$slow | .limits.critical_path_us = 4e5")" small_tiles
+    assert_contains "$(with_limits "$slow | .limits.critical_path_us = 2e5")" "about 2 times"
+    refute_contains "$(with_limits "$slow | .devices[].preempted = 0.4")" small_tiles
+}
+
+@test "a chain that smaller tiles would not shorten is named, with what links it" {
+    chain() {
+        with_limits ".limits += {critical_path_us: 2e6, chain: {tasks: 400, linked_by: \"$1\", bytes: $2}}"
+    }
+    assert_contains "$(chain tag 0)" "chain 1000000: Break the chain of step. The critical path takes 2 s, in a chain of 400 tasks linked by tags."
+    assert_contains "$(chain dependency 0)" "linked by declared dependencies"
+    assert_contains "$(chain data 8)" "linked by data of 8 bytes. Give tasks data of their own"
+    refute_contains "$(chain data 8)" large_tiles
+    grep '^large_tiles .* linked by data of 2.0 MB' <<<"$(chain data 2e6)"
+}
+
+@test "workers that lost their cores are not called busy, and the program's thread is no neighbour" {
+    assert_contains "$(with_limits '.devices[0].preempted = 0.2')" shared_cores
+    refute_contains "$(with_limits '.devices[0].preempted = 0.2 | .program_us = 8e5')" shared_cores
+    cpu_only 1
+    local core
+    core=$(taskset -cp $$ | grep -oE '[0-9]+$')
+    timeout 60 taskset -c "$core" sh -c 'while :; do :; done' 3>&- &
+    run -0 --separate-stderr taskset -c "$core" incr run --summary -- limited spin=1 tiles=20 cpu=10000
+    kill $!
+    assert_policy incremental
+    grep -E 'cpu: .* off its cores [0-9]+% of the time' <<<"$stderr"
+    refute_contains "$stderr" "busy computing"
+    grep -E '^  [0-9]\. Give the process cores of its own \(gains at most' <<<"$stderr"
+}
+
+@test "incr run --summary and incr report print the same advice, and names stay text" {
+    mkdir tmp
+    TMPDIR=$PWD/tmp run -3 --separate-stderr incr run --summary --report run.json -- \
+        sh -c 'paced --tasks=4 --cpu=100000 "$0"; exit 3' $'a\e[2Jb'
+    assert_policy incremental
+    [ -z "$(ls -A tmp)" ]
+    assert_contains "$stderr" ". Speed up a?[2Jb (gains at most "
+    local advice=${stderr#*incr: advice:}
+    run -0 incr report run.json
+    assert_contains "$output" "4 tasks ran in "
+    assert_contains "$output" "Advice:$advice"
+    refute_contains "$output" $'\e'
+    [ "$(incr report run.json -o /dev/stdout | head -n 1)" = '<!DOCTYPE html>' ]
+    TMPDIR=$PWD/missing run -0 incr run --summary -- toy
+}
+
 @test "the largest gain comes first, and advice without a figure last" {
     run -0 with_limits '.limits.unsent_us = 3e5 | .cleaner = true | .codelets[0].devices[1]
         += {fetch_us: 1, left_out: "transfers cost more than it gains"}'

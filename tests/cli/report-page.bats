@@ -80,7 +80,7 @@ open_page() {
     [ "$(grep -c '<canvas [^>]*height="[1-9]' dom.html)" = 3 ]
     grep -qF '<td>&lt;/script&gt;&lt;img src=x&gt;&lt;!-- @CHART@</td>' dom.html
     grep -q '<h2 id="verdict">Limited by [a-z ]*: [a-z]' dom.html
-    grep -q '<h3>Workers waited for the program</h3>' dom.html
+    grep -q '<h3>Submit tasks faster</h3>' dom.html
     grep -qF '<td>&lt;/script&gt;&lt;img src=x&gt;&lt;!-- @CHART@, 1 task</td>' dom.html
     run -1 grep -E '<img|<link|<script src' dom.html
 }

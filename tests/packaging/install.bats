@@ -98,7 +98,7 @@ END
         while read -r target; do
             [ -e "${page%/*}/$target" ] || fail "$page links to $target"
             links=$((links + 1))
-        done < <(grep -oP '\]\(\K(?!https?:)[^)#]+' "$page")
+        done < <(grep -oP '\]\(\K(?!https?:)[^)# ]+(?=[)#])' "$page")
     done
     [ $links -gt 50 ]
     diff <(cd "$SOURCES.away" && find examples -type f ! -name '*.inc' ! -name local.mk | sort) \

@@ -15,6 +15,8 @@ static const double NOTABLE_SHARE = 0.1;
 static const double FAIR_OVERHEAD = 0.05;
 /* StarPU measures the bus with pinned memory. Transfers that take so much longer had none. */
 static const double UNPINNED_SLOWDOWN = 1.5;
+/* A datum below this size is a counter, a sum or a token, which smaller tiles would share too. */
+static const double SMALLEST_TILE_BYTES = 1024;
 
 enum {
     ENOUGH_TASKS = 8,
@@ -158,20 +160,44 @@ static struct main_task main_task_of(const struct adviser *self)
                               row->mean_us - row->warm_up_us / fmax(row->tasks, 1)};
 }
 
+/* The share of the device's time in which threads other than the program's own had its cores. */
+static double lost_to_others(const struct adviser *self, const struct incr_report_device *device)
+{
+    const double own = self->report->program_us / self->report->elapsed_us / device->workers;
+    return fmax(0, device->preempted - (device->shares_core ? 0 : own));
+}
+
+/* Larger tasks lengthen the critical path in proportion, or less. It must not outgrow the run,
+ * which it cannot if one worker could do all the computing in that time. A loop cuts its own. */
+static double room_to_grow(const struct adviser *self, const struct main_task *task)
+{
+    const struct incr_report *report = self->report;
+    double compute_us = 0;
+    for (size_t d = 0; d < report->device_count; d++)
+        compute_us += report->devices[d].compute_us;
+    if (is_made_by(self->main, "loop"))
+        return MAX_GROWTH;
+    const double room = compute_us <= report->elapsed_us
+                            ? task->tasks
+                            : report->elapsed_us / (2 * fmax(self->limits->path_us, task->time_us));
+    return fmin(room, MAX_GROWTH);
+}
+
 static void check_small_tiles(const struct adviser *self)
 {
     const struct main_task task = main_task_of(self);
-    const double short_us = short_task_us(task.device);
+    const double short_us = short_task_us(task.device), room = room_to_grow(self, &task);
     const bool brief = task.time_us < short_us;
     const double lost_us = self->limits->above_us[INCR_CAUSE_OVERHEAD];
-    if (self->report->tasks < ENOUGH_TASKS || !(brief || is_notable(self, lost_us)))
+    /* A worker that loses its core between two tasks seems slow to start the second. */
+    const double sure_us = lost_us - task.device->preempted * self->report->elapsed_us;
+    if (self->report->tasks < ENOUGH_TASKS || room < 2 || !(brief || is_notable(self, sure_us)))
         return;
     /* With brief tasks, even their own time and the program's may be nearly all fixed cost. */
     const double gain_us =
         brief ? self->report->elapsed_us - incr_work_bound_us(self->report, self->main) : lost_us;
     const double factor = power_of_two(
-        fmax(lost_us / (FAIR_OVERHEAD * self->limits->bound_us), short_us / task.time_us),
-        MAX_GROWTH);
+        fmax(lost_us / (FAIR_OVERHEAD * self->limits->bound_us), short_us / task.time_us), room);
     advise(self, "small_tiles", gain_us,
            json_sprintf("Give each task about %.0f times the work", factor),
            json_sprintf("A task of %s takes %s on %s, and starting it is much of its cost. %s",
@@ -182,28 +208,73 @@ static void check_small_tiles(const struct adviser *self)
                                "Set a larger tile in the grid's spec.")));
 }
 
-/* Tasks with a part of the work shorten a path in proportion, or more. It should come to half of
- * the bound on the work, so that there are tasks to choose from. */
-static void check_large_tiles(const struct adviser *self)
+static const struct incr_report_codelet *most_on_path(const struct adviser *self)
+{
+    const struct incr_report_codelet *most = self->main;
+    for (size_t c = 0; c < self->report->codelet_count; c++)
+        if (self->report->codelets[c].path_us > most->path_us)
+            most = &self->report->codelets[c];
+    return most;
+}
+
+static struct incr_text chain_words(const struct incr_report_limits *limits)
+{
+    if (!limits->linked_by)
+        return (struct incr_text){""};
+    return incr_chain_words(limits->chain_tasks, limits->linked_by, limits->chain_bytes);
+}
+
+static void advise_on_chain(const struct adviser *self, double gain_us)
 {
     const struct incr_report_limits *limits = self->limits;
-    const double gain_us = limits->above_us[INCR_CAUSE_PATH] +
-                           fmax(0, limits->path_us - fmax(limits->work_us, limits->links_us));
+    advise(self, "chain", gain_us, json_sprintf("Break the chain of %s", most_on_path(self)->name),
+           json_sprintf("The critical path takes %s%s. %s",
+                        incr_duration_us(limits->path_us).letters, chain_words(limits).letters,
+                        strcmp(limits->linked_by, "data") == 0
+                            ? "Give tasks data of their own, use STARPU_R where they only read, or "
+                              "STARPU_REDUX where they add to it."
+                            : "Declare only the dependencies that the results need, or run "
+                              "several chains side by side."));
+}
+
+/* Smaller tasks are more tasks, each of which the program must submit and StarPU start. That must
+ * cost at most half of the gain, and the program must keep ahead of the shorter run. */
+static double room_to_shrink(const struct adviser *self, double gain_us)
+{
+    const double *above_us = self->limits->above_us;
+    const double cost_us = above_us[INCR_CAUSE_SUBMISSION] + above_us[INCR_CAUSE_OVERHEAD];
     const struct main_task task = main_task_of(self);
-    const double room = task.time_us / (2 * short_task_us(task.device));
-    if (!is_notable(self, gain_us) || room < 2 || is_made_by(self->main, "loop"))
+    return fmin(
+        fmin(task.time_us / (2 * short_task_us(task.device)), 1 + gain_us / (2 * cost_us)),
+        fmin((self->report->elapsed_us - gain_us / 2) / self->report->program_us, MAX_SHRINKING));
+}
+
+/* A critical path should come to half of the bound on the work, so that there are tasks to choose
+ * from. If it does, workers that wait for tasks wait for another reason, such as a busy machine.
+ * Tasks with a part of the work shorten a path of tiles in proportion, or more. */
+static void check_path(const struct adviser *self)
+{
+    const struct incr_report_limits *limits = self->limits;
+    const double gain_us = fmin(limits->above_us[INCR_CAUSE_PATH], limits->path_us) +
+                           fmax(0, limits->path_us - fmax(limits->work_us, limits->links_us));
+    if (!is_notable(self, gain_us) || 2 * limits->path_us < limits->work_us ||
+        is_made_by(self->main, "loop"))
         return;
-    advise(self, "large_tiles", gain_us,
-           json_sprintf(
-               "Give each task about 1/%.0f of the work",
-               power_of_two(2 * limits->path_us / limits->work_us, fmin(room, MAX_SHRINKING))),
-           json_sprintf("Too few tasks could run at once: the critical path takes %s, and the "
-                        "work, shared out, %s. %s A kernel may be slower on small tiles, so try "
-                        "the sizes with incr compare.",
-                        incr_duration_us(limits->path_us).letters,
-                        incr_duration_us(limits->work_us).letters,
-                        remedy(self, "Use more, smaller tiles.", "",
-                               "Set a smaller tile in the grid's spec.")));
+    const double room = room_to_shrink(self, gain_us);
+    if (limits->linked_by && !self->main->maker &&
+        (limits->chain_bytes < SMALLEST_TILE_BYTES || room < 2))
+        advise_on_chain(self, gain_us);
+    else if (room >= 2)
+        advise(self, "large_tiles", gain_us,
+               json_sprintf("Give each task about 1/%.0f of the work",
+                            power_of_two(2 * limits->path_us / limits->work_us, room)),
+               json_sprintf("Too few tasks could run at once. The work, shared out, takes %s, and "
+                            "the critical path %s%s. %s A kernel may be slower on small tiles, so "
+                            "try the sizes with incr compare.",
+                            incr_duration_us(limits->work_us).letters,
+                            incr_duration_us(limits->path_us).letters, chain_words(limits).letters,
+                            remedy(self, "Use more, smaller tiles.", "",
+                                   "Set a smaller tile in the grid's spec.")));
 }
 
 /* Tiles cannot both grow and shrink, so only the greater gain is kept. */
@@ -212,7 +283,7 @@ static void check_tiles(const struct adviser *self)
     struct adviser either = *self;
     either.advice = json_array();
     check_small_tiles(&either);
-    check_large_tiles(&either);
+    check_path(&either);
     if (json_array_size(either.advice))
         incr_json_insert(self->advice, "gain_us", INCR_FALLING,
                          json_incref(json_array_get(either.advice, 0)));
@@ -225,9 +296,9 @@ static void check_submission(const struct adviser *self)
     if (!is_notable(self, gain_us))
         return;
     advise(self, "few_ready_tasks", gain_us,
-           json_string(self->limits->known ? "Workers waited for the program"
-                                           : "Too few tasks were ready"),
-           json_sprintf("For %s they had no task to take. %s", incr_duration_us(gain_us).letters,
+           json_string(self->limits->known ? "Submit tasks faster" : "Too few tasks were ready"),
+           json_sprintf("For %s the workers had no task to take. %s",
+                        incr_duration_us(gain_us).letters,
                         remedy(self,
                                "Submit tasks further ahead and wait for them less often, or turn "
                                "what the program does between them into tasks.",
@@ -323,7 +394,7 @@ static void check_cores(const struct adviser *self)
         compute_us = fmax(compute_us, report->devices[d].compute_us / report->devices[d].workers);
     for (const struct incr_report_device *device = report->devices;
          device < report->devices + report->device_count; device++) {
-        if (!is_notable(self, device->preempted * report->elapsed_us) ||
+        if (!is_notable(self, lost_to_others(self, device) * report->elapsed_us) ||
             device->compute_us / device->workers < NOTABLE_SHARE * compute_us)
             continue;
         if (incr_is_accelerator(device) && device->shares_core) {

@@ -109,6 +109,10 @@ void incr_limits_read(struct incr_report *report, json_t *document)
     for (enum incr_cause cause = INCR_CAUSE_PATH; cause < INCR_CAUSE_COUNT; cause++)
         incr_report_unpack(report, "the time above the bound", above, "{sF}",
                            incr_cause_words(cause).key, &limits->above_us[cause]);
+    json_t *chain = json_object_get(limits->source, "chain");
+    if (json_is_object(chain))
+        incr_report_unpack(report, "the chain", chain, "{sF ss sF}", "tasks", &limits->chain_tasks,
+                           "linked_by", &limits->linked_by, "bytes", &limits->chain_bytes);
     read_path(report, path);
     read_links(report, links);
 }
@@ -127,13 +131,23 @@ void incr_limits_widen(struct incr_report *whole)
                         incr_cause_words(INCR_CAUSE_PLACEMENT).key, json_real(fmax(0, rest_us)));
 }
 
+struct incr_text incr_limits_meaning(const struct incr_report *report)
+{
+    double compute_us = 0, preempted_us = 0;
+    for (size_t d = 0; d < report->device_count; d++) {
+        compute_us += report->devices[d].compute_us;
+        preempted_us += report->devices[d].compute_us * report->devices[d].preempted;
+    }
+    return incr_cause_meaning(report->limits.cause, preempted_us / compute_us);
+}
+
 json_t *incr_limits_json(const struct incr_report *report)
 {
     const struct incr_report_limits *limits = &report->limits;
     if (!limits->known)
         return json_null();
-    json_t *object = json_pack("{ss so so}", "meaning", incr_cause_words(limits->cause).meaning,
-                               "rank", limits->rank < 0 ? json_null() : json_integer(limits->rank),
+    json_t *object = json_pack("{ss so so}", "meaning", incr_limits_meaning(report).letters, "rank",
+                               limits->rank < 0 ? json_null() : json_integer(limits->rank),
                                "work_us", incr_json_figure(limits->work_us));
     json_object_update_missing(object, limits->source);
     json_object_del(object, "lower_bound_us");

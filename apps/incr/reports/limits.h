@@ -16,6 +16,9 @@ void incr_limits_widen(struct incr_report *whole);
 double incr_work_bound_us(const struct incr_report *report,
                           const struct incr_report_codelet *spared);
 
+/* What the limit means for this run, as a clause. */
+struct incr_text incr_limits_meaning(const struct incr_report *report);
+
 /* For `incr report --json`: null if the report does not say. */
 json_t *incr_limits_json(const struct incr_report *report);
 

@@ -100,6 +100,7 @@ struct incr_report incr_ranks_merge(struct incr_report *parts, size_t count)
             whole.limits = parts[r].limits; /* the others wait for that rank */
         whole.device_count += parts[r].device_count;
         whole.backlog_us += parts[r].backlog_us / count;
+        whole.program_us += parts[r].program_us / count;
         codelets += parts[r].codelet_count;
         notes += parts[r].note_count;
     }

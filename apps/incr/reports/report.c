@@ -270,11 +270,12 @@ struct incr_report incr_report_read(const char *path)
     struct incr_report report = {.path = path, .strings = load(path)};
     json_t *rank, *devices, *codelets, *timeline;
     int cleaner;
-    incr_report_unpack(&report, "its top level", report.strings, "{ss so ss sb sF sF sF so so so}",
-                       "host", &report.host, "rank", &rank, "starpu_version",
-                       &report.starpu_version, "cleaner", &cleaner, "tasks", &report.tasks,
-                       "elapsed_us", &report.elapsed_us, "backlog_us", &report.backlog_us,
-                       "devices", &devices, "codelets", &codelets, "timeline", &timeline);
+    incr_report_unpack(&report, "its top level", report.strings,
+                       "{ss so ss sb sF sF sF s?F so so so}", "host", &report.host, "rank", &rank,
+                       "starpu_version", &report.starpu_version, "cleaner", &cleaner, "tasks",
+                       &report.tasks, "elapsed_us", &report.elapsed_us, "backlog_us",
+                       &report.backlog_us, "program_us", &report.program_us, "devices", &devices,
+                       "codelets", &codelets, "timeline", &timeline);
     report.rank = json_is_integer(rank) ? (int)json_integer_value(rank) : -1;
     report.cleaner = cleaner;
     read_devices(&report, devices);

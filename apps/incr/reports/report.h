@@ -66,6 +66,8 @@ struct incr_report_limits {
     enum incr_cause cause;
     double bound_us, work_us, path_us, links_us, unsent_us;
     double above_us[INCR_CAUSE_COUNT];
+    const char *linked_by; /* what makes most of the critical path, or NULL */
+    double chain_tasks, chain_bytes;
     double moved_bytes;
     double slowdown; /* of the busiest link */
     json_t *source;  /* the report's own `limits` */
@@ -75,7 +77,7 @@ struct incr_report {
     const char *path, *host, *starpu_version;
     int rank; /* -1 without an MPI launcher */
     bool cleaner;
-    double tasks, elapsed_us, backlog_us;
+    double tasks, elapsed_us, backlog_us, program_us;
     size_t device_count, codelet_count, note_count;
     struct incr_report_device *devices;
     struct incr_report_codelet *codelets;
