@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "apps/arrays/number.h"
 #include "apps/arrays/reader.h"
@@ -148,17 +149,12 @@ static void load_chunk(const struct incr_array *array, size_t first_value, size_
     incr_input_read_at(&array->input, offset_bytes, npy->chunk, values * npy->value_bytes);
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static void read_c_order(struct incr_array *array, const struct incr_rows *rows)
 {
     const struct npy *npy = array->state;
     const size_t width = array->file_columns, end = rows->first + rows->count;
     for (size_t first = rows->first, count; first < end; first += count) {
-        count = smaller(npy->chunk_values / width, end - first);
+        count = MIN(npy->chunk_values / width, end - first);
         load_chunk(array, first * width, count * width);
         for (size_t row = 0; row < count; row++)
             for (size_t i = 0; i < array->shape.columns; i++) {
@@ -178,8 +174,8 @@ static void read_fortran_order(struct incr_array *array, const struct incr_rows 
     const size_t end = rows->first + rows->count;
     for (size_t first = rows->first, count; first < end; first += count) {
         const size_t plane = first / plane_rows, row_in_plane = first % plane_rows;
-        count = smaller(npy->chunk_values / planes, plane_rows - row_in_plane);
-        count = smaller(count, end - first);
+        count = MIN(npy->chunk_values / planes, plane_rows - row_in_plane);
+        count = MIN(count, end - first);
         for (size_t i = 0; i < array->shape.columns; i++) {
             const size_t column = incr_array_file_column(array, i);
             const size_t start = planes * row_in_plane + array->shape.rows * column;

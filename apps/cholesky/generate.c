@@ -1,4 +1,4 @@
-#include "apps/cholesky/generate.h"
+#include "apps/cholesky/matrix.h"
 
 #include "apps/common/random.h"
 

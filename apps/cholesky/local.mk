@@ -5,7 +5,7 @@ incr_cholesky_SOURCES = \
 	apps/cholesky/check.c apps/cholesky/check.h \
 	apps/cholesky/factorise.c apps/cholesky/factorise.h \
 	apps/cholesky/files.c apps/cholesky/files.h \
-	apps/cholesky/generate.c apps/cholesky/generate.h \
+	apps/cholesky/generate.c \
 	apps/cholesky/main.c \
 	apps/cholesky/matrix.c apps/cholesky/matrix.h \
 	apps/cholesky/solve.c apps/cholesky/solve.h \

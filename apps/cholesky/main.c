@@ -2,7 +2,6 @@
 #include "apps/cholesky/check.h"
 #include "apps/cholesky/factorise.h"
 #include "apps/cholesky/files.h"
-#include "apps/cholesky/generate.h"
 #include "apps/common/error.h"
 #include "apps/common/result.h"
 #include "apps/common/tiling.h"

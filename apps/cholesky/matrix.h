@@ -15,6 +15,10 @@ struct matrix {
 
 /* The values are not set. Ends the program if they do not fit in memory. */
 struct matrix matrix_allocate(size_t order, size_t tile, bool single_precision);
+
+/* Fills in a dense positive definite matrix that depends only on its order. */
+void generate_matrix(struct matrix *matrix);
+
 size_t matrix_value_count(const struct matrix *matrix);
 
 size_t matrix_value_bytes(const struct matrix *matrix);

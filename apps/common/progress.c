@@ -2,7 +2,6 @@
 
 #include "apps/common/clock.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -19,9 +18,8 @@ enum {
 static const double FIRST_DRAW_DELAY_S = 0.5;
 static const double REDRAW_PERIOD_S = 0.1;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static double next_draw_s; /* under lock; 0 before the first call */
-static bool is_shown;      /* under lock */
+static double next_draw_s; /* under stderr's lock; 0 before the first call */
+static bool is_shown;      /* under stderr's lock */
 
 static int terminal_columns(void)
 {
@@ -58,13 +56,13 @@ void incr_progress(double fraction, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    pthread_mutex_lock(&lock);
+    flockfile(stderr);
     const double now_s = incr_now_s();
     if (next_draw_s == 0)
         next_draw_s = now_s + FIRST_DRAW_DELAY_S;
     if (now_s >= next_draw_s)
         draw(fraction, format, values);
-    pthread_mutex_unlock(&lock);
+    funlockfile(stderr);
     va_end(values);
 }
 
@@ -72,17 +70,17 @@ void incr_progress_now(double fraction, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    pthread_mutex_lock(&lock);
+    flockfile(stderr);
     draw(fraction, format, values);
-    pthread_mutex_unlock(&lock);
+    funlockfile(stderr);
     va_end(values);
 }
 
 void incr_progress_clear(void)
 {
-    pthread_mutex_lock(&lock);
+    flockfile(stderr);
     if (is_shown)
         fputs("\r" ERASE_TO_END_OF_LINE, stderr);
     is_shown = false;
-    pthread_mutex_unlock(&lock);
+    funlockfile(stderr);
 }

@@ -2,7 +2,7 @@
 #ifndef INCR_COMMON_TILING_H
 #define INCR_COMMON_TILING_H
 
-#include <stddef.h>
+#include "apps/common/runtime.h"
 
 struct incr_tiling {
     size_t items;
@@ -14,8 +14,11 @@ struct incr_tiling {
  * program if there are too many tiles to keep track of. */
 struct incr_tiling incr_tiling(size_t items, size_t item_bytes, size_t wanted_items);
 
-/* The memory of the smallest device; infinite without one. */
-double incr_least_device_bytes(void);
+/* A timed run with one task of `codelet` for each tile of the loop's split arrays. `describe` turns
+ * a copy of the loop's argument into the tile's, and returns its flops. */
+struct incr_run incr_run_tiles(struct starpu_codelet *codelet, const struct incr_loop_spec *loop,
+                               const struct incr_tiling *tiling,
+                               double (*describe)(void *arg, size_t first, size_t count));
 
 /* The compute units of the largest device, if it is so large that keeping it full matters
  * more than having tiles for the cores; otherwise 0. */

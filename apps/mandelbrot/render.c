@@ -1,11 +1,9 @@
 /* Computes the picture as one task for each band of rows. */
 #include "apps/mandelbrot/image.h"
 
-#include "apps/common/memory.h"
 #include "apps/common/tiling.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* Tiles differ a thousandfold in cost, so workers need many each to end together. */
 static const double TILES_PER_WORKER = 64;
@@ -54,18 +52,12 @@ static double preview_flops(const struct incr_mandelbrot_tile *tile)
     return FLOPS_PER_ITERATION * iterations / (2 * PREVIEW_PIXELS) * tile->rows * tile->width;
 }
 
-static void submit_tile(struct starpu_codelet *codelet, struct incr_mandelbrot_tile *tile,
-                        starpu_data_handle_t counts)
+static double describe_tile(void *arg, size_t first, size_t count)
 {
-    struct starpu_task *task = starpu_task_create();
-    task->cl = codelet;
-    task->handles[0] = counts;
-    task->flops = preview_flops(tile);
-    task->cl_arg = tile;
-    task->cl_arg_size = sizeof *tile;
-    incr_submit(task);
-    /* These rows can travel home while others are computed. */
-    starpu_data_wont_use(counts);
+    struct incr_mandelbrot_tile *tile = arg;
+    tile->first_row = (uint32_t)first;
+    tile->rows = (uint32_t)count;
+    return preview_flops(tile);
 }
 
 struct incr_run incr_image_render(struct incr_image *image, size_t *tile_rows)
@@ -77,28 +69,8 @@ struct incr_run incr_image_render(struct incr_image *image, size_t *tile_rows)
         whole->rows, whole->width * sizeof *image->counts,
         *tile_rows ? *tile_rows : default_tile_rows(whole, codelet->where & STARPU_OPENCL));
     *tile_rows = tiling.tile_items;
-
-    struct incr_mandelbrot_tile *tiles = incr_allocate(tiling.tiles, sizeof *tiles);
-    starpu_data_handle_t *handles = incr_allocate(tiling.tiles, sizeof(starpu_data_handle_t));
-    for (size_t t = 0; t < tiling.tiles; t++) {
-        tiles[t] = *whole;
-        tiles[t].first_row = (uint32_t)(t * tiling.tile_items);
-        tiles[t].rows = (uint32_t)incr_tile_length(&tiling, t);
-        uint32_t *counts = image->counts + (size_t)tiles[t].first_row * whole->width;
-        starpu_vector_data_register(&handles[t], STARPU_MAIN_RAM, (uintptr_t)counts,
-                                    tiles[t].rows * whole->width, sizeof *counts);
-    }
-
-    incr_run_begin();
-    for (size_t t = 0; t < tiling.tiles; t++)
-        submit_tile(codelet, &tiles[t], handles[t]);
-    incr_wait_for_tasks(tiling.tiles, "computing");
-    incr_fetch_home(handles, tiling.tiles);
-    const struct incr_run run = incr_run_end();
-
-    incr_unregister_all(handles, tiling.tiles);
-    free(handles);
-    free(tiles);
+    const struct incr_loop_spec loop = incr_mandelbrot_loop(whole, image->counts);
+    const struct incr_run run = incr_run_tiles(codelet, &loop, &tiling, describe_tile);
     incr_codelet_destroy(codelet);
     return run;
 }

@@ -9,7 +9,8 @@ static _Noreturn void fail_on_system(const struct batch *batch, size_t system, s
 {
     const struct batch part = batch_part(batch, system, 1);
     double pivot = 0;
-    const size_t row = incr_tridiag_find_tiny_pivot(&part.shape, part.arrays, &pivot);
+    const size_t row =
+        incr_sweep_for(&part.shape)->find_tiny_pivot(&part.shape, part.arrays, &pivot);
     if (failed_count > 1)
         incr_warn("%zu systems cannot be solved; this is the first", failed_count);
     if (row == part.shape.n)

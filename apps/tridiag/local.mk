@@ -1,10 +1,10 @@
 if BUILD_APPS
 noinst_LTLIBRARIES += libincr-sweep.la
 libincr_sweep_la_SOURCES = \
-	codelets/kernels/tridiag/cpu.h codelets/kernels/tridiag/row.h \
+	codelets/kernels/tridiag/row.h \
 	codelets/kernels/tridiag/sweep.h codelets/kernels/tridiag/transpose.h \
 	codelets/kernels/tridiag/sweep_double.c codelets/kernels/tridiag/sweep_single.c \
-	codelets/kernels/tridiag/tridiag.c codelets/kernels/tridiag/tridiag.h
+	codelets/kernels/tridiag/tridiag.h
 # The last flag lets a loop with a choice in it become vector code; it changes no result.
 libincr_sweep_la_CFLAGS = $(AM_CFLAGS) -ftree-vectorize -fopenmp-simd -fno-trapping-math
 

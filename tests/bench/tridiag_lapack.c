@@ -35,7 +35,7 @@ static void generate(void *const arrays[], size_t values)
 static double time_sweep_s(const struct incr_tridiag_shape *shape, void *const arrays[])
 {
     const double start_s = cpu_time_s();
-    if (incr_tridiag_solve(shape, arrays) != 0)
+    if (incr_sweep_for(shape)->solve(shape, arrays) != 0)
         incr_fail("out of memory");
     return cpu_time_s() - start_s;
 }

@@ -1,6 +1,5 @@
 /* incr-cholesky's --check is an estimate from one vector. It must still see one wrong value. */
 #include "apps/cholesky/check.h"
-#include "apps/cholesky/generate.h"
 
 #include <lapacke.h>
 #include <setjmp.h>

@@ -57,7 +57,7 @@ static void every_shape_is_solved(void **state)
             const size_t values = shape.count * shape.n;
             make_batch(&shape);
             incr_real_set(arrays[INCR_SOLUTION], shape.single_precision, values, 123);
-            assert_int_equal(incr_tridiag_solve(&shape, arrays), 0);
+            assert_int_equal(incr_sweep_for(&shape)->solve(&shape, arrays), 0);
             for (size_t j = 0; j < values; j++)
                 assert_true(fabs(solution(&shape, j) - known_solution(j)) <
                             (shape.single_precision ? 2e-5 : 1e-13));
@@ -73,11 +73,11 @@ static void a_tiny_pivot_spoils_only_its_own_system(void **state)
     for (size_t i = 0; i < sizeof pivots / sizeof *pivots; i++) {
         make_batch(&shape);
         set_row(&shape, 11, 0, pivots[i], 1);
-        assert_int_equal(incr_tridiag_solve(&shape, arrays), 0);
+        assert_int_equal(incr_sweep_for(&shape)->solve(&shape, arrays), 0);
         for (size_t system = 0; system < shape.count; system++)
             assert_true(!isfinite(solution(&shape, system * shape.n)) == (system == 0));
         double pivot = 1;
-        assert_int_equal(incr_tridiag_find_tiny_pivot(&shape, arrays, &pivot), 11);
+        assert_int_equal(incr_sweep_for(&shape)->find_tiny_pivot(&shape, arrays, &pivot), 11);
         assert_true(pivot == pivots[i]);
     }
 }
@@ -90,7 +90,7 @@ static void scale_alone_makes_no_pivot_tiny(void **state)
         const double scale = i % 2 ? 1e-100 : 1e100;
         set_row(&shape, i, -scale, 3 * scale, -scale);
     }
-    assert_int_equal(incr_tridiag_solve(&shape, arrays), 0);
+    assert_int_equal(incr_sweep_for(&shape)->solve(&shape, arrays), 0);
     for (size_t i = 0; i < shape.n; i++)
         assert_true(fabs(solution(&shape, i) - known_solution(i)) < 1e-13);
 }
@@ -102,10 +102,10 @@ static void the_periodic_laplacian_is_found_singular(void **state)
     const struct incr_tridiag_shape shape = {.count = 1, .n = 1000, .cyclic = true};
     for (size_t i = 0; i < shape.n; i++)
         set_row(&shape, i, -0.1, 0.2, -0.1);
-    assert_int_equal(incr_tridiag_solve(&shape, arrays), 0);
+    assert_int_equal(incr_sweep_for(&shape)->solve(&shape, arrays), 0);
     assert_true(isnan(solution(&shape, 0)));
     double pivot;
-    assert_int_equal(incr_tridiag_find_tiny_pivot(&shape, arrays, &pivot), 999);
+    assert_int_equal(incr_sweep_for(&shape)->find_tiny_pivot(&shape, arrays, &pivot), 999);
 }
 
 int main(void)

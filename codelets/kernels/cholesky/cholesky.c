@@ -27,9 +27,7 @@ int incr_cholesky_codelets_create(const struct incr_cholesky_tiling *tiling,
     };
     incr_cholesky_cpu_prepare();
 #ifdef STARPU_USE_OPENCL
-    incr_potrf_add_opencl(&specs[INCR_POTRF], single);
-    incr_trsm_add_opencl(&specs[INCR_TRSM], single);
-    incr_syrk_add_opencl(&specs[INCR_SYRK], single);
+    incr_triangular_add_opencl(specs, single);
     incr_gemm_add_opencl(&specs[INCR_GEMM], tiling);
 #endif
 #ifdef INCR_HAVE_CUSOLVER

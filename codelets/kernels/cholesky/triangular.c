@@ -2,6 +2,8 @@
 
 #include "codelets/kernels/cholesky/tile.h"
 
+#include <sys/param.h>
+
 static const char source[] = {
 #include "codelets/kernels/cholesky/triangular.cl.inc"
 };
@@ -25,11 +27,6 @@ struct step {
 static struct view at(const struct incr_tile *tile, int row, int column)
 {
     return (struct view){row + column * tile->stride, tile->stride};
-}
-
-static int smaller(int a, int b)
-{
-    return a < b ? a : b;
 }
 
 static size_t groups(int count, int per_group)
@@ -71,7 +68,7 @@ static void run_potrf(struct incr_call *call)
     for (int j = 0; j < a.rows; j += BLOCK) {
         const int done = j + BLOCK, below = a.rows - done, depth = update_depth(done);
         launch(call, "potrf_factor",
-               (struct step){.c = at(&a, j, j), .rows = smaller(BLOCK, a.rows - j)}, 1, 1);
+               (struct step){.c = at(&a, j, j), .rows = MIN(BLOCK, a.rows - j)}, 1, 1);
         if (below <= 0)
             break;
         solve(call, "potrf_solve",
@@ -82,7 +79,7 @@ static void run_potrf(struct incr_call *call)
                              .b = at(&a, done, done - depth),
                              .c = at(&a, done, done),
                              .rows = below,
-                             .columns = smaller(depth, below),
+                             .columns = MIN(depth, below),
                              .depth = depth,
                              .lower_only = true});
     }
@@ -97,13 +94,13 @@ static void run_trsm(struct incr_call *call)
               (struct step){.a = at(&l, j, j),
                             .c = at(&b, 0, j),
                             .rows = b.rows,
-                            .columns = smaller(BLOCK, b.columns - j)});
+                            .columns = MIN(BLOCK, b.columns - j)});
         update(call, "trsm_update",
                (struct step){.a = at(&b, 0, done - depth),
                              .b = at(&l, done, done - depth),
                              .c = at(&b, 0, done),
                              .rows = b.rows,
-                             .columns = smaller(depth, b.columns - done),
+                             .columns = MIN(depth, b.columns - done),
                              .depth = depth});
     }
 }
@@ -145,30 +142,18 @@ static void warm_up_syrk(struct incr_call *call)
     launch_empty(call, "syrk_update");
 }
 
-static void add_source(struct incr_codelet_spec *spec, bool single_precision)
+void incr_triangular_add_opencl(struct incr_codelet_spec specs[INCR_CHOLESKY_KERNELS],
+                                bool single_precision)
 {
-    spec->source = source;
-    spec->build_options = single_precision ? "-Dreal=float" : "-Dreal=double";
-    spec->arg_size = sizeof(struct step);
-}
-
-void incr_potrf_add_opencl(struct incr_codelet_spec *spec, bool single_precision)
-{
-    add_source(spec, single_precision);
-    spec->opencl = run_potrf;
-    spec->warm_up = warm_up_potrf;
-}
-
-void incr_trsm_add_opencl(struct incr_codelet_spec *spec, bool single_precision)
-{
-    add_source(spec, single_precision);
-    spec->opencl = run_trsm;
-    spec->warm_up = warm_up_trsm;
-}
-
-void incr_syrk_add_opencl(struct incr_codelet_spec *spec, bool single_precision)
-{
-    add_source(spec, single_precision);
-    spec->opencl = run_syrk;
-    spec->warm_up = warm_up_syrk;
+    static void (*const functions[][2])(struct incr_call *
+                                        call) = {[INCR_POTRF] = {run_potrf, warm_up_potrf},
+                                                 [INCR_TRSM] = {run_trsm, warm_up_trsm},
+                                                 [INCR_SYRK] = {run_syrk, warm_up_syrk}};
+    for (int i = INCR_POTRF; i <= INCR_SYRK; i++) {
+        specs[i].source = source;
+        specs[i].build_options = single_precision ? "-Dreal=float" : "-Dreal=double";
+        specs[i].arg_size = sizeof(struct step);
+        specs[i].opencl = functions[i][0];
+        specs[i].warm_up = functions[i][1];
+    }
 }

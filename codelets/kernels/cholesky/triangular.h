@@ -3,11 +3,10 @@
 #ifndef INCR_KERNELS_CHOLESKY_TRIANGULAR_H
 #define INCR_KERNELS_CHOLESKY_TRIANGULAR_H
 
-#include <starpu_incremental.h>
+#include "codelets/kernels/cholesky/cholesky.h"
 
-/* Each fills in the OpenCL side of a codelet's spec. */
-void incr_potrf_add_opencl(struct incr_codelet_spec *spec, bool single_precision);
-void incr_trsm_add_opencl(struct incr_codelet_spec *spec, bool single_precision);
-void incr_syrk_add_opencl(struct incr_codelet_spec *spec, bool single_precision);
+/* Fills in the OpenCL side of their specs. */
+void incr_triangular_add_opencl(struct incr_codelet_spec specs[INCR_CHOLESKY_KERNELS],
+                                bool single_precision);
 
 #endif

@@ -11,7 +11,7 @@ enum {
 
 static void solve(const struct incr_tridiag_shape *shape, void *const arrays[INCR_TRIDIAG_ARRAYS])
 {
-    if (incr_tridiag_solve(shape, arrays) != 0)
+    if (incr_sweep_for(shape)->solve(shape, arrays) != 0)
         STARPU_ABORT_MSG("out of memory for the sweep's work space");
 }
 

@@ -1,9 +1,9 @@
 /* The sweep on one core, in one precision. Each row waits for the division in the row above, so
  * several systems go in step, one in each lane of the vectors that the compiler makes of the loops
  * over `lane`. */
-#include "codelets/kernels/tridiag/cpu.h"
 #include "codelets/kernels/tridiag/row.h"
 #include "codelets/kernels/tridiag/transpose.h"
+#include "codelets/kernels/tridiag/tridiag.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -215,3 +215,5 @@ static size_t find_tiny_pivot(const struct incr_tridiag_shape *shape, void *cons
     }
     return system.n;
 }
+
+const struct incr_sweep SWEEP = {solve, find_tiny_pivot};

@@ -1,3 +1,2 @@
+#define SWEEP incr_sweep_double
 #include "codelets/kernels/tridiag/sweep.h"
-
-const struct incr_tridiag_cpu incr_tridiag_double = {solve, find_tiny_pivot};

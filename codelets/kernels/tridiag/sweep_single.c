@@ -1,4 +1,3 @@
 #define SINGLE_PRECISION
+#define SWEEP incr_sweep_single
 #include "codelets/kernels/tridiag/sweep.h"
-
-const struct incr_tridiag_cpu incr_tridiag_single = {solve, find_tiny_pivot};

@@ -29,12 +29,20 @@ struct incr_tridiag_shape {
     uint32_t cyclic, single_precision;
 };
 
-/* Solves on the calling thread. Returns 0, or -ENOMEM for want of work space. */
-int incr_tridiag_solve(const struct incr_tridiag_shape *shape,
-                       void *const arrays[INCR_TRIDIAG_ARRAYS]);
+struct incr_sweep {
+    /* On the calling thread. Returns 0, or -ENOMEM for want of work space. */
+    int (*solve)(const struct incr_tridiag_shape *shape, void *const arrays[]);
+    /* Why the first system failed: the row of its first tiny pivot, from 0, or `n` if it has none.
+     */
+    size_t (*find_tiny_pivot)(const struct incr_tridiag_shape *shape, void *const arrays[],
+                              double *pivot);
+};
 
-/* Why the first system failed: the row of its first tiny pivot, from 0, or `n` if it has none. */
-size_t incr_tridiag_find_tiny_pivot(const struct incr_tridiag_shape *shape,
-                                    void *const arrays[INCR_TRIDIAG_ARRAYS], double *pivot);
+extern const struct incr_sweep incr_sweep_single, incr_sweep_double;
+
+static inline const struct incr_sweep *incr_sweep_for(const struct incr_tridiag_shape *shape)
+{
+    return shape->single_precision ? &incr_sweep_single : &incr_sweep_double;
+}
 
 #endif
