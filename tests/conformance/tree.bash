@@ -4,11 +4,12 @@
 
 tree=$deps/conformance
 # shellcheck disable=SC2034 # for the script `check`
-tree_flags=(-I"$tree/include" -I"$tree/source/include" -L"$tree/src/.libs" -lstarpu-1.4)
+tree_flags=(-DSTARPU_BUBBLE -I"$tree/include" -I"$tree/source/include"
+    -L"$tree/src/.libs" -lstarpu-1.4)
 
 configure_tree() {
     local options=(--enable-build-tests --enable-quick-check --enable-blocking-drivers
-        --enable-bubble --disable-cuda --disable-icc CFLAGS=-O0 CXXFLAGS=-O0)
+        --disable-cuda --disable-icc CFLAGS=-O0 CXXFLAGS=-O0)
     if command -v mpicc >/dev/null; then options+=(--enable-mpi); else options+=(--disable-mpi); fi
     if pkg-config --exists fxt; then options+=(--with-fxt); fi
     unpack "$1" "$tree" && configure_starpu "$tree" "$tree/unused" "${options[@]}"
@@ -20,6 +21,11 @@ need_tree() {
     [ ! -e "$tree/tests/Makefile" ] || return 0
     tarball=$(get_tarball) && step conformance-configure "Configuring StarPU's tests" \
         configure_tree "$tarball"
+}
+
+# Only the library gets bubbles. They change a handle's layout, which some of the tests rely on.
+build_tree_library() {
+    make -C "$tree/src" -j "$(nproc)" DEFS='-DHAVE_CONFIG_H -DSTARPU_BUBBLE'
 }
 
 # tree_variable FOLDER NAME: its words, one a line.
