@@ -50,6 +50,11 @@ INCR_PART([HAVE_MPI], [several machines (MPI)], [
     INCR_NEED([test -f "$starpu_pc_dir/starpumpi-$STARPU_SERIES.pc"], [this StarPU has no MPI])
     INCR_NEED_MODULES([STARPUMPI], [starpumpi-$STARPU_SERIES mpi-c], [libopenmpi-dev])])
 AM_COND_IF([HAVE_MPI], [AC_DEFINE([INCR_HAVE_MPI], [1], [StarPU-MPI is available.])])
+INCR_PART([HAVE_HDF5], [grids for ParaView (HDF5)], [
+    INCR_NEED_PART([BUILD_KIT])
+    INCR_NEED([test "$with_hdf5" != no], [--without-hdf5])
+    INCR_NEED_HDF5])
+AM_COND_IF([HAVE_HDF5], [AC_DEFINE([INCR_HAVE_HDF5], [1], [Grids can write frames.])])
 INCR_PART([HAVE_FXT], [traces (FxT)], [
     INCR_NEED([test $starpu_has_fxt = yes], [this StarPU has no FxT])])
 AM_COND_IF([HAVE_FXT], [AC_DEFINE([INCR_HAVE_FXT], [1], [StarPU can record traces.])])

@@ -1,7 +1,7 @@
 /* Making and freeing a grid. */
 #include "codelets/grid/balance.h"
 #include "codelets/grid/ledger.h"
-#include "codelets/grid/reduce.h"
+#include "codelets/grid/query.h"
 #include "codelets/grid/residence.h"
 #include "codelets/grid/stencil.h"
 #include "codelets/grid/workers.h"
@@ -60,6 +60,9 @@ static const char *find_mistake(const struct incr_grid_spec *spec, int rank_coun
         return "`arg_size` is set, but `arg` is NULL";
     if (spec->shares && !incr_shares_are_valid(spec->shares, rank_count))
         return "`shares` must be finite, not negative, and not all 0";
+    for (int axis = 0; axis < INCR_AXES; axis++)
+        if (!isfinite(spec->origin[axis] + spec->spacing[axis]) || spec->spacing[axis] < 0)
+            return "`origin` and `spacing` must be finite, and `spacing` not negative";
     const char *mistake = incr_fields_mistake(spec);
     return mistake ? mistake : find_mistake_in_shape(spec);
 }
@@ -90,7 +93,7 @@ static void free_grid(struct incr_grid *grid)
     for (size_t number = grid->first_tile; number < grid->end_tile; number++)
         incr_tile_destroy(grid->tiles[number]);
     incr_codelet_destroy(grid->stencil);
-    incr_codelet_destroy(grid->reduction);
+    incr_codelet_destroy(grid->query);
     incr_balance_destroy(&grid->balance);
     incr_ledger_destroy(&grid->ledger);
     free(grid->tiles);
@@ -112,6 +115,13 @@ static struct incr_grid *allocate_grid(const struct incr_grid_spec *spec,
     grid->geometry.field_count = grid->fields.count;
     grid->split = calloc((size_t)team->count + 1, sizeof *grid->split);
     grid->planned_steps = spec->planned_steps;
+    for (int axis = 0; axis < INCR_AXES; axis++) {
+        grid->origin[axis] = spec->origin[axis];
+        grid->spacing[axis] = spec->spacing[axis] > 0 ? spec->spacing[axis]
+                              : axis > 0              ? grid->spacing[0]
+                                                      : 1;
+    }
+    incr_begin_run(grid, 0);
     grid->cpu = spec->cpu;
     grid->cpu_fields = spec->cpu_fields;
     grid->cuda = spec->cuda;
@@ -132,7 +142,7 @@ static int create_codelets(struct incr_grid *grid, const struct incr_grid_spec *
 {
     int status = incr_stencil_create(grid, spec);
     if (status == 0)
-        status = incr_reduction_create(grid);
+        status = incr_query_create(grid);
     return incr_team_status(&grid->team, status);
 }
 
@@ -172,11 +182,29 @@ static int create_tiles(struct incr_grid *grid, const struct incr_grid_spec *spe
     return incr_balance_start(grid, spec->shares);
 }
 
+/* As when two groups of ranks each make a grid, and neither gives its communicator. */
+static bool ranks_differ(const struct incr_grid_spec *spec, const struct incr_team *team)
+{
+    size_t marks[3 * INCR_AXES + 4 + INCR_GRID_MAX_FIELDS] = {
+        spec->halo, spec->reflecting, spec->single_precision, spec->axes_only};
+    size_t *mark = marks + 4;
+    for (int axis = 0; axis < INCR_AXES; axis++) {
+        *mark++ = spec->size[axis];
+        *mark++ = spec->tile[axis];
+        *mark++ = spec->periodic[axis];
+    }
+    for (int field = 0; field < INCR_GRID_MAX_FIELDS; field++)
+        *mark++ = 2 * spec->fields[field].flags + (spec->fields[field].name != NULL);
+    return !incr_team_is_alike(team, marks, sizeof marks);
+}
+
 static int create(const struct incr_grid_spec *spec, const struct incr_team *team,
                   struct incr_grid **grid)
 {
     const char *mistake = find_mistake(spec, team->count);
-    if (incr_team_agree(team, mistake ? -EINVAL : 0, "incr_grid_create: %s", mistake) || mistake)
+    if (ranks_differ(spec, team) && !mistake)
+        mistake = "the ranks declare different grids: is `communicator` set?";
+    if (incr_team_refuses(team, "incr_grid_create", mistake))
         return -EINVAL;
     struct incr_grid *made = allocate_grid(spec, team);
     if (incr_team_agree(team, made ? 0 : -ENOMEM, "out of memory for a grid") != 0 || !made) {
@@ -207,7 +235,7 @@ int incr_grid_create_sized(const struct incr_grid_spec *spec, size_t spec_bytes,
         return -EINVAL;
     }
     struct incr_team team;
-    int status = incr_team_create(&team);
+    int status = incr_team_create(&team, whole.communicator);
     if (status == 0)
         status = create(&whole, &team, grid);
     if (status != 0)

@@ -34,23 +34,23 @@ static const char *stencil(const struct incr_turn *turn, const struct incr_grid_
     return last_error();
 }
 
-static const char *reduce(const struct incr_turn *turn, const struct incr_grid_box *box,
-                          enum incr_grid_reduction reduction, size_t groups)
+static const char *query(const struct incr_turn *turn, const struct incr_grid_box *box,
+                         const struct incr_formula *formula, int reduction, size_t groups)
 {
-    const bool is_change = reduction == INCR_GRID_MAX_CHANGE;
-    const struct incr_cuda_reduction launch = {
-        .cells = incr_turn_cells(turn, INCR_BUFFER_CELLS),
-        .previous = is_change ? incr_turn_cells(turn, INCR_BUFFER_PREVIOUS) : NULL,
-        .partials = incr_turn_cells(turn, INCR_BUFFER_PARTIALS),
+    struct incr_cuda_query launch = {
+        .answers = incr_turn_cells(turn, INCR_BUFFER_ANSWERS),
+        .code = formula->code,
         .box = *box,
         .reduction = reduction,
         .groups = (unsigned)groups,
     };
-    incr_grid_cuda_reduce(&launch, turn->grid->geometry.cell_bytes, turn->cuda);
+    for (int i = 0; i < formula->operand_count; i++)
+        launch.operands[i] = incr_turn_cells(turn, INCR_BUFFER_OPERANDS + i);
+    incr_grid_cuda_query(&launch, turn->grid->geometry.cell_bytes, turn->cuda);
     return last_error();
 }
 
-const struct incr_device_kind incr_grid_cuda = {copy, stencil, reduce};
+const struct incr_device_kind incr_grid_cuda = {copy, stencil, query};
 
 #else
 

@@ -29,25 +29,41 @@ int incr_device_codelet(struct incr_codelet_spec spec, const char *helpers, size
     return status;
 }
 
+static void destroy(struct starpu_task *task)
+{
+    task->destroy = 0;
+    starpu_task_destroy(task);
+}
+
+/* StarPU frees the lists. */
+struct starpu_task *incr_task_create(struct starpu_codelet *codelet, int buffer_count)
+{
+    struct starpu_task *task = starpu_task_create();
+    task->cl = codelet;
+    task->nbuffers = buffer_count;
+    if (buffer_count <= STARPU_NMAXBUFS)
+        return task;
+    task->dyn_handles = calloc((size_t)buffer_count, sizeof(starpu_data_handle_t));
+    task->dyn_modes = calloc((size_t)buffer_count, sizeof *task->dyn_modes);
+    if (task->dyn_handles && task->dyn_modes)
+        return task;
+    destroy(task);
+    return NULL;
+}
+
+void incr_task_set_buffer(struct starpu_task *task, int buffer, starpu_data_handle_t handle,
+                          enum starpu_data_access_mode mode)
+{
+    STARPU_TASK_SET_HANDLE(task, handle, buffer);
+    STARPU_TASK_SET_MODE(task, mode, buffer);
+}
+
 int incr_submit_or_destroy(struct starpu_task *task)
 {
     const int status = starpu_task_submit(task);
-    if (status != 0) {
-        task->destroy = 0;
-        starpu_task_destroy(task);
-    }
+    if (status != 0)
+        destroy(task);
     return status;
-}
-
-struct incr_grid_box incr_box_of(const struct incr_tile *tile, const struct incr_region *region)
-{
-    struct incr_grid_box box = {.start = incr_index_of(&tile->layout, region->first)};
-    for (int axis = 0; axis < INCR_AXES; axis++) {
-        box.first[axis] = region->first[axis];
-        box.count[axis] = region->count[axis];
-        box.stride[axis] = tile->layout.stride[axis];
-    }
-    return box;
 }
 
 struct incr_shape incr_shape_of(const struct incr_copy *copy)

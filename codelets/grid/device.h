@@ -1,7 +1,8 @@
-/* What differs between the kinds of worker: how each copies cells, runs the stencil and reduces. */
+/* What differs between the kinds of worker: how each copies cells, runs the stencil and answers. */
 #ifndef INCR_GRID_DEVICE_H
 #define INCR_GRID_DEVICE_H
 
+#include "codelets/grid/formula.h"
 #include "codelets/grid/shape.h"
 #include "codelets/grid/tile.h"
 
@@ -22,11 +23,10 @@ struct incr_copies {
     } list[INCR_COPIES_PER_LAUNCH];
 };
 
-/* The buffers of a reduction's task. Only a change has the last. */
+/* The buffers of a query's task. */
 enum {
-    INCR_BUFFER_PARTIALS,
-    INCR_BUFFER_CELLS,
-    INCR_BUFFER_PREVIOUS
+    INCR_BUFFER_ANSWERS,
+    INCR_BUFFER_OPERANDS /* the formula's first */
 };
 
 /* Each returns NULL, or the driver's reason for refusing the launch. */
@@ -34,9 +34,9 @@ struct incr_device_kind {
     const char *(*copy)(const struct incr_turn *turn, const struct incr_copies *copies);
     const char *(*stencil)(const struct incr_turn *turn, const struct incr_grid_box *box,
                            const void *arg);
-    /* Leaves `groups` partial results. */
-    const char *(*reduce)(const struct incr_turn *turn, const struct incr_grid_box *box,
-                          enum incr_grid_reduction reduction, size_t groups);
+    /* Leaves an answer for each of the `groups`, or with INCR_EACH_VALUE for each cell. */
+    const char *(*query)(const struct incr_turn *turn, const struct incr_grid_box *box,
+                         const struct incr_formula *formula, int reduction, size_t groups);
 };
 
 /* Empty on a StarPU without that kind, which then never gives it a task. */
@@ -47,11 +47,13 @@ extern const struct incr_device_kind incr_grid_opencl, incr_grid_cuda;
 int incr_device_codelet(struct incr_codelet_spec spec, const char *helpers, size_t cell_bytes,
                         struct starpu_codelet **codelet);
 
-/* As starpu_task_submit(), for a task from starpu_task_create(). */
-int incr_submit_or_destroy(struct starpu_task *task);
+/* A task with room for so many buffers, or NULL if memory ran out. */
+struct starpu_task *incr_task_create(struct starpu_codelet *codelet, int buffer_count);
+void incr_task_set_buffer(struct starpu_task *task, int buffer, starpu_data_handle_t handle,
+                          enum starpu_data_access_mode mode);
 
-/* A region of a tile, as stencils and kernels see it. */
-struct incr_grid_box incr_box_of(const struct incr_tile *tile, const struct incr_region *region);
+/* As starpu_task_submit(). */
+int incr_submit_or_destroy(struct starpu_task *task);
 
 struct incr_shape incr_shape_of(const struct incr_copy *copy);
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const unsigned KNOWN_FLAGS = 2 * INCR_GRID_ALONG_Z - 1;
+static const unsigned KNOWN_FLAGS = 2 * INCR_GRID_NO_OUTPUT - 1;
 
 static int declared_count(const struct incr_grid_spec *spec)
 {

@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+#define INCR_EVALUATE template <typename real> static __device__ real evaluate
+#define INCR_LOCAL
+#define INCR_GLOBAL
+#include "codelets/grid/formula.cl"
+
 /* Row i of the blocks does region i. The regions are named by constants, since an index that varies
  * would make each thread copy the whole argument. */
 template <typename real> static __global__ void copy_regions(const incr_cuda_copies copies)
@@ -36,7 +41,7 @@ void incr_grid_cuda_copy(const incr_cuda_copies *copies, size_t cell_bytes, cuda
         copy_regions<double><<<blocks, INCR_GROUP_ITEMS, 0, stream>>>(*copies);
 }
 
-template <typename real> static __device__ real combine(incr_grid_reduction how, real a, real b)
+template <typename real> static __device__ real combine(int how, real a, real b)
 {
     if (how == INCR_GRID_SUM || isnan(a) || isnan(b))
         return a + b;
@@ -45,20 +50,35 @@ template <typename real> static __device__ real combine(incr_grid_reduction how,
     return how == INCR_GRID_MIN ? fmin(a, b) : fmax(a, b);
 }
 
-/* A block takes whole rows. */
-template <typename real> static __global__ void reduce_rows(const incr_cuda_reduction job)
+/* A block takes whole rows. The code and the list are in shared memory, for the same reason. */
+template <typename real> static __global__ void query_rows(const incr_cuda_query job)
 {
     __shared__ real results[INCR_GROUP_ITEMS];
-    const incr_grid_reduction how = job.reduction;
-    const real *cells = static_cast<const real *>(job.cells);
-    const real *previous = static_cast<const real *>(job.previous);
-    const unsigned item = threadIdx.x, height = job.box.count[1];
+    __shared__ incr_code code;
+    __shared__ const real *operands[INCR_FORMULA_OPERANDS];
+    const int how = job.reduction;
+    const unsigned item = threadIdx.x, width = job.box.count[0], height = job.box.count[1];
+    real *answers = static_cast<real *>(job.answers);
+    if (item == 0) {
+        code = job.code;
+#pragma unroll
+        for (int i = 0; i < INCR_FORMULA_OPERANDS; i++)
+            operands[i] = static_cast<const real *>(job.operands[i]);
+    }
+    __syncthreads();
     real result = how == INCR_GRID_MIN ? INFINITY : how == INCR_GRID_MAX ? -INFINITY : 0;
     for (unsigned row = blockIdx.x; row < height * job.box.count[2]; row += gridDim.x) {
-        const int64_t start =
-            job.box.start + row % height * job.box.stride[1] + row / height * job.box.stride[2];
-        for (int64_t i = start + item; i < start + job.box.count[0]; i += INCR_GROUP_ITEMS)
-            result = combine<real>(how, result, previous ? fabs(cells[i] - previous[i]) : cells[i]);
+        const unsigned y = row % height, z = row / height;
+        for (unsigned x = item; x < width; x += INCR_GROUP_ITEMS) {
+            const real value = evaluate<real>(
+                code.bytes, reinterpret_cast<const real *>(&code.constants), operands,
+                job.box.start + x + y * job.box.stride[1] + z * job.box.stride[2],
+                job.box.first[0] + x, job.box.first[1] + y, job.box.first[2] + z);
+            if (how == INCR_EACH_VALUE)
+                answers[row * width + x] = value;
+            else
+                result = combine(how, result, value);
+        }
     }
     results[item] = result;
     for (unsigned gap = INCR_GROUP_ITEMS / 2; gap > 0; gap /= 2) {
@@ -66,14 +86,14 @@ template <typename real> static __global__ void reduce_rows(const incr_cuda_redu
         if (item < gap)
             results[item] = combine(how, results[item], results[item + gap]);
     }
-    if (item == 0)
-        static_cast<real *>(job.partials)[blockIdx.x] = results[0];
+    if (item == 0 && how != INCR_EACH_VALUE)
+        answers[blockIdx.x] = results[0];
 }
 
-void incr_grid_cuda_reduce(const incr_cuda_reduction *job, size_t cell_bytes, cudaStream_t stream)
+void incr_grid_cuda_query(const incr_cuda_query *job, size_t cell_bytes, cudaStream_t stream)
 {
     if (cell_bytes == sizeof(float))
-        reduce_rows<float><<<job->groups, INCR_GROUP_ITEMS, 0, stream>>>(*job);
+        query_rows<float><<<job->groups, INCR_GROUP_ITEMS, 0, stream>>>(*job);
     else
-        reduce_rows<double><<<job->groups, INCR_GROUP_ITEMS, 0, stream>>>(*job);
+        query_rows<double><<<job->groups, INCR_GROUP_ITEMS, 0, stream>>>(*job);
 }

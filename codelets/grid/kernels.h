@@ -2,6 +2,7 @@
 #ifndef INCR_GRID_KERNELS_H
 #define INCR_GRID_KERNELS_H
 
+#include "codelets/grid/formula.h"
 #include "codelets/grid/shape.h"
 
 #include <starpu_incremental_grid.h>
@@ -17,18 +18,19 @@ struct incr_cuda_copies {
     struct incr_shape shapes[INCR_COPIES_PER_LAUNCH];
 };
 
-struct incr_cuda_reduction {
-    const void *cells, *previous; /* the second is NULL but for a change */
-    void *partials;               /* one for each group */
+struct incr_cuda_query {
+    void *answers;
+    const void *operands[INCR_FORMULA_OPERANDS];
+    struct incr_code code;
     struct incr_grid_box box;
-    enum incr_grid_reduction reduction;
+    int reduction;
     unsigned groups;
 };
 
 void incr_grid_cuda_copy(const struct incr_cuda_copies *copies, size_t cell_bytes,
                          incr_cuda_stream stream);
-void incr_grid_cuda_reduce(const struct incr_cuda_reduction *job, size_t cell_bytes,
-                           incr_cuda_stream stream);
+void incr_grid_cuda_query(const struct incr_cuda_query *job, size_t cell_bytes,
+                          incr_cuda_stream stream);
 
 #ifdef __cplusplus
 }

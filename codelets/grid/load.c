@@ -111,20 +111,14 @@ static void read_all_but_cells(struct loading *job, off_t file_bytes, size_t sta
  * none sees any. */
 static bool compare_ranks(struct loading *job)
 {
-    const struct incr_team *team = &job->grid->team;
-    const uint64_t marks[] = {job->header.steps, job->trailer.row_pieces, job->trailer.checksum};
     const bool is_absent = job->problem.status == -ENOENT;
-    const double own = is_absent ? -1 : (double)incr_save_hash(marks, sizeof marks, 0);
-    const double *all = incr_team_numbers(team, own);
-    for (int rank = 0; rank < team->count; rank++) {
-        if (all[rank] == own)
-            continue;
-        if (is_absent)
-            job->problem.status = 0;
-        REFUSE(job, "ranks %d and %d do not see the same file", team->rank, rank);
-        return false;
-    }
-    return is_absent;
+    const uint64_t marks[] = {is_absent, job->header.steps, job->trailer.checksum};
+    if (incr_team_is_alike(&job->grid->team, marks, sizeof marks))
+        return is_absent;
+    if (is_absent)
+        job->problem.status = 0;
+    REFUSE(job, "the ranks do not all see the same file");
+    return false;
 }
 
 /* Of an equal share of the rows' pieces, whichever tiles this rank has. */
@@ -189,6 +183,7 @@ static void read_cells(struct loading *job)
         grid->fields.list[field].last_change = 0;
     }
     grid->step_offset = (int64_t)job->header.steps - (int64_t)grid->steps;
+    incr_begin_run(grid, job->header.steps + 1);
 }
 
 static int agree(const struct loading *job, const char *path)

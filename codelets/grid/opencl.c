@@ -101,19 +101,20 @@ static const char *stencil(const struct incr_turn *turn, const struct incr_grid_
     return end_launch(&launch, range);
 }
 
-static const char *reduce(const struct incr_turn *turn, const struct incr_grid_box *box,
-                          enum incr_grid_reduction reduction, size_t groups)
+static const char *query(const struct incr_turn *turn, const struct incr_grid_box *box,
+                         const struct incr_formula *formula, int reduction, size_t groups)
 {
-    struct launch launch = begin_launch(turn, "reduce");
-    pass_buffer(&launch, INCR_BUFFER_CELLS);
-    pass_buffer(&launch, reduction == INCR_GRID_MAX_CHANGE ? INCR_BUFFER_PREVIOUS : -1);
-    pass_buffer(&launch, INCR_BUFFER_PARTIALS);
+    struct launch launch = begin_launch(turn, "query");
+    pass_buffer(&launch, INCR_BUFFER_ANSWERS);
+    for (int i = 0; i < INCR_FORMULA_OPERANDS; i++)
+        pass_buffer(&launch, i < formula->operand_count ? INCR_BUFFER_OPERANDS + i : -1);
+    pass(&launch, &formula->code, sizeof formula->code);
     pass(&launch, box, sizeof *box);
-    pass(&launch, &(cl_int){(cl_int)reduction}, sizeof(cl_int));
+    pass(&launch, &(cl_int){reduction}, sizeof(cl_int));
     return end_launch(&launch, (struct incr_range){{1, groups, 1}, {INCR_GROUP_ITEMS, 1, 1}});
 }
 
-const struct incr_device_kind incr_grid_opencl = {copy, stencil, reduce};
+const struct incr_device_kind incr_grid_opencl = {copy, stencil, query};
 
 #else
 

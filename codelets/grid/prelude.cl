@@ -1,4 +1,4 @@
-/* What comes before a grid's stencil, or its reduction, in the OpenCL source. */
+/* What comes before a grid's stencil, or a query, in the OpenCL source. */
 #ifdef INCR_GRID_SINGLE
 typedef float real;
 #else

@@ -1,4 +1,4 @@
-/* What the library's own kernels are given, in OpenCL (copy.cl, reduce.cl) and in CUDA. */
+/* What the library's own kernels are given, in OpenCL (copy.cl, query.cl) and in CUDA. */
 #ifndef INCR_GRID_SHAPE_H
 #define INCR_GRID_SHAPE_H
 

@@ -11,6 +11,7 @@
 #include "scheduler/estimate/average.h"
 
 #include <pthread.h>
+#include <time.h>
 
 /* See balance.h. */
 struct incr_balance {
@@ -67,11 +68,18 @@ struct incr_grid {
     void *arg; /* for the steps that are submitted next */
     size_t arg_size;
     size_t rows_per_item;
-    struct starpu_codelet *stencil, *reduction;
+    struct starpu_codelet *stencil, *query;
 
     size_t steps;        /* submitted since the grid was made */
     int64_t step_offset; /* what the program's count is ahead of that, after a load */
     size_t planned_steps;
+
+    double origin[INCR_AXES], spacing[INCR_AXES];
+    /* Which frames of a time series lead to the present cells. */
+    struct incr_history {
+        int64_t run;            /* new at each load, and unlike any other process's */
+        size_t inherited_steps; /* other runs' frames count below this step */
+    } history;
 
     double tile_clearing_s; /* the least that one thread took for one tile; 0 before any */
 
@@ -110,6 +118,14 @@ static inline size_t incr_own_tiles(const struct incr_grid *grid)
 static inline int incr_owner(const struct incr_grid *grid, size_t tile)
 {
     return incr_split_owner(grid->split, grid->team.count, tile);
+}
+
+static inline void incr_begin_run(struct incr_grid *grid, size_t inherited_steps)
+{
+    struct timespec now = {0};
+    timespec_get(&now, TIME_UTC);
+    grid->history =
+        (struct incr_history){(int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000, inherited_steps};
 }
 
 /* Whether there is such a field. If not, rank 0 says so in the name of `function`. */

@@ -41,46 +41,34 @@ static void end_step(void *ended)
     incr_ledger_end_step(step->tile);
 }
 
-/* StarPU frees what this allocates. Returns NULL if memory ran out. */
+/* Returns NULL if memory ran out. */
 static struct starpu_task *create_task(const struct incr_step *step)
 {
     const struct incr_grid *grid = step->tile->grid;
-    struct starpu_task *task = starpu_task_create();
-    task->cl = grid->stencil;
-    task->nbuffers = incr_halo_buffer(grid, step->tile->link_count);
-    task->cl_arg = task->callback_arg = malloc(sizeof *step);
-    task->cl_arg_free = 1;
-    task->callback_func = end_step;
-    const bool is_large = task->nbuffers > STARPU_NMAXBUFS;
-    if (is_large) {
-        task->dyn_handles = calloc((size_t)task->nbuffers, sizeof(starpu_data_handle_t));
-        task->dyn_modes = calloc((size_t)task->nbuffers, sizeof *task->dyn_modes);
-    }
-    if (!task->cl_arg || (is_large && (!task->dyn_handles || !task->dyn_modes))) {
-        task->destroy = 0;
-        starpu_task_destroy(task);
+    struct incr_step *copy = malloc(sizeof *copy);
+    struct starpu_task *task =
+        copy ? incr_task_create(grid->stencil, incr_halo_buffer(grid, step->tile->link_count))
+             : NULL;
+    if (!task) {
+        free(copy);
         return NULL;
     }
-    memcpy(task->cl_arg, step, sizeof *step);
+    *copy = *step;
+    task->cl_arg = task->callback_arg = copy;
+    task->cl_arg_free = 1;
+    task->callback_func = end_step;
     return task;
-}
-
-static void set_buffer(struct starpu_task *task, int buffer, starpu_data_handle_t handle,
-                       enum starpu_data_access_mode mode)
-{
-    STARPU_TASK_SET_HANDLE(task, handle, buffer);
-    STARPU_TASK_SET_MODE(task, mode, buffer);
 }
 
 static void set_fields(struct starpu_task *task, const struct incr_tile *tile, int parity)
 {
     for (int number = 0; number < tile->grid->fields.count; number++) {
         const struct incr_field *field = &tile->grid->fields.list[number];
-        set_buffer(task, field->buffer, tile->cells[number][parity],
-                   field->halo_slot >= 0 ? STARPU_RW : STARPU_R);
+        incr_task_set_buffer(task, field->buffer, tile->cells[number][parity],
+                             field->halo_slot >= 0 ? STARPU_RW : STARPU_R);
         if (!incr_is_constant(field))
-            set_buffer(task, field->buffer + 1, tile->cells[number][!parity],
-                       incr_carries_previous(field) ? STARPU_RW : STARPU_W);
+            incr_task_set_buffer(task, field->buffer + 1, tile->cells[number][!parity],
+                                 incr_carries_previous(field) ? STARPU_RW : STARPU_W);
     }
 }
 
@@ -90,11 +78,12 @@ static void set_links(struct starpu_task *task, const struct incr_tile *tile, in
     for (int i = 0; i < tile->link_count; i++) {
         const struct incr_link *link = &tile->links[i];
         const struct incr_tile *neighbour = grid->tiles[link->neighbour.tile];
-        set_buffer(task, incr_halo_buffer(grid, i),
-                   neighbour ? incr_tile_link(neighbour, link->neighbour.back)->outbox[parity]
-                             : link->inbox[parity],
-                   STARPU_R);
-        set_buffer(task, incr_edge_buffer(grid, i), link->outbox[!parity], STARPU_W);
+        incr_task_set_buffer(task, incr_halo_buffer(grid, i),
+                             neighbour
+                                 ? incr_tile_link(neighbour, link->neighbour.back)->outbox[parity]
+                                 : link->inbox[parity],
+                             STARPU_R);
+        incr_task_set_buffer(task, incr_edge_buffer(grid, i), link->outbox[!parity], STARPU_W);
         /* Edges for other ranks come first, and travel while the inner tiles compute. */
         if (!neighbour)
             task->priority = STARPU_MIN(STARPU_DEFAULT_PRIO + 1, STARPU_MAX_PRIO);

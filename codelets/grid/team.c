@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #ifdef INCR_HAVE_MPI
 
@@ -59,21 +60,38 @@ void incr_team_post_receive(const struct incr_team *team, starpu_data_handle_t h
     STARPU_CHECK_RETURN_VALUE(status, "starpu_mpi_irecv_detached");
 }
 
-static void join(struct incr_team *team)
+static bool is_within(MPI_Comm comm, MPI_Comm outer)
+{
+    MPI_Group groups[3];
+    int all_ranks = 0;
+    MPI_Comm_group(comm, &groups[0]);
+    MPI_Comm_group(outer, &groups[1]);
+    MPI_Group_union(groups[0], groups[1], &groups[2]);
+    MPI_Group_size(groups[2], &all_ranks);
+    for (int i = 0; i < 3; i++)
+        MPI_Group_free(&groups[i]);
+    return all_ranks == incr_grid_rank_count();
+}
+
+/* Returns false if `communicator` is not one of the world's ranks. */
+static bool join(struct incr_team *team, int communicator)
 {
     const struct incr_world *world = incr_world();
     if (world->comm == MPI_COMM_NULL)
-        return;
+        return communicator == 0;
+    MPI_Comm comm = communicator ? incr_find_comm(communicator) : world->comm;
+    if (comm == MPI_COMM_NULL || !is_within(comm, world->comm))
+        return false;
     team->machine = world->machine;
     team->machine_ranks = world->machine_ranks;
-    MPI_Comm_rank(world->comm, &team->rank);
-    MPI_Comm_size(world->comm, &team->count);
-    if (team->count == 1)
-        return;
-    MPI_Comm own = MPI_COMM_NULL;
-    MPI_Comm_dup(world->comm, &own);
-    MPI_Comm_set_errhandler(own, MPI_ERRORS_ARE_FATAL);
-    team->communicator = MPI_Comm_c2f(own);
+    MPI_Comm_rank(comm, &team->rank);
+    MPI_Comm_size(comm, &team->count);
+    if (team->count > 1) {
+        MPI_Comm_dup(comm, &comm);
+        MPI_Comm_set_errhandler(comm, MPI_ERRORS_ARE_FATAL);
+        team->communicator = MPI_Comm_c2f(comm);
+    }
+    return true;
 }
 
 static void leave(const struct incr_team *team)
@@ -86,7 +104,7 @@ static void leave(const struct incr_team *team)
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #define EXCHANGE(...)
-#define join(team)
+#define join(team, communicator) ((communicator) == 0)
 #define leave(team)
 
 void incr_team_post_send(const struct incr_team *team, starpu_data_handle_t handle, int rank,
@@ -101,10 +119,13 @@ void incr_team_post_receive(const struct incr_team *team, starpu_data_handle_t h
 
 #endif
 
-int incr_team_create(struct incr_team *team)
+int incr_team_create(struct incr_team *team, int communicator)
 {
     *team = (struct incr_team){.count = 1, .machine_ranks = 1};
-    join(team);
+    if (!join(team, communicator))
+        return incr_team_agree(team, -EINVAL,
+                               "incr_grid_create: `communicator` must be MPI_Comm_c2f() of an "
+                               "intracommunicator of ranks that incr_grid_init() started");
     team->starpu_ranks = calloc((size_t)team->count, sizeof *team->starpu_ranks);
     team->numbers = calloc((size_t)team->count, sizeof *team->numbers);
     const bool has_room = team->starpu_ranks && team->numbers;
@@ -142,6 +163,14 @@ const double *incr_team_numbers(const struct incr_team *team, double own)
     team->numbers[team->rank] = own;
     incr_team_share(team, team->numbers, sizeof own);
     return team->numbers;
+}
+
+bool incr_team_is_alike(const struct incr_team *team, const void *memory, size_t size_bytes)
+{
+    const uint64_t hash = XXH3_64bits(memory, size_bytes);
+    uint64_t bits[] = {hash, ~hash};
+    EXCHANGE(team, MPI_Iallreduce, MPI_IN_PLACE, bits, 2, MPI_UINT64_T, MPI_BOR);
+    return bits[0] == ~bits[1];
 }
 
 void incr_team_spread(const struct incr_team *team, void *memory, size_t size_bytes)

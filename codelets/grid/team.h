@@ -23,8 +23,9 @@ void incr_team_receive(const struct incr_team *team, void *memory, size_t size_b
 
 /* Every rank calls the rest together. */
 
-/* Returns 0, or an error after a message. Destroy `team` in either case. */
-int incr_team_create(struct incr_team *team);
+/* Of the ranks in the spec's `communicator`. Returns 0, or an error after a message. Destroy `team`
+ * in either case. */
+int incr_team_create(struct incr_team *team, int communicator);
 void incr_team_destroy(struct incr_team *team);
 
 /* `items` has one for each rank. Each rank fills in its own, and gets all the others. */
@@ -32,6 +33,9 @@ void incr_team_share(const struct incr_team *team, void *items, size_t item_byte
 
 /* The same for one number from each. The list lasts until the next call. */
 const double *incr_team_numbers(const struct incr_team *team, double own);
+
+/* Whether all ranks have the same bytes. */
+bool incr_team_is_alike(const struct incr_team *team, const void *memory, size_t size_bytes);
 
 /* Copies rank 0's `memory` to the others. */
 void incr_team_spread(const struct incr_team *team, void *memory, size_t size_bytes);
@@ -48,5 +52,13 @@ int incr_team_status(const struct incr_team *team, int status);
 /* The same, and that rank prints its problem. */
 int incr_team_agree(const struct incr_team *team, int status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* Whether any rank has a `mistake`, which the first prints in the name of `function`. */
+static inline bool incr_team_refuses(const struct incr_team *team, const char *function,
+                                     const char *mistake)
+{
+    return incr_team_agree(team, mistake != NULL, "%s: %s", function, mistake ? mistake : "") ||
+           mistake;
+}
 
 #endif

@@ -227,6 +227,17 @@ void *incr_acquire_cells(starpu_data_handle_t handle, enum starpu_data_access_mo
     return starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM);
 }
 
+struct incr_grid_box incr_box_of(const struct incr_tile *tile, const struct incr_region *region)
+{
+    struct incr_grid_box box = {.start = incr_index_of(&tile->layout, region->first)};
+    for (int axis = 0; axis < INCR_AXES; axis++) {
+        box.first[axis] = region->first[axis];
+        box.count[axis] = region->count[axis];
+        box.stride[axis] = tile->layout.stride[axis];
+    }
+    return box;
+}
+
 void incr_tile_read(const struct incr_tile *tile, int field, int parity,
                     const struct incr_region *region, struct incr_layout layout, void *cells)
 {

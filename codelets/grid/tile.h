@@ -61,6 +61,9 @@ double incr_tile_moved_bytes(const struct incr_grid *grid);
 /* Brings a handle's cells to main memory. End the access with starpu_data_release(). */
 void *incr_acquire_cells(starpu_data_handle_t handle, enum starpu_data_access_mode mode);
 
+/* A region of a tile, as stencils and kernels see it. */
+struct incr_grid_box incr_box_of(const struct incr_tile *tile, const struct incr_region *region);
+
 /* Copy a region out of one copy of a field, and into it, when no step is pending. */
 void incr_tile_read(const struct incr_tile *tile, int field, int parity,
                     const struct incr_region *region, struct incr_layout layout, void *cells);

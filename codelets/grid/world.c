@@ -26,6 +26,15 @@ const struct incr_world *incr_world(void)
     return &world;
 }
 
+MPI_Comm incr_find_comm(int communicator)
+{
+    MPI_Comm comm = MPI_Comm_f2c(communicator);
+    int is_between_groups = 1;
+    if (comm && comm != MPI_COMM_NULL)
+        MPI_Comm_test_inter(comm, &is_between_groups);
+    return is_between_groups ? MPI_COMM_NULL : comm;
+}
+
 static int refuse(int error, const char *cause)
 {
     if (own_rank == 0)
@@ -41,6 +50,10 @@ static int check_mpi(void)
     MPI_Comm_size(MPI_COMM_WORLD, &all_ranks);
     if (all_ranks == 1 && incr_launcher_rank() && incr_launcher_has_others())
         return refuse(ENOTCONN, INCR_UNSEEN_RANKS);
+    if (rank_count < all_ranks && (starpu_get_env_number("STARPU_FXT_TRACE") > 0 ||
+                                   starpu_get_env_number("STARPU_DISPLAY_BINDINGS") > 0))
+        return refuse(EINVAL,
+                      "StarPU needs all of MPI_COMM_WORLD for a trace, or to show bindings");
     if (rank_count > 1 && level < MPI_THREAD_MULTIPLE)
         return refuse(ENOTSUP, owns_mpi ? "this MPI library lacks MPI_THREAD_MULTIPLE"
                                         : "MPI runs without MPI_THREAD_MULTIPLE: ask "
@@ -89,7 +102,7 @@ static void leave_mpi(void)
         MPI_Finalize();
 }
 
-static int start(struct starpu_conf *conf)
+static int start(int communicator, struct starpu_conf *conf)
 {
     int is_initialised = 0, is_finalised = 0;
     MPI_Initialized(&is_initialised);
@@ -97,12 +110,14 @@ static int start(struct starpu_conf *conf)
     if (is_finalised)
         return refuse(ESHUTDOWN, "MPI was finalised, and cannot start again; to start grids more "
                                  "than once, call MPI_Init_thread() and MPI_Finalize() yourself");
+    if (communicator && (!is_initialised || incr_find_comm(communicator) == MPI_COMM_NULL))
+        return refuse(EINVAL, "`communicator` must be MPI_Comm_c2f() of an intracommunicator");
     if (!is_initialised && !incr_launcher_rank())
         return starpu_init(conf);
     owns_mpi = !is_initialised;
     if (owns_mpi)
         MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &(int){0});
-    MPI_Comm_dup(MPI_COMM_WORLD, &world.comm);
+    MPI_Comm_dup(communicator ? incr_find_comm(communicator) : MPI_COMM_WORLD, &world.comm);
     MPI_Comm_rank(world.comm, &own_rank);
     MPI_Comm_size(world.comm, &rank_count);
     find_machine();
@@ -126,12 +141,12 @@ static void stop(void)
 
 #else
 
-static int start(struct starpu_conf *conf)
+static int start(int communicator, struct starpu_conf *conf)
 {
     const char *rank = incr_launcher_rank();
-    if (!rank || strcmp(rank, "0") == 0)
+    if (!communicator && (!rank || strcmp(rank, "0") == 0))
         return starpu_init(conf);
-    if (strcmp(rank, "1") == 0)
+    if (communicator || strcmp(rank, "1") == 0)
         incr_kit_message("this build has no MPI, so it runs as one process only");
     return -ENOSYS;
 }
@@ -143,13 +158,18 @@ static void stop(void)
 
 #endif
 
-int incr_grid_init(struct starpu_conf *conf)
+int incr_grid_init_on(int communicator, struct starpu_conf *conf)
 {
     /* StarPU's cleaner would copy tiles back from a device that is about to write them again. */
     setenv("STARPU_MINIMUM_CLEAN_BUFFERS", "0", 0);
-    const int status = starts > 0 ? 0 : start(conf);
+    const int status = starts > 0 ? 0 : start(communicator, conf);
     starts += status == 0;
     return status;
+}
+
+int incr_grid_init(struct starpu_conf *conf)
+{
+    return incr_grid_init_on(0, conf);
 }
 
 void incr_grid_shutdown(void)

@@ -14,4 +14,7 @@ struct incr_world {
 
 const struct incr_world *incr_world(void);
 
+/* The intracommunicator that MPI_Comm_c2f() gave this for, or MPI_COMM_NULL. */
+MPI_Comm incr_find_comm(int communicator);
+
 #endif

@@ -1,7 +1,7 @@
 /* Halo grids: 2-D and 3-D stencils on CPUs and OpenCL or CUDA devices, on one or many MPI ranks.
  *
- * Every rank makes the same calls in the same order, from one thread. A function that can fail
- * returns 0 or a negative errno value, the same on every rank, and names the cause on stderr.
+ * Every rank of a grid makes the same calls in the same order, from one thread. A function that can
+ * fail returns 0 or a negative errno value, the same on every rank, and names the cause on stderr.
  * Axis 0 is x, along which cells are adjacent in memory; then come y and z. */
 #ifndef STARPU_INCREMENTAL_GRID_H
 #define STARPU_INCREMENTAL_GRID_H
@@ -27,7 +27,11 @@ extern "C" {
 int incr_grid_init(struct starpu_conf *conf);
 void incr_grid_shutdown(void);
 
-/* In MPI_COMM_WORLD. Without MPI they are 0 and 1. */
+/* The same for a program in which only the ranks of one communicator use StarPU. It is given as in
+ * the spec below. Further error: -EINVAL for a wrong one. */
+int incr_grid_init_on(int communicator, struct starpu_conf *conf);
+
+/* Among all the ranks that were started. Without MPI they are 0 and 1. */
 int incr_grid_rank(void);
 int incr_grid_rank_count(void);
 
@@ -56,6 +60,7 @@ typedef void incr_grid_fields_stencil(const void *const *in, void *const *out,
 
 enum {
     INCR_GRID_MAX_FIELDS = 32,
+    INCR_GRID_ALL_FIELDS = -1,
     INCR_GRID_MAX_NAME_BYTES = 55 /* of a field */
 };
 
@@ -73,12 +78,14 @@ enum {
      * opposite sign. */
     INCR_GRID_ALONG_X = 1 << 3,
     INCR_GRID_ALONG_Y = 1 << 4,
-    INCR_GRID_ALONG_Z = 1 << 5
+    INCR_GRID_ALONG_Z = 1 << 5,
+    /* Left out of frames. */
+    INCR_GRID_NO_OUTPUT = 1 << 6
 };
 
 /* One number in every cell. Functions know a field by its place in the spec's list. */
 struct incr_grid_field {
-    const char *name; /* for messages and saved files */
+    const char *name; /* for messages, expressions and files */
     unsigned flags;
 };
 
@@ -148,6 +155,15 @@ struct incr_grid_spec {
     /* The stencil reads only along the axes, as a 5-point or 7-point one does, so the halo's edges
      * and corners need not be exchanged. */
     bool axes_only;
+
+    /* The ranks that hold the grid: MPI_Comm_c2f() of an intracommunicator, which is also Fortran's
+     * handle. 0 is all that were started. Wherever this grid's functions speak of ranks, they mean
+     * these, by their numbers there. */
+    int communicator;
+    /* For frames: the centre of the first cell, and a cell's sides. By default the first side is
+     * 1, and the others equal it. */
+    double origin[3];
+    double spacing[3];
 };
 
 struct incr_grid;
@@ -193,6 +209,34 @@ int incr_grid_gather_field(struct incr_grid *grid, int field, incr_grid_layers *
 /* The same for field 0. */
 int incr_grid_fill(struct incr_grid *grid, incr_grid_layers *provide, void *context);
 int incr_grid_gather(struct incr_grid *grid, incr_grid_layers *receive, void *context);
+
+/* Handles one of this rank's tiles, where it lies in main memory. `box` covers its cells, the fixed
+ * ones too, and nothing around them may be touched. cells[f] is NULL if field f was not asked for.
+ * The pointers last only for the call, which must make no call on the grid. */
+typedef void incr_grid_visitor(void *const *cells, const struct incr_grid_box *box, void *context);
+
+/* Each rank calls `visit` for the tiles that it has now, with one field or INCR_GRID_ALL_FIELDS.
+ * Under the second, `visit` may change cells. A previous time level that a step made, or that was
+ * filled or loaded, stays as it is.
+ * Errors: -EINVAL for a wrong `field`, -ENOMEM, and a failed step's. */
+int incr_grid_read_tiles(struct incr_grid *grid, int field, incr_grid_visitor *visit,
+                         void *context);
+int incr_grid_write_tiles(struct incr_grid *grid, int field, incr_grid_visitor *visit,
+                          void *context);
+
+/* Gives every rank a block of a field, as doubles with x running fastest. `first` and `count` have
+ * a number for each of the grid's axes, and a `count` of NULL is one cell. Tiles stay where they
+ * are. Errors: -EINVAL for a wrong `field` or block, -ENOMEM, -EIO, and a failed step's. */
+int incr_grid_sample(struct incr_grid *grid, int field, const size_t *first, const size_t *count,
+                     double *values);
+
+/* Adds the present cells to a time series for ParaView, at rank 0's `time`. Its `path` is a list
+ * such as run.hdf.series, and step 120 goes in run.000120.hdf beside it. The list keeps the
+ * earlier frames of this grid, and of the run whose save it has loaded. Each rank writes its own
+ * tiles, and a failure or a kill spoils no frame.
+ * Errors: -ENOSYS in a build without HDF5, -EINVAL for a wrong `path` or `time`, the file system's,
+ * -ENOMEM, and a failed step's. */
+int incr_grid_write_frame(struct incr_grid *grid, const char *path, double time);
 
 /* ---- Saving and restarting ---- */
 
@@ -247,6 +291,15 @@ double incr_grid_reduce_field(struct incr_grid *grid, int field,
 
 /* The same for field 0. */
 double incr_grid_reduce(struct incr_grid *grid, enum incr_grid_reduction reduction);
+
+/* The same for an expression's value in each cell, such as "fabs(hu / h) + sqrt(9.81 * h)", with
+ * any reduction but INCR_GRID_MAX_CHANGE. It is computed in the cells' precision, and may have
+ * - fields by name, in single quotes unless that is a word, and previous(FIELD);
+ * - x, y and z, which count cells from 0, and numbers, all of which are real;
+ * - C's + - * / < <= > >= == != && || ! ?: and brackets;
+ * - fabs, sqrt, exp, log, sin, cos, hypot, pow, and fmin and fmax, which keep a NaN. */
+double incr_grid_reduce_expression(struct incr_grid *grid, enum incr_grid_reduction reduction,
+                                   const char *expression);
 
 /* ---- Ranks ---- */
 

@@ -6,7 +6,7 @@ project_packages=(
     libhwloc-dev libjansson-dev                              # the policy
     ocl-icd-opencl-dev libxxhash-dev libpng-dev libcsv-dev   # the kit and the applications
     libopenblas-dev liblapacke-dev libclblast-dev            # incr-cholesky
-    libopenmpi-dev openmpi-bin                               # several machines
+    libopenmpi-dev openmpi-bin libhdf5-openmpi-dev           # several machines
     libfxt-dev libjs-chart.js                                # traces and reports
     bats jq procps libcmocka-dev                             # tests
 )

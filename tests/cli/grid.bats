@@ -81,6 +81,18 @@ setup() {
     [ "$(grep -c "without MPI_THREAD_MULTIPLE" <<<"$stderr")" = 1 ]
 }
 
+@test "grids on different communicators run side by side, and some ranks may keep out" {
+    need_mpi
+    cpu_only 1
+    run -0 --separate-stderr on_ranks 3 grid-mpi groups
+    [ "$(sort <<<"$output" | xargs)" = "heat 1000 heat 1000 heat 1000" ]
+    assert_contains "$stderr" "the ranks declare different grids"
+    run -0 --separate-stderr on_ranks 3 grid-mpi some
+    [ "$output" = "heat 1000" ]
+    assert_contains "$stderr" "ranks that incr_grid_init() started"
+    assert_policy incremental
+}
+
 @test "a second start works while the program keeps MPI, and is an error after MPI_Finalize" {
     need_mpi
     cpu_only 1
@@ -123,7 +135,8 @@ setup() {
     for cause in "\`halo\` must be" "one of \`cpu\`" "periodic axis must" "\`shares\`" \
         "use larger tiles" "periodic axis cannot" "side must be at least" "set \`cpu_fields\`" \
         "the same name" "must have a name" "all the fields are constant" "no field 5" \
-        "no field -1" "heat lacks INCR_GRID_PREVIOUS" "\`arg\` is NULL" "\`path\` is empty"; do
+        "no field -1" "heat lacks INCR_GRID_PREVIOUS" "\`arg\` is NULL" "\`path\` is empty" \
+        "\`spacing\` not negative" "MPI_Comm_c2f" "no field -2" "not inside the grid" 'at "^ 2": expected'; do
         assert_contains "$stderr" "$cause"
     done
 }
@@ -170,7 +183,7 @@ setup() {
     cpu_only 1
     grid-cases save grid.sav
     run -0 --separate-stderr on_ranks 1 grid-cases load absent.sav : -np 1 grid-cases load grid.sav
-    assert_contains "$stderr" "ranks 0 and 1 do not see the same file"
+    assert_contains "$stderr" "the ranks do not all see the same file"
     assert_contains "$output" '"cases": 0'
 }
 

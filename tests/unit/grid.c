@@ -1,9 +1,12 @@
-/* Cutting a grid into tiles, and sharing the tiles between ranks. */
+/* Cutting a grid into tiles, sharing the tiles between ranks, and expressions. */
+#include "codelets/grid/formula.h"
 #include "codelets/grid/geometry.h"
 #include "codelets/grid/split.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -110,6 +113,74 @@ static void tiles_stay_for_a_gain_within_the_noise(void **state)
         incr_split_pays((size_t[]){0, 51, 100}, (size_t[]){0, 50, 100}, 2, speeds, 0, 1000000));
 }
 
+static const struct incr_fields fields = {
+    3,
+    .list = {{"u", .flags = INCR_GRID_PREVIOUS}, {"exp", .flags = 0}, {"sea level", .flags = 0}}};
+
+/* In cell (4, 5, 6), where every field is 3. */
+static double value_of(const char *text)
+{
+    struct incr_formula formula = {.cell_bytes = sizeof(double)};
+    assert_null(incr_formula_parse(&formula, &fields, &text));
+    double cell = 3, value = 0;
+    incr_formula_evaluate(&formula, (const void *[]){&cell, &cell, &cell}, 0, (int64_t[]){4, 5, 6},
+                          1, &value);
+    return value;
+}
+
+static void expressions_bind_as_in_c(void **state)
+{
+    (void)state;
+    assert_true(value_of("10 - u - 2") == 5);
+    assert_true(value_of("12/u/2*5") == 10);
+    assert_true(value_of("1/2 + -u*-2 + +1e1") == 16.5);
+    assert_true(value_of("0 ? 1 : 0 ? 2 : 7") == 7);
+    assert_true(value_of("1 || 0 && 0") == 1);
+    assert_true(value_of("!u + 1 == 2 > 1") == 1);
+    assert_true(value_of("exp * exp(0) + 'sea level' + previous(u)") == 9);
+    assert_true(value_of("100*x + 10*y + z") == 456);
+    assert_true(value_of("u > 3 ? 1/0 : 2") == 2);
+    assert_true(isnan(value_of("fmax(0/0, 1)")) && isnan(value_of("fmin(1, 0/0)")));
+}
+
+static void assert_refused(const char *text, const char *cause, const char *rest)
+{
+    struct incr_formula formula = {.cell_bytes = sizeof(double)};
+    const char *mistake = incr_formula_parse(&formula, &fields, &text);
+    assert_non_null(mistake);
+    assert_non_null(strstr(mistake, cause));
+    if (rest)
+        assert_string_equal(text, rest);
+}
+
+static void assert_repeated_is_refused(const char *piece, const char *cause)
+{
+    char text[2000] = "";
+    for (size_t used = 0; used + strlen(piece) < sizeof text; used += strlen(piece))
+        memcpy(text + used, piece, strlen(piece) + 1);
+    assert_refused(text, cause, NULL);
+}
+
+static void a_wrong_expression_is_refused_at_its_place(void **state)
+{
+    (void)state;
+    assert_refused("", "expected a number, a field", "");
+    assert_refused("u + velocity", "a field", "velocity");
+    assert_refused("tan(u)", "known function", "tan(u)");
+    assert_refused("'sea level", "a field", "'sea level");
+    assert_refused("2u", "operators", "u");
+    assert_refused("u = 2", "operators", "= 2");
+    assert_refused("pow(u)", "`,`", ")");
+    assert_refused("(u", "`)`", "");
+    assert_refused("u ? 1", "`:`", "");
+    assert_refused("previous(exp)", "INCR_GRID_PREVIOUS", "exp)");
+    assert_repeated_is_refused("(", "too deeply");
+    assert_repeated_is_refused("-", "too deeply");
+    assert_repeated_is_refused("u+(", "too deeply");
+    assert_repeated_is_refused("u+", "more than 255");
+    assert_repeated_is_refused("1+", "more than 32 numbers");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -121,6 +192,8 @@ int main(void)
         cmocka_unit_test(a_device_gets_no_more_than_it_holds),
         cmocka_unit_test(tiles_move_only_when_the_steps_left_pay),
         cmocka_unit_test(tiles_stay_for_a_gain_within_the_noise),
+        cmocka_unit_test(expressions_bind_as_in_c),
+        cmocka_unit_test(a_wrong_expression_is_refused_at_its_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

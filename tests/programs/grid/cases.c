@@ -3,6 +3,7 @@
  *
  * Usage: grid-cases [SHAPE...]          those shapes or all, with tiles forced to move
  *        grid-cases save|load FILE      the two halves of a run
+ *        grid-cases frame FILE          a frame of a solid grid with awkward names
  *        grid-cases fail|refuse FILE    a step that cannot be submitted, or launched by OpenCL
  *        grid-cases balance|crowded|leapfrog|extremes|mistakes */
 #include "apps/common/error.h"
@@ -84,6 +85,8 @@ static void run_shape(const struct incr_grid_spec *shape)
     twin_fill_previous(&twin, WAVE, 9);
     twin_expect(&twin, "moving's status", incr_grid_move(twin.grid, uneven), 0);
     twin_step(&twin, 2);
+    twin_write(&twin, WAVE, 10);
+    twin_write(&twin, SLOPE, 11);
     twin_step(&twin, 1);
     end(&twin);
 }
@@ -118,6 +121,43 @@ static void run_half(bool is_first, const char *path)
     twin_expect(&twin, "the state", time, 0.75);
     twin_step(&twin, 2);
     end(&twin);
+}
+
+/* A frame of the cells as they start, which are their own index plus the field's number. */
+static void number_cells(void *const *cells, const struct incr_grid_box *box, void *context)
+{
+    const size_t *size = context;
+    for (int64_t i = 0; i < box->count[0] * box->count[1] * box->count[2]; i++) {
+        const int64_t x = i % box->count[0], y = i / box->count[0] % box->count[1];
+        const int64_t z = i / box->count[0] / box->count[1];
+        for (int field = 0; field < 3; field++)
+            ((float *)cells[field])[box->start + x + y * box->stride[1] + z * box->stride[2]] =
+                (float)(field + box->first[0] + x +
+                        size[0] * (box->first[1] + y + size[1] * (box->first[2] + z)));
+    }
+}
+
+static void write_frame(const char *path)
+{
+    struct incr_grid_spec spec = {"frame",
+                                  {7, strstr(path, "flat") ? 1 : 5, 6},
+                                  1,
+                                  .single_precision = true,
+                                  .tile = {4, 3, 2},
+                                  .fields = {{"a/b <\"c\"> & h\u00f6he: 1%", 0},
+                                             {"hidden", INCR_GRID_NO_OUTPUT},
+                                             {".", INCR_GRID_CONSTANT}},
+                                  .origin = {1, 2, 3},
+                                  .spacing = {0.5, 0, 4}};
+    struct incr_grid_spec with_stencil = {0};
+    add_stencil(&with_stencil, &(struct rule){0});
+    spec.cpu_fields = with_stencil.cpu_fields; /* it never runs */
+    struct incr_grid *grid = NULL;
+    if (incr_grid_create(&spec, &grid) != 0 ||
+        incr_grid_write_tiles(grid, INCR_GRID_ALL_FIELDS, number_cells, spec.size) != 0)
+        incr_fail("cannot make a grid for a frame");
+    totals.cases += incr_grid_write_frame(grid, path, 0.25) == 0;
+    incr_grid_destroy(grid);
 }
 
 /* Stands before StarPU's own. It refuses one task, when this has counted down to it. */
@@ -294,6 +334,8 @@ static void make_mistakes(void)
         {"two-for-one", {4, 4}, 1, .cpu = leapfrog, .fields = {{"a", 0}, {"b", 0}}},
         {"twins", {4, 4}, 1, .source = "", .fields = {{"a", 0}, {"a", 0}}},
         {"gap", {4, 4}, 1, .source = "", .fields = {{"a", 0}, {NULL, 0}, {"c", 0}}},
+        {"backwards", {4, 4}, 1, .cpu = leapfrog, .spacing = {-1}},
+        {"stranger", {4, 4}, 1, .cpu = leapfrog, .communicator = 77},
         {"frozen", {4, 4}, 1, .cpu = leapfrog, .fields = {{"a", INCR_GRID_CONSTANT}}},
     };
     for (size_t i = 0; i < sizeof mistakes / sizeof *mistakes; i++) {
@@ -306,6 +348,10 @@ static void make_mistakes(void)
     if (incr_grid_fill_field(twin.grid, FIELDS, NULL, NULL) != -EINVAL ||
         incr_grid_gather_field(twin.grid, -1, NULL, NULL) != -EINVAL ||
         incr_grid_fill_previous(twin.grid, HEAT, NULL, NULL) != -EINVAL ||
+        incr_grid_read_tiles(twin.grid, -2, NULL, NULL) != -EINVAL ||
+        incr_grid_sample(twin.grid, 0, (size_t[]){8, 0}, (size_t[]){2, 1}, (double[2]){0}) !=
+            -EINVAL ||
+        !isnan(incr_grid_reduce_expression(twin.grid, INCR_GRID_MAX, "wave ^ 2")) ||
         incr_grid_set_arg(twin.grid, NULL) != -EINVAL ||
         incr_grid_save(twin.grid, NULL, NULL, 0) != -EINVAL ||
         !isnan(incr_grid_reduce_field(twin.grid, FIELDS, INCR_GRID_SUM)))
@@ -342,6 +388,8 @@ int main(int argc, char **argv)
             run_half(argv[i][0] == 's', argv[i + 1]), i++;
         else if (strcmp(argv[i], "fail") == 0 || strcmp(argv[i], "refuse") == 0)
             run_failure(argv[i + 1], argv[i][0] == 'r'), i++;
+        else if (strcmp(argv[i], "frame") == 0)
+            write_frame(argv[++i]);
         else
             run_word(argv[i]);
     }

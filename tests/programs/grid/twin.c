@@ -231,10 +231,106 @@ static void compare_reductions(const struct twin *twin, int field)
                       how == INCR_GRID_SUM ? (double)twin->count : 10);
 }
 
+/* Every operation takes part, with another weight than the rest. */
+static void compare_expression(const struct twin *twin)
+{
+    double sum = 0, least = INFINITY;
+    for (int64_t i = 0; i < twin->count; i++) {
+        const double wave = twin->cells[WAVE][i], slope = twin->cells[SLOPE][i];
+        const double mask = twin->cells[MASK][i], flow = twin->cells[FLOW][i];
+        const int64_t x = i % twin->size[0], y = i / twin->size[0] % twin->size[1];
+        const int64_t z = i / twin->size[0] / twin->size[1];
+        const double value =
+            ((mask > 1 && x != 2) || (y >= 3 && z != 1) ? -slope
+             : mask <= 0                                ? exp(mask)
+                                                        : 0.5) +
+            hypot(wave, flow) / 2 - twin->previous[WAVE][i] * (slope < mask) +
+            fmax(sin(slope), cos(mask)) * fmin(sqrt(fabs(flow)), log(pow(mask, 2) + 1));
+        sum += value;
+        least = fmin(least, value);
+    }
+    const char *text =
+        "(mask > 1 && !(x == 2) || y >= 3 && z != 1 ? -slope : mask <= 0 ? exp(mask) : .5) +"
+        "hypot(wave, 'flow') / 2 - previous(wave) * (slope < mask) +"
+        "fmax(sin(slope), cos(mask)) * fmin(sqrt(fabs(flow)), log(pow(mask, 2) + 1)) ";
+    expect_within(twin, "an expression's sum",
+                  incr_grid_reduce_expression(twin->grid, INCR_GRID_SUM, text), sum,
+                  (double)twin->count);
+    twin_expect(twin, "an expression's least",
+                incr_grid_reduce_expression(twin->grid, INCR_GRID_MIN, text), least);
+}
+
+/* All but the first and last cells along x, and the first along the other axes. */
+static void compare_sample(const struct twin *twin)
+{
+    const size_t *size = twin->spec.size, first[] = {1, 1, size[2] > 0};
+    const size_t count[] = {size[0] - 2, size[1] - 1, size[2] ? size[2] - 1 : 1};
+    double *values = incr_allocate((size_t)twin->count, sizeof *values), *next = values;
+    twin_expect(twin, "sampling's status", incr_grid_sample(twin->grid, FLOW, first, count, values),
+                0);
+    for (size_t z = first[2]; z < first[2] + count[2]; z++)
+        for (size_t y = 1; y <= count[1]; y++)
+            for (size_t x = 1; x <= count[0]; x++)
+                twin_expect(twin, "a sample", *next++,
+                            twin->cells[FLOW][x + size[0] * (y + size[1] * z)]);
+    free(values);
+}
+
+struct visit {
+    struct twin *twin;
+    bool is_writing; /* or else it compares */
+    int64_t cells;
+};
+
+static void visit_cell(struct visit *visit, void *cells, int64_t i, double wanted)
+{
+    const bool is_single = visit->twin->spec.single_precision;
+    if (visit->is_writing && is_single)
+        ((float *)cells)[i] = (float)wanted;
+    else if (visit->is_writing)
+        ((double *)cells)[i] = wanted;
+    else
+        twin_expect(visit->twin, "a cell in place",
+                    is_single ? ((float *)cells)[i] : ((double *)cells)[i], wanted);
+    visit->cells++;
+}
+
+static void visit_tile(void *const *cells, const struct incr_grid_box *box, void *context)
+{
+    struct visit *visit = context;
+    const int64_t *size = visit->twin->size, *count = box->count, *first = box->first;
+    for (int64_t i = 0; i < count[0] * count[1] * count[2]; i++) {
+        const int64_t x = i % count[0], y = i / count[0] % count[1], z = i / count[0] / count[1];
+        const int64_t in_grid = first[0] + x + size[0] * (first[1] + y + size[1] * (first[2] + z));
+        for (int field = 0; field < FIELDS; field++)
+            if (cells[field])
+                visit_cell(visit, cells[field],
+                           box->start + x + y * box->stride[1] + z * box->stride[2],
+                           visit->twin->cells[field][in_grid]);
+    }
+}
+
+void twin_write(struct twin *twin, int field, unsigned seed)
+{
+    struct visit visit = {twin, .is_writing = false};
+    twin_expect(twin, "reading's status",
+                incr_grid_read_tiles(twin->grid, INCR_GRID_ALL_FIELDS, visit_tile, &visit), 0);
+    if (incr_grid_rank_count() == 1)
+        twin_expect(twin, "the count visited", (double)visit.cells, FIELDS * (double)twin->count);
+    randomise(twin, twin->cells[field], seed);
+    if (twin->spec.fields[field].flags & INCR_GRID_CONSTANT)
+        copy_array(twin, twin->previous[field], twin->cells[field]);
+    visit.is_writing = true;
+    twin_expect(twin, "writing's status",
+                incr_grid_write_tiles(twin->grid, field, visit_tile, &visit), 0);
+}
+
 void twin_compare(const struct twin *twin)
 {
     twin_expect(twin, "the step count", (double)incr_grid_step_count(twin->grid),
                 (double)twin->steps);
+    compare_expression(twin);
+    compare_sample(twin);
     for (int field = 0; field < FIELDS; field++) {
         compare_reductions(twin, field);
         compare_field(twin, field);

@@ -21,11 +21,14 @@ void twin_destroy(struct twin *twin);
 void twin_fill(struct twin *twin, int field, unsigned seed);
 void twin_fill_previous(struct twin *twin, int field, unsigned seed);
 
+/* Compares all fields in place, and then does the same to one of them there. */
+void twin_write(struct twin *twin, int field, unsigned seed);
+
 /* Steps the arrays alone, or both. The argument changes each time. */
 void twin_step_arrays(struct twin *twin, size_t steps);
 void twin_step(struct twin *twin, size_t steps);
 
-/* Compares the cells and the reductions of every field. */
+/* Compares the cells and the reductions of every field, an expression and a sample. */
 void twin_compare(const struct twin *twin);
 
 void twin_expect(const struct twin *twin, const char *what, double got, double wanted);
