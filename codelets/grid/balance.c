@@ -17,8 +17,7 @@ static const double MIN_CORE_TILE_BYTES = 512 << 10, MIN_ACCELERATOR_TILE_BYTES 
 /* What a rank tells the others. */
 struct incr_rank_state {
     struct incr_workers workers;
-    double move_tile_s;
-    double room_tiles; /* that it can take beside its own; below 0 if it has too many */
+    double move_tile_us;
 };
 
 bool incr_balance_init(struct incr_grid *grid, const struct incr_grid_spec *spec)
@@ -27,49 +26,54 @@ bool incr_balance_init(struct incr_grid *grid, const struct incr_grid_spec *spec
     const size_t rank_count = (size_t)grid->team.count;
     *balance = (struct incr_balance){
         .is_on = rank_count > 1 && !spec->fixed_split,
-        .review_at_step = INCR_FIRST_REVIEW_STEPS,
-        .review_gap_steps = INCR_FIRST_REVIEW_STEPS,
+        .review_at_step = incr_next_review(0),
         .states = calloc(rank_count, sizeof *balance->states),
-        .speeds = calloc(rank_count, sizeof *balance->speeds),
+        .parties = calloc(rank_count, sizeof *balance->parties),
         .proposal = calloc(rank_count + 1, sizeof *balance->proposal),
     };
-    return balance->states && balance->speeds && balance->proposal;
+    return balance->states && balance->parties && balance->proposal;
 }
 
 void incr_balance_destroy(struct incr_balance *balance)
 {
     free(balance->states);
-    free(balance->speeds);
+    free(balance->parties);
     free(balance->proposal);
 }
 
-bool incr_shares_are_valid(const double *shares, int rank_count)
+static double total_share(const double *shares, int rank_count)
 {
     double total = 0;
     for (int rank = 0; rank < rank_count; rank++)
         total += shares[rank] >= 0 ? shares[rank] : NAN;
+    return total;
+}
+
+bool incr_shares_are_valid(const double *shares, int rank_count)
+{
+    const double total = total_share(shares, rank_count);
     return total > 0 && isfinite(total);
 }
 
 /* The ranks of one machine may all grow at once, so each counts on an equal part of what is free.
  */
-static double room_tiles(const struct incr_grid *grid)
+static double most_tiles(const struct incr_grid *grid)
 {
     if (!grid->tiles || grid->team.count == 1)
         return INFINITY;
     const struct incr_free_memory memory = incr_free_memory();
     const double bytes = fmin(memory.process_bytes, memory.group_bytes / grid->team.machine_ranks);
-    const double tiles = floor(INCR_USABLE_MEMORY_SHARE * bytes / incr_tile_bytes(grid));
+    const double tiles =
+        (double)incr_own_tiles(grid) + INCR_USABLE_MEMORY_SHARE * bytes / incr_tile_bytes(grid);
     const int limit_mib = starpu_get_env_number("STARPU_LIMIT_CPU_MEM");
-    return limit_mib > 0 ? fmin(tiles, floor(0x1p20 * limit_mib / incr_tile_bytes(grid)) -
-                                           (double)incr_own_tiles(grid))
-                         : tiles;
+    return floor(limit_mib > 0 ? fmin(tiles, 0x1p20 * limit_mib / incr_tile_bytes(grid)) : tiles);
 }
 
 static void share_states(const struct incr_grid *grid)
 {
-    const struct incr_rank_state own = {incr_workers_on(grid, INCR_ANY_NODE),
-                                        grid->balance.move_tile_s.mean, room_tiles(grid)};
+    struct incr_rank_state own = {incr_workers_on(grid, INCR_ANY_NODE),
+                                  grid->balance.move_tile_us.mean};
+    own.workers.most_tiles = most_tiles(grid);
     grid->balance.states[grid->team.rank] = own;
     incr_team_share(&grid->team, grid->balance.states, sizeof own);
 }
@@ -93,99 +97,113 @@ int64_t incr_balance_wanted_tiles(struct incr_grid *grid)
     return (int64_t)fmax(tiles, rank_count > 1 ? MIN_TILES_PER_RANK * rank_count : 1);
 }
 
-static void propose(const struct incr_grid *grid)
+/* Returns the proposal's step. */
+static double propose_by_speeds(const struct incr_grid *grid)
 {
     const struct incr_balance *balance = &grid->balance;
+    share_states(grid);
     struct incr_workers timed = {0};
     for (int rank = 0; rank < grid->team.count; rank++)
         incr_workers_add_timed(&timed, &balance->states[rank].workers);
-    for (int rank = 0; rank < grid->team.count; rank++) {
-        const struct incr_rank_state *state = &balance->states[rank];
-        balance->speeds[rank] = incr_workers_speed(&state->workers, &timed);
-        balance->speeds[rank].most_tiles =
-            0.5 + (double)incr_grid_tiles_on(grid, rank) + state->room_tiles;
-    }
-    incr_split_by_speeds(balance->proposal, grid->team.count, incr_tile_count(&grid->geometry),
-                         balance->speeds);
+    for (int rank = 0; rank < grid->team.count; rank++)
+        balance->parties[rank] =
+            incr_workers_party(&balance->states[rank].workers, &timed, INCR_GUESS_LIKELY);
+    return incr_split_tiles(balance->parties, grid->team.count, incr_tile_count(&grid->geometry),
+                            balance->proposal);
+}
+
+static void propose_by_shares(const struct incr_grid *grid, const double *shares)
+{
+    const struct incr_balance *balance = &grid->balance;
+    const double total = total_share(shares, grid->team.count);
+    for (int rank = 0; rank < grid->team.count; rank++)
+        balance->parties[rank] =
+            (struct incr_party){.units_per_us = shares[rank] / total, .most_units = INFINITY};
+    incr_split_tiles(balance->parties, grid->team.count, incr_tile_count(&grid->geometry),
+                     balance->proposal);
 }
 
 static void note_move(struct incr_balance *balance, double start_us, size_t tiles)
 {
-    const double time_s = 1e-6 * (starpu_timing_now() - start_us);
-    if (tiles > 0 && time_s > 0)
-        incr_average_add(&balance->move_tile_s, time_s / (double)tiles);
+    const double time_us = starpu_timing_now() - start_us;
+    if (tiles > 0 && time_us > 0)
+        incr_average_add(&balance->move_tile_us, time_us / (double)tiles);
 }
 
 int incr_balance_start(struct incr_grid *grid, const double *shares)
 {
-    size_t *split = grid->balance.proposal;
-    if (shares) {
-        incr_split_by_shares(split, grid->team.count, incr_tile_count(&grid->geometry), shares);
-    } else {
-        share_states(grid);
-        propose(grid);
-    }
+    if (shares)
+        propose_by_shares(grid, shares);
+    else
+        propose_by_speeds(grid);
     const double start_us = starpu_timing_now();
-    if (incr_make_tiles(grid, split) != 0)
+    if (incr_make_tiles(grid, grid->balance.proposal) != 0)
         return -ENOMEM;
-    incr_take_split(grid, split);
+    incr_take_split(grid, grid->balance.proposal);
     /* A move must make tiles too, so this gives the first one a price. */
     note_move(&grid->balance, start_us, incr_own_tiles(grid));
     return 0;
 }
 
-static double proposal_cost_s(const struct incr_grid *grid)
+/* The most tiles that any rank would send and receive. */
+static size_t proposed_traffic(const struct incr_grid *grid)
 {
-    const struct incr_balance *balance = &grid->balance;
-    double tile_s = 0;
-    for (int rank = 0; rank < grid->team.count; rank++)
-        tile_s = fmax(tile_s, balance->states[rank].move_tile_s);
-    return tile_s * (double)incr_split_traffic(grid->split, balance->proposal, grid->team.count);
+    const uint64_t *proposal = grid->balance.proposal;
+    size_t most = 0;
+    for (int rank = 0; rank < grid->team.count; rank++) {
+        const size_t coming = incr_tiles_lacking(grid, proposal, rank);
+        const size_t going =
+            incr_grid_tiles_on(grid, rank) + coming - (proposal[rank + 1] - proposal[rank]);
+        most = STARPU_MAX(most, coming + going);
+    }
+    return most;
 }
 
-static bool should_move(const struct incr_grid *grid, size_t steps_left)
+static bool should_move(struct incr_grid *grid, size_t steps_left)
 {
-    const struct incr_balance *balance = &grid->balance;
-    share_states(grid);
-    for (int rank = 0; rank < grid->team.count; rank++)
-        if (incr_grid_tiles_on(grid, rank) > 0 &&
-            !incr_workers_are_timed(&balance->states[rank].workers))
+    struct incr_balance *balance = &grid->balance;
+    const double best_us = propose_by_speeds(grid);
+    double tile_us = 0;
+    for (int rank = 0; rank < grid->team.count; rank++) {
+        const struct incr_rank_state *state = &balance->states[rank];
+        const size_t tiles = incr_grid_tiles_on(grid, rank);
+        const size_t coming = incr_tiles_lacking(grid, balance->proposal, rank);
+        /* A rank gives up tiles only after it has made its new ones. */
+        if ((tiles > 0 && !incr_workers_are_timed(&state->workers)) ||
+            (coming > 0 && (double)(tiles + coming) > state->workers.most_tiles))
             return false;
-    propose(grid);
-    /* A rank gives up tiles only after it has made its new ones. */
-    for (int rank = 0; rank < grid->team.count; rank++)
-        if ((double)incr_tiles_lacking(grid, balance->proposal, rank) >
-            fmax(0, balance->states[rank].room_tiles))
-            return false;
-    return incr_split_pays(grid->split, balance->proposal, grid->team.count, balance->speeds,
-                           proposal_cost_s(grid), steps_left);
+        tile_us = fmax(tile_us, state->move_tile_us);
+    }
+    return incr_split_pays(&balance->expected_us,
+                           incr_split_step_us(balance->parties, grid->team.count, grid->split),
+                           best_us, tile_us * (double)proposed_traffic(grid), steps_left);
 }
 
 static int move_to_proposal(struct incr_grid *grid)
 {
-    struct incr_balance *balance = &grid->balance;
-    const size_t tiles = incr_split_traffic(grid->split, balance->proposal, grid->team.count);
+    const size_t tiles = proposed_traffic(grid);
     if (tiles == 0)
         return 0;
     incr_ledger_wait(&grid->ledger, 0);
     incr_team_status(&grid->team, 0); /* so that the time is the move's, not the slowest rank's */
     const double start_us = starpu_timing_now();
-    const int status = incr_migrate(grid, balance->proposal);
-    note_move(balance, start_us, tiles);
+    const int status = incr_migrate(grid, grid->balance.proposal);
+    note_move(&grid->balance, start_us, tiles);
     return status;
 }
 
-/* Only the submitting threads meet here: the workers still have half a gap's steps to run. */
+/* Only the submitting threads meet here: the workers still have some steps to run. */
 size_t incr_balance_review(struct incr_grid *grid, size_t steps_left)
 {
     struct incr_balance *balance = &grid->balance;
     if (grid->steps == balance->review_at_step) {
         if (balance->is_on) {
-            incr_ledger_wait(&grid->ledger, balance->review_gap_steps / 2 * incr_own_tiles(grid));
+            const size_t pending_steps =
+                STARPU_MIN(grid->steps / 4 + 1, (size_t)INCR_MAX_BURST_STEPS);
+            incr_ledger_wait(&grid->ledger, pending_steps * incr_own_tiles(grid));
             balance->is_on = !should_move(grid, steps_left) || move_to_proposal(grid) == 0;
         }
-        balance->review_gap_steps = incr_next_review_gap(balance->review_gap_steps);
-        balance->review_at_step += balance->review_gap_steps;
+        balance->review_at_step = incr_next_review(grid->steps);
     }
     return balance->review_at_step - grid->steps;
 }
@@ -203,7 +221,7 @@ int incr_grid_move(struct incr_grid *grid, const double *shares)
             field->past = INCR_PAST_NONE;
         }
     }
-    incr_split_by_shares(grid->balance.proposal, grid->team.count, incr_tile_count(&grid->geometry),
-                         shares);
+    propose_by_shares(grid, shares);
+    grid->balance.expected_us = 0;
     return move_to_proposal(grid);
 }

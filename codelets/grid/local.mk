@@ -29,7 +29,6 @@ libstarpu_incremental_grid_la_SOURCES = \
 	codelets/grid/save.c \
 	codelets/grid/series.c codelets/grid/series.h \
 	codelets/grid/shape.h \
-	codelets/grid/split.c codelets/grid/split.h \
 	codelets/grid/state.h \
 	codelets/grid/stencil.c codelets/grid/stencil.h \
 	codelets/grid/step.c \
@@ -51,9 +50,10 @@ libstarpu_incremental_grid_la_LIBADD = libstarpu-incremental-kit.la libstarpu-in
 
 unit_tests += tests/unit/grid
 tests_unit_grid_SOURCES = tests/unit/grid.c codelets/grid/formula.c codelets/grid/geometry.c \
-	codelets/grid/split.c
+	codelets/grid/workers.c
 tests_unit_grid_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
-tests_unit_grid_LDADD = $(CMOCKA_LIBS) -lm
+tests_unit_grid_LDADD = libincr-estimate.la libstarpu-incremental.la $(STARPU_LIBS) $(OPENCL_LIBS) \
+	$(CMOCKA_LIBS) -lm
 
 check_PROGRAMS += tests/programs/grid-cases tests/programs/wave-serial
 EMBEDDED_FILES += tests/programs/grid/cell.cl

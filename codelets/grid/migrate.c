@@ -27,7 +27,7 @@ static void drop_tiles(struct incr_grid *grid, struct span among, struct span ke
     }
 }
 
-size_t incr_tiles_lacking(const struct incr_grid *grid, const size_t *split, int rank)
+size_t incr_tiles_lacking(const struct incr_grid *grid, const uint64_t *split, int rank)
 {
     const size_t first = STARPU_MAX(grid->split[rank], split[rank]);
     const size_t end = STARPU_MIN(grid->split[rank + 1], split[rank + 1]);
@@ -35,7 +35,7 @@ size_t incr_tiles_lacking(const struct incr_grid *grid, const size_t *split, int
 }
 
 /* Linux grants more memory than it has, and kills the process that then uses it. */
-static int check_memory(const struct incr_grid *grid, const size_t *split)
+static int check_memory(const struct incr_grid *grid, const uint64_t *split)
 {
     const struct incr_team *team = &grid->team;
     const struct incr_free_memory memory = incr_free_memory();
@@ -55,7 +55,7 @@ static int check_memory(const struct incr_grid *grid, const size_t *split)
                            grid->stencil->name, team->rank, bytes / 0x1p30, free_bytes / 0x1p30);
 }
 
-int incr_make_tiles(struct incr_grid *grid, const size_t *split)
+int incr_make_tiles(struct incr_grid *grid, const uint64_t *split)
 {
     if (check_memory(grid, split) != 0)
         return -ENOMEM;
@@ -67,7 +67,7 @@ int incr_make_tiles(struct incr_grid *grid, const size_t *split)
     return -ENOMEM;
 }
 
-void incr_take_split(struct incr_grid *grid, const size_t *split)
+void incr_take_split(struct incr_grid *grid, const uint64_t *split)
 {
     memcpy(grid->split, split, (size_t)(grid->team.count + 1) * sizeof *split);
     grid->first_tile = split[grid->team.rank];
@@ -85,7 +85,7 @@ static void post_tile(const struct incr_tile *tile, int rank, incr_team_post *po
                      incr_field_tag(grid, tile->number, field, parity));
 }
 
-static void post_transfers(const struct incr_grid *grid, const size_t *split, struct span before,
+static void post_transfers(const struct incr_grid *grid, const uint64_t *split, struct span before,
                            struct span after)
 {
     for (size_t number = after.first; number < after.end; number++)
@@ -100,7 +100,7 @@ static void post_transfers(const struct incr_grid *grid, const size_t *split, st
     }
 }
 
-int incr_migrate(struct incr_grid *grid, const size_t *split)
+int incr_migrate(struct incr_grid *grid, const uint64_t *split)
 {
     const struct span before = {grid->first_tile, grid->end_tile};
     const struct span after = {split[grid->team.rank], split[grid->team.rank + 1]};

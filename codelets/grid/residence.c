@@ -1,22 +1,22 @@
 #include "codelets/grid/residence.h"
 
 #include "codelets/grid/workers.h"
-#include "scheduler/estimate/constants.h"
 #include "scheduler/estimate/probe.h"
 #include "scheduler/starpu/speed.h"
 
 #include <math.h>
 #include <string.h>
 
-/* The memory nodes that have workers, seen as split.h sees ranks. */
+/* The memory nodes that have workers, each a party. */
 struct node_list {
     int count;
     struct incr_workers timed; /* on all of them */
     int nodes[STARPU_MAXNODES];
     struct incr_workers workers[STARPU_MAXNODES];
-    struct incr_speed speeds[STARPU_MAXNODES];
-    size_t present[STARPU_MAXNODES + 1]; /* the split as it is */
-    size_t best[STARPU_MAXNODES + 1];    /* the one with the shortest step */
+    struct incr_party parties[STARPU_MAXNODES];
+    uint64_t present[STARPU_MAXNODES + 1]; /* the split as it is */
+    uint64_t best[STARPU_MAXNODES + 1];    /* the one with the shortest step */
+    double best_us;
 };
 
 static void find_nodes(const struct incr_grid *grid, struct node_list *list)
@@ -46,8 +46,8 @@ static double tiles_that_fit(const struct incr_grid *grid, int node)
 {
     const double bytes = INCR_USABLE_MEMORY_SHARE * (double)starpu_memory_get_total((unsigned)node);
     if (bytes <= 0 || starpu_node_get_kind((unsigned)node) == STARPU_CPU_RAM)
-        return 0;
-    return fmax(1, bytes / (double)grid->tiles[grid->first_tile]->memory_bytes);
+        return INFINITY;
+    return fmax(1, floor(bytes / incr_tile_bytes(grid)));
 }
 
 static int *home_of(const struct incr_grid *grid, size_t own_tile)
@@ -69,18 +69,22 @@ static void count_tiles(const struct incr_grid *grid, struct node_list *list)
     }
 }
 
-/* A guess may be far too hopeful, so once any node is timed it earns another only a probe. */
+/* A guess may be far too hopeful. So if the timed nodes can hold the tiles, it earns another only a
+ * probe. */
 static void list_nodes(const struct incr_grid *grid, struct node_list *list)
 {
     find_nodes(grid, list);
-    for (int i = 0; i < list->count; i++) {
-        list->speeds[i] = incr_workers_are_timed(&list->timed)
-                              ? list->workers[i].learned
-                              : incr_workers_speed(&list->workers[i], &list->timed);
-        list->speeds[i].most_tiles = tiles_that_fit(grid, list->nodes[i]);
-    }
     count_tiles(grid, list);
-    incr_split_by_speeds(list->best, list->count, incr_own_tiles(grid), list->speeds);
+    list->best_us = INFINITY;
+    for (enum incr_guess guess = INCR_GUESS_NONE;
+         guess <= INCR_GUESS_LIKELY && isinf(list->best_us); guess++) {
+        for (int i = 0; i < list->count; i++) {
+            list->workers[i].most_tiles = tiles_that_fit(grid, list->nodes[i]);
+            list->parties[i] = incr_workers_party(&list->workers[i], &list->timed, guess);
+        }
+        list->best_us =
+            incr_split_tiles(list->parties, list->count, incr_own_tiles(grid), list->best);
+    }
 }
 
 static int best_node(const struct node_list *list, size_t own_tile)
@@ -88,9 +92,9 @@ static int best_node(const struct node_list *list, size_t own_tile)
     return list->nodes[incr_split_owner(list->best, list->count, own_tile)];
 }
 
-static double move_s(const struct incr_grid *grid, int from, int to)
+static double move_us(const struct incr_grid *grid, int from, int to)
 {
-    return from == to ? 0 : 1e-6 * incr_private_transfer_us(from, to, incr_tile_moved_bytes(grid));
+    return from == to ? 0 : incr_private_transfer_us(from, to, incr_tile_moved_bytes(grid));
 }
 
 static size_t steps_left(const struct incr_grid *grid, size_t step)
@@ -98,13 +102,14 @@ static size_t steps_left(const struct incr_grid *grid, size_t step)
     return grid->residence.last_step > step ? grid->residence.last_step - step : 0;
 }
 
-static bool best_split_pays(const struct incr_grid *grid, const struct node_list *list, size_t step)
+static bool best_split_pays(struct incr_grid *grid, const struct node_list *list, size_t step)
 {
-    double cost_s = 0;
+    double cost_us = 0;
     for (size_t tile = 0; tile < incr_own_tiles(grid); tile++)
-        cost_s += move_s(grid, *home_of(grid, tile), best_node(list, tile));
-    return incr_split_pays(list->present, list->best, list->count, list->speeds, cost_s,
-                           steps_left(grid, step));
+        cost_us += move_us(grid, *home_of(grid, tile), best_node(list, tile));
+    return incr_split_pays(&grid->residence.expected_us,
+                           incr_split_step_us(list->parties, list->count, list->present),
+                           list->best_us, cost_us, steps_left(grid, step));
 }
 
 /* Each node gets a run of neighbours, so that few halos cross the bus. */
@@ -116,15 +121,12 @@ static void take_best_split(const struct incr_grid *grid, struct node_list *list
 }
 
 /* The step that the nodes would make, if the i-th were as fast as it plausibly can be. */
-static double hoped_step_s(const struct incr_grid *grid, const struct node_list *list, int i)
+static double hoped_step_us(const struct incr_grid *grid, const struct node_list *list, int i)
 {
-    struct incr_speed speeds[STARPU_MAXNODES];
-    size_t split[STARPU_MAXNODES + 1];
-    memcpy(speeds, list->speeds, sizeof speeds);
-    speeds[i] = incr_workers_hope(&list->workers[i], &list->timed);
-    speeds[i].most_tiles = list->speeds[i].most_tiles;
-    incr_split_by_speeds(split, list->count, incr_own_tiles(grid), speeds);
-    return incr_split_step_s(split, list->count, speeds);
+    struct incr_party parties[STARPU_MAXNODES];
+    memcpy(parties, list->parties, sizeof parties);
+    parties[i] = incr_workers_party(&list->workers[i], &list->timed, INCR_GUESS_BEST);
+    return incr_share(parties, (size_t)list->count, incr_own_tiles(grid), NULL);
 }
 
 /* Whether to send the first tile to a node that has none, for as long as the estimates need. */
@@ -132,18 +134,19 @@ static bool probe_pays(const struct incr_grid *grid, const struct node_list *lis
                        size_t step)
 {
     const int home = *home_of(grid, 0), node = list->nodes[i];
-    const double step_s = incr_split_step_s(list->present, list->count, list->speeds);
-    const struct incr_speed speed = incr_workers_speed(&list->workers[i], &list->timed);
-    const double delay_s = fmax(0, incr_split_step_s((size_t[]){0, 1}, 1, &speed) - step_s);
+    const double step_us = incr_split_step_us(list->parties, list->count, list->present);
+    const struct incr_party party =
+        incr_workers_party(&list->workers[i], &list->timed, INCR_GUESS_LIKELY);
+    const double delay_us = fmax(0, incr_party_end_us(&party, 1) - step_us);
     const size_t used_at_step = grid->residence.used_at_step[node];
     const bool is_first = used_at_step == 0;
     const double useful_steps =
         fmax((double)step - (double)used_at_step, is_first ? (double)steps_left(grid, step) : 0);
     return incr_probe_pays(&(struct incr_probe){
         .cost_us =
-            1e6 * (WARM_UP_SAMPLES * delay_s + move_s(grid, home, node) + move_s(grid, node, home)),
-        .gain = is_first ? fmax(0, 1 - hoped_step_s(grid, list, i) / step_s) : 0,
-        .useful_us = 1e6 * step_s * useful_steps,
+            WARM_UP_SAMPLES * delay_us + move_us(grid, home, node) + move_us(grid, node, home),
+        .gain = is_first ? fmax(0, 1 - hoped_step_us(grid, list, i) / step_us) : 0,
+        .useful_us = step_us * useful_steps,
     });
 }
 
@@ -191,8 +194,9 @@ void incr_residence_restart(struct incr_grid *grid)
     take_best_split(grid, &list);
     for (size_t number = grid->first_tile; number < grid->end_tile; number++)
         choose_workers(grid->tiles[number]);
-    residence->tasks_since_review = 0;
-    residence->review_gap_steps = INCR_FIRST_REVIEW_STEPS;
+    residence->tasks = 0;
+    residence->review_at_step = incr_next_review(0);
+    residence->expected_us = 0;
 }
 
 void incr_residence_foresee(struct incr_grid *grid, size_t last_step)
@@ -212,10 +216,9 @@ void incr_residence_update(struct incr_tile *tile, size_t next_step)
     if (!residence->is_on)
         return;
     pthread_mutex_lock(&residence->lock);
-    if (++residence->tasks_since_review >= residence->review_gap_steps * incr_own_tiles(grid)) {
+    if (++residence->tasks >= residence->review_at_step * incr_own_tiles(grid)) {
         review(grid, next_step);
-        residence->tasks_since_review = 0;
-        residence->review_gap_steps = incr_next_review_gap(residence->review_gap_steps);
+        residence->review_at_step = incr_next_review(residence->review_at_step);
     }
     choose_workers(tile);
     pthread_mutex_unlock(&residence->lock);

@@ -5,10 +5,11 @@
 
 #include "codelets/grid/fields.h"
 #include "codelets/grid/geometry.h"
-#include "codelets/grid/split.h"
 #include "codelets/grid/team.h"
 #include "codelets/kit/message.h"
 #include "scheduler/estimate/average.h"
+#include "scheduler/estimate/constants.h"
+#include "scheduler/plan/share.h"
 
 #include <pthread.h>
 #include <time.h>
@@ -16,20 +17,22 @@
 /* See balance.h. */
 struct incr_balance {
     bool is_on;
-    size_t review_at_step, review_gap_steps;
-    struct incr_average move_tile_s;
+    size_t review_at_step;
+    double expected_us; /* see incr_split_pays() */
+    struct incr_average move_tile_us;
     /* Room for the ranks' answers, and for a split under consideration. */
     struct incr_rank_state *states;
-    struct incr_speed *speeds;
-    size_t *proposal;
+    struct incr_party *parties;
+    uint64_t *proposal;
 };
 
 /* See residence.h. */
 struct incr_residence {
     bool is_on;
-    pthread_mutex_t lock; /* guards the rest, and each tile's `home` */
-    size_t last_step;     /* as far as can be foreseen */
-    size_t tasks_since_review, review_gap_steps;
+    pthread_mutex_t lock;         /* guards the rest, and each tile's `home` */
+    size_t last_step;             /* as far as can be foreseen */
+    size_t tasks, review_at_step; /* both since the tiles last changed */
+    double expected_us;
     int probed_node;
     size_t probe_steps_left;              /* that the first tile is to make there */
     size_t used_at_step[STARPU_MAXNODES]; /* when the node last had tiles, or a probe */
@@ -56,7 +59,7 @@ struct incr_grid {
     struct incr_team team;
     struct incr_geometry geometry;
     struct incr_fields fields;
-    size_t *split;            /* see split.h */
+    uint64_t *split;          /* between the ranks: see workers.h */
     struct incr_tile **tiles; /* by number; NULL for those of other ranks */
     size_t first_tile, end_tile;
     int64_t first_tag;
@@ -81,7 +84,7 @@ struct incr_grid {
         size_t inherited_steps; /* other runs' frames count below this step */
     } history;
 
-    double tile_clearing_s; /* the least that one thread took for one tile; 0 before any */
+    double tile_clearing_us; /* the least that one thread took for one tile; 0 before any */
 
     struct incr_balance balance;
     struct incr_residence residence;
@@ -115,9 +118,34 @@ static inline size_t incr_own_tiles(const struct incr_grid *grid)
     return grid->end_tile - grid->first_tile;
 }
 
+static inline int incr_split_owner(const uint64_t *split, int party_count, size_t tile)
+{
+    int low = 0, high = party_count - 1;
+    while (low < high) {
+        const int middle = (low + high) / 2;
+        if (tile < split[middle + 1])
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
 static inline int incr_owner(const struct incr_grid *grid, size_t tile)
 {
     return incr_split_owner(grid->split, grid->team.count, tile);
+}
+
+/* Steps are submitted in bursts, each when one burst is left to run. */
+enum {
+    INCR_MAX_BURST_STEPS = 32
+};
+
+/* A bad split costs every step, so the first review comes as soon as the estimates are warm. Each
+ * gap then doubles what they rest on, until it spans all the steps that can be pending. */
+static inline size_t incr_next_review(size_t step)
+{
+    return step + STARPU_MIN(step + (size_t)WARM_UP_SAMPLES + 1, (size_t)2 * INCR_MAX_BURST_STEPS);
 }
 
 static inline void incr_begin_run(struct incr_grid *grid, size_t inherited_steps)

@@ -10,11 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Steps are submitted in bursts, each when one burst is left to run. Long ones keep the workers fed
- * while the submitting thread sleeps, but their memory is bounded. */
+/* Long bursts keep the workers fed while the submitting thread sleeps, but their memory is bounded.
+ */
 enum {
     MIN_BURST_STEPS = 2,
-    MAX_BURST_STEPS = 32,
     BURST_TASKS = 2048
 };
 
@@ -76,7 +75,7 @@ static void set_links(struct starpu_task *task, const struct incr_tile *tile, in
 {
     const struct incr_grid *grid = tile->grid;
     for (int i = 0; i < tile->link_count; i++) {
-        const struct incr_link *link = &tile->links[i];
+        const struct incr_tile_link *link = &tile->links[i];
         const struct incr_tile *neighbour = grid->tiles[link->neighbour.tile];
         incr_task_set_buffer(task, incr_halo_buffer(grid, i),
                              neighbour
@@ -94,7 +93,7 @@ static void exchange_edges(struct incr_tile *tile)
 {
     const struct incr_grid *grid = tile->grid;
     const int parity = incr_parity(grid);
-    for (struct incr_link *link = tile->links; link < tile->links + tile->link_count; link++) {
+    for (struct incr_tile_link *link = tile->links; link < tile->links + tile->link_count; link++) {
         const struct incr_neighbour *neighbour = &link->neighbour;
         if (grid->tiles[neighbour->tile])
             continue;
@@ -170,7 +169,7 @@ static void submit_steps(struct incr_grid *grid, size_t steps)
 {
     const size_t tiles = incr_own_tiles(grid);
     size_t burst = STARPU_MAX(BURST_TASKS / (tiles + 1), (size_t)MIN_BURST_STEPS);
-    burst = STARPU_MIN(burst, (size_t)MAX_BURST_STEPS);
+    burst = STARPU_MIN(burst, (size_t)INCR_MAX_BURST_STEPS);
     struct incr_step_arg *arg = copy_arg(grid);
     for (size_t step = 0; step < steps; step++) {
         if (step % burst == 0)
@@ -180,11 +179,12 @@ static void submit_steps(struct incr_grid *grid, size_t steps)
     drop_arg(arg);
 }
 
-/* Without a plan, a program that keeps asking for steps is taken to be halfway. */
 static size_t foresee_steps_left(const struct incr_grid *grid, size_t steps_asked)
 {
     const size_t count = incr_grid_step_count(grid);
-    const size_t left = grid->planned_steps > count ? grid->planned_steps - count : grid->steps;
+    const size_t left = grid->planned_steps > count
+                            ? grid->planned_steps - count
+                            : (size_t)incr_share_runs_to_come((double)grid->steps);
     return STARPU_MAX(left, steps_asked);
 }
 

@@ -4,11 +4,11 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     ALIGNMENT_BYTES = 128,
-    /* Pinning a block costs more than it saves on a smaller one. */
-    MIN_PINNED_BYTES = 1 << 20,
+    HUGE_PAGE_BYTES = 2 << 20,
     BOXES_PER_LINK = 4
 };
 
@@ -18,12 +18,12 @@ static size_t aligned_bytes(const struct incr_tile *tile, int64_t cells)
     return (bytes + ALIGNMENT_BYTES - 1) / ALIGNMENT_BYTES * ALIGNMENT_BYTES;
 }
 
-static int64_t box_cells(const struct incr_tile *tile, const struct incr_link *link)
+static int64_t box_cells(const struct incr_tile *tile, const struct incr_tile_link *link)
 {
     return incr_region_cells(&link->edge) * tile->grid->fields.halo_count;
 }
 
-static size_t box_bytes(const struct incr_tile *tile, const struct incr_link *link)
+static size_t box_bytes(const struct incr_tile *tile, const struct incr_tile_link *link)
 {
     return aligned_bytes(tile, box_cells(tile, link));
 }
@@ -41,8 +41,8 @@ static starpu_data_handle_t register_cells(const struct incr_tile *tile, char *m
     return handle;
 }
 
-static starpu_data_handle_t register_box(const struct incr_tile *tile, const struct incr_link *link,
-                                         size_t place)
+static starpu_data_handle_t register_box(const struct incr_tile *tile,
+                                         const struct incr_tile_link *link, size_t place)
 {
     return register_cells(tile, link->memory + place * box_bytes(tile, link),
                           box_cells(tile, link));
@@ -51,13 +51,13 @@ static starpu_data_handle_t register_box(const struct incr_tile *tile, const str
 static struct incr_tile *describe_tile(struct incr_grid *grid, size_t number)
 {
     const struct incr_geometry *geometry = &grid->geometry;
-    struct incr_link links[INCR_DIRECTIONS];
+    struct incr_tile_link links[INCR_DIRECTIONS];
     size_t link_count = 0;
     for (int direction = 0; grid->fields.halo_count > 0 && direction < INCR_DIRECTIONS;
          direction++) {
         struct incr_neighbour neighbour;
         if (incr_find_neighbour(geometry, number, direction, &neighbour))
-            links[link_count++] = (struct incr_link){
+            links[link_count++] = (struct incr_tile_link){
                 .direction = direction,
                 .neighbour = neighbour,
                 .edge = incr_edge_region(geometry, number, direction),
@@ -78,27 +78,42 @@ static struct incr_tile *describe_tile(struct incr_grid *grid, size_t number)
         (size_t)grid->fields.buffer_count * aligned_bytes(tile, tile->layout.length);
     for (size_t i = 0; i < link_count; i++) {
         tile->links[tile->link_count++] = links[i];
-        tile->memory_bytes += BOXES_PER_LINK * box_bytes(tile, &links[i]);
+        tile->boxes_bytes += BOXES_PER_LINK * box_bytes(tile, &links[i]);
     }
     return tile;
 }
 
-static bool is_pinned(const struct incr_tile *tile)
+static bool is_large(const struct incr_tile *tile)
 {
-    return tile->memory_bytes >= MIN_PINNED_BYTES;
+    return tile->memory_bytes >= HUGE_PAGE_BYTES;
 }
 
+static void free_tile(struct incr_tile *tile)
+{
+    (is_large(tile) ? incr_pinned_free : free)(tile->boxes);
+    free(tile->memory);
+    free(tile);
+}
+
+/* Pinning a byte costs more than it saves on several copies. So only edges are pinned, which may
+ * cross the bus in every step, and only those of large tiles. */
 static struct incr_tile *allocate_tile(struct incr_grid *grid, size_t number)
 {
     struct incr_tile *tile = describe_tile(grid, number);
     if (!tile)
         return NULL;
-    tile->memory = is_pinned(tile) ? incr_pinned_alloc(tile->memory_bytes)
-                                   : aligned_alloc(ALIGNMENT_BYTES, tile->memory_bytes);
-    if (tile->memory)
-        return tile;
-    free(tile);
-    return NULL;
+    tile->boxes = is_large(tile)
+                      ? incr_pinned_alloc(tile->boxes_bytes)
+                      : aligned_alloc(ALIGNMENT_BYTES, tile->boxes_bytes + ALIGNMENT_BYTES);
+    if (!tile->boxes ||
+        posix_memalign((void **)&tile->memory, is_large(tile) ? HUGE_PAGE_BYTES : ALIGNMENT_BYTES,
+                       tile->memory_bytes) != 0) {
+        free_tile(tile);
+        return NULL;
+    }
+    if (is_large(tile))
+        madvise(tile->memory, tile->memory_bytes, MADV_HUGEPAGE);
+    return tile;
 }
 
 static void register_tile(struct incr_tile *tile)
@@ -112,8 +127,8 @@ static void register_tile(struct incr_tile *tile)
         if (!incr_is_constant(&fields->list[number]))
             cells[1] = register_cells(tile, first + copy_bytes, tile->layout.length);
     }
-    char *memory = tile->memory + (size_t)fields->buffer_count * copy_bytes;
-    for (struct incr_link *link = tile->links; link < tile->links + tile->link_count; link++) {
+    char *memory = tile->boxes;
+    for (struct incr_tile_link *link = tile->links; link < tile->links + tile->link_count; link++) {
         link->memory = memory;
         link->outbox[0] = register_box(tile, link, 0);
         link->outbox[1] = register_box(tile, link, 1);
@@ -138,7 +153,8 @@ static void *clear_new_tiles(void *argument)
             continue;
         const double start_us = starpu_timing_now();
         memset(tile->memory, 0, tile->memory_bytes);
-        tile->clearing_s = 1e-6 * (starpu_timing_now() - start_us);
+        memset(tile->boxes, 0, tile->boxes_bytes);
+        tile->clearing_us = starpu_timing_now() - start_us;
     }
     return NULL;
 }
@@ -172,8 +188,8 @@ bool incr_tiles_create(struct incr_grid *grid, size_t first, size_t end)
         struct incr_tile *tile = grid->tiles[number];
         if (!tile->cells[0][0])
             register_tile(tile);
-        if (grid->tile_clearing_s == 0 || tile->clearing_s < grid->tile_clearing_s)
-            grid->tile_clearing_s = tile->clearing_s;
+        if (grid->tile_clearing_us == 0 || tile->clearing_us < grid->tile_clearing_us)
+            grid->tile_clearing_us = tile->clearing_us;
     }
     return true;
 }
@@ -196,11 +212,7 @@ void incr_tile_destroy(struct incr_tile *tile)
         unregister_pair(tile->links[i].outbox);
         unregister_pair(tile->links[i].inbox);
     }
-    if (is_pinned(tile))
-        incr_pinned_free(tile->memory);
-    else
-        free(tile->memory);
-    free(tile);
+    free_tile(tile);
 }
 
 double incr_tile_bytes(const struct incr_grid *grid)
@@ -262,13 +274,14 @@ static struct incr_layout box_layout(const struct incr_region *edge, const struc
     return layout;
 }
 
-struct incr_copy incr_link_packing(const struct incr_tile *tile, const struct incr_link *link,
+struct incr_copy incr_link_packing(const struct incr_tile *tile, const struct incr_tile_link *link,
                                    const struct incr_field *field)
 {
     return (struct incr_copy){link->edge, tile->layout, box_layout(&link->edge, field), false};
 }
 
-struct incr_copy incr_link_unpacking(const struct incr_link *link, const struct incr_field *field)
+struct incr_copy incr_link_unpacking(const struct incr_tile_link *link,
+                                     const struct incr_field *field)
 {
     return (struct incr_copy){link->their_edge, box_layout(&link->their_edge, field), link->landing,
                               incr_flips_sign(field, link->neighbour.mirrored_axes)};
@@ -288,7 +301,7 @@ void incr_tile_pack(struct incr_tile *tile, int field, int parity)
     tile->nodes[parity] = STARPU_MAIN_RAM;
 }
 
-starpu_data_handle_t incr_tile_inbox(const struct incr_tile *tile, struct incr_link *link,
+starpu_data_handle_t incr_tile_inbox(const struct incr_tile *tile, struct incr_tile_link *link,
                                      int parity)
 {
     if (!link->inbox[parity])
@@ -296,9 +309,9 @@ starpu_data_handle_t incr_tile_inbox(const struct incr_tile *tile, struct incr_l
     return link->inbox[parity];
 }
 
-const struct incr_link *incr_tile_link(const struct incr_tile *tile, int direction)
+const struct incr_tile_link *incr_tile_link(const struct incr_tile *tile, int direction)
 {
-    const struct incr_link *link = tile->links;
+    const struct incr_tile_link *link = tile->links;
     while (link->direction != direction)
         link++;
     return link;

@@ -12,7 +12,7 @@ enum {
 };
 
 /* What a tile exchanges with one neighbour. A box holds one field after another. */
-struct incr_link {
+struct incr_tile_link {
     int direction;
     struct incr_neighbour neighbour;
     struct incr_region edge, their_edge; /* of the same shape */
@@ -29,9 +29,9 @@ struct incr_tile {
     struct incr_region region, moving;
     struct incr_layout layout;
     starpu_data_handle_t cells[INCR_GRID_MAX_FIELDS][2]; /* one handle twice, if constant */
-    char *memory;
-    size_t memory_bytes;
-    double clearing_s; /* that one thread took to fill it with zeros */
+    char *memory, *boxes;                                /* for the fields, and for the links */
+    size_t memory_bytes, boxes_bytes;
+    double clearing_us; /* that one thread took to fill them with zeros */
 
     /* The tile's tasks, which run one after another, keep these. */
     int worker;        /* of the last step, or -1 */
@@ -42,7 +42,7 @@ struct incr_tile {
     int home;           /* the memory node that it is kept on; under the residence's lock */
 
     int link_count;
-    struct incr_link links[];
+    struct incr_tile_link links[];
 };
 
 /* Makes tiles[number] for each number in a range where it is NULL, with all cells 0, ready for the
@@ -74,13 +74,14 @@ void incr_tile_write(const struct incr_tile *tile, int field, int parity,
 void incr_tile_pack(struct incr_tile *tile, int field, int parity);
 
 /* The copies of a field from a tile to a link's outbox, and from the halo's box to the tile. */
-struct incr_copy incr_link_packing(const struct incr_tile *tile, const struct incr_link *link,
+struct incr_copy incr_link_packing(const struct incr_tile *tile, const struct incr_tile_link *link,
                                    const struct incr_field *field);
-struct incr_copy incr_link_unpacking(const struct incr_link *link, const struct incr_field *field);
+struct incr_copy incr_link_unpacking(const struct incr_tile_link *link,
+                                     const struct incr_field *field);
 
-starpu_data_handle_t incr_tile_inbox(const struct incr_tile *tile, struct incr_link *link,
+starpu_data_handle_t incr_tile_inbox(const struct incr_tile *tile, struct incr_tile_link *link,
                                      int parity);
 
-const struct incr_link *incr_tile_link(const struct incr_tile *tile, int direction);
+const struct incr_tile_link *incr_tile_link(const struct incr_tile *tile, int direction);
 
 #endif

@@ -134,7 +134,8 @@ struct incr_grid_spec {
     const double *shares;
     bool fixed_split; /* tiles never move between ranks unasked */
     /* The steps that the program will make in all. If that is unknown, a move must pay for itself
-     * within the present incr_grid_step(), or within as many steps again as were made so far. */
+     * within the present incr_grid_step(), or within a few times the steps that were made so far.
+     */
     size_t planned_steps;
 
     /* The list ends at the first entry without a name. If it is empty, the grid has one field,

@@ -11,13 +11,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The size that a struct had when `field` was its last. */
-#define INCR_BYTES_THROUGH(type, field)                                                            \
-    (offsetof(type, field) + sizeof(__typeof__(((type *)0)->field)))
-
-/* Ends a prototype, to export the function as `name`. Its file must not call the inline `name`. */
-#define INCR_EXPORTED_AS(name) __asm__(#name) __attribute__((visibility("default")))
-
 /* Copies the program's spec into ours, with zeros for the fields that it lacks. Returns false,
  * with a message that names `function`, if it is NULL or sets fields that ours lacks. */
 bool incr_spec_read(const char *function, void *ours, size_t our_bytes, const void *theirs,

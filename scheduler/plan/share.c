@@ -32,7 +32,8 @@ double incr_parties_units(const struct incr_party *parties, size_t count, double
     return units;
 }
 
-/* By bisection. Parties that would end one more unit at the very same time are served in order. */
+/* By bisection. Units that several parties would end at the very same time are dealt in proportion.
+ */
 double incr_share(const struct incr_party *parties, size_t count, uint64_t units, uint64_t *shares)
 {
     double rate = 0;
@@ -53,9 +54,12 @@ double incr_share(const struct incr_party *parties, size_t count, uint64_t units
             middle_us;
     }
     uint64_t left = shares ? units - (uint64_t)incr_parties_units(parties, count, early_us) : 0;
+    double ties = incr_parties_units(parties, count, late_us) - (double)(units - left);
     for (size_t p = 0; shares && p < count; p++) {
         const double sure = incr_parties_units(&parties[p], 1, early_us);
-        const double more = fmin(incr_parties_units(&parties[p], 1, late_us) - sure, (double)left);
+        const double tied = incr_parties_units(&parties[p], 1, late_us) - sure;
+        const double more = fmin(tied, left > 0 && tied > 0 ? ceil((double)left * tied / ties) : 0);
+        ties -= tied;
         shares[p] = (uint64_t)(sure + more);
         left -= (uint64_t)more;
     }

@@ -1,7 +1,7 @@
 /* Cutting a grid into tiles, sharing the tiles between ranks, and expressions. */
 #include "codelets/grid/formula.h"
 #include "codelets/grid/geometry.h"
-#include "codelets/grid/split.h"
+#include "codelets/grid/workers.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -53,18 +53,33 @@ static void no_tile_outgrows_a_message(void **state)
     assert_true(incr_tile_layout(&geometry, &region).length * 8 < INT32_MAX);
 }
 
-static struct incr_speed cores(int count, double tile_s)
+static struct incr_party party_of(struct incr_workers workers)
 {
-    return (struct incr_speed){.core_tiles_per_s = count / tile_s, .core_tile_s = tile_s};
+    return incr_workers_party(&workers, &(struct incr_workers){0}, INCR_GUESS_LIKELY);
+}
+
+/* With a time of 0, these two are not timed yet. */
+static struct incr_party cores(int count, double tile_us)
+{
+    return party_of((struct incr_workers){.cores = count,
+                                          .core_tiles_per_us = tile_us > 0 ? count / tile_us : 0,
+                                          .core_tile_us = tile_us,
+                                          .most_tiles = INFINITY});
+}
+
+static struct incr_party device(double tile_us, double most_tiles)
+{
+    return party_of((struct incr_workers){.accelerators = 1,
+                                          .device_tiles_per_us = tile_us > 0 ? 1 / tile_us : 0,
+                                          .most_tiles = most_tiles});
 }
 
 static void ranks_get_tiles_by_their_speed(void **state)
 {
     (void)state;
-    size_t split[4];
-    incr_split_by_speeds(split, 3, 60,
-                         (struct incr_speed[]){cores(6, 1), cores(2, 1), cores(4, 2)});
-    assert_memory_equal(split, ((size_t[]){0, 36, 48, 60}), sizeof split);
+    uint64_t split[4];
+    incr_split_tiles((struct incr_party[]){cores(6, 1), cores(2, 1), cores(4, 2)}, 3, 60, split);
+    assert_memory_equal(split, ((uint64_t[]){0, 36, 48, 60}), sizeof split);
     assert_int_equal(incr_split_owner(split, 3, 35), 0);
     assert_int_equal(incr_split_owner(split, 3, 36), 1);
 }
@@ -72,45 +87,54 @@ static void ranks_get_tiles_by_their_speed(void **state)
 static void cores_get_no_tile_that_would_hold_up_a_device(void **state)
 {
     (void)state;
-    const struct incr_speed speeds[] = {cores(16, 0.05), {.device_tiles_per_s = 1000}};
-    size_t split[3];
-    incr_split_by_speeds(split, 2, 16, speeds);
+    const struct incr_party parties[] = {cores(16, 50), device(1, INFINITY)};
+    uint64_t split[3];
+    incr_split_tiles(parties, 2, 16, split);
     assert_int_equal(split[1], 0);
     assert_int_equal(incr_split_owner(split, 2, 0), 1);
-    incr_split_by_speeds(split, 2, 132, speeds);
+    incr_split_tiles(parties, 2, 132, split);
     assert_int_equal(split[1], 32);
+    incr_split_tiles((struct incr_party[]){cores(64, 0), device(0, INFINITY)}, 2, 1000, split);
+    assert_int_equal(split[1], 0);
 }
 
-static void a_device_gets_no_more_than_it_holds(void **state)
+/* Equal ranks whose cores could each take all the tiles at once still share them. */
+static void equal_ranks_share_few_tiles_evenly(void **state)
 {
     (void)state;
-    const struct incr_speed speeds[] = {cores(4, 1),
-                                        {.device_tiles_per_s = 1000, .most_tiles = 10}};
-    size_t split[3];
-    incr_split_by_speeds(split, 2, 16, speeds);
-    assert_int_equal(split[1], 6);
-    assert_true(incr_split_pays((size_t[]){0, 0, 16}, split, 2, speeds, 11, 1));
+    uint64_t split[4];
+    incr_split_tiles((struct incr_party[]){cores(8, 0), cores(8, 0), cores(8, 0)}, 3, 6, split);
+    assert_memory_equal(split, ((uint64_t[]){0, 2, 4, 6}), sizeof split);
 }
 
-/* Moving 10 tiles saves 10 s in each step, and costs 101 s. */
+static void a_device_gets_no_more_than_it_holds_while_others_have_room(void **state)
+{
+    (void)state;
+    const struct incr_party parties[] = {cores(4, 1000), device(1, 10)};
+    uint64_t split[3];
+    const double best_us = incr_split_tiles(parties, 2, 16, split);
+    assert_int_equal(split[1], 6);
+    const double step_us = incr_split_step_us(parties, 2, (uint64_t[]){0, 0, 16});
+    assert_true(incr_split_pays(&(double){16}, step_us, best_us, 1e9, 1));
+    assert_true(
+        isinf(incr_split_tiles((struct incr_party[]){device(1, 2), device(1, 10)}, 2, 16, split)));
+    assert_memory_equal(split, ((uint64_t[]){0, 4, 16}), sizeof split);
+}
+
 static void tiles_move_only_when_the_steps_left_pay(void **state)
 {
     (void)state;
-    const struct incr_speed speeds[] = {cores(3, 1), cores(1, 1)};
-    const size_t equal[] = {0, 20, 40}, best[] = {0, 30, 40};
-    const double price = 101;
-    assert_int_equal(incr_split_traffic(equal, best, 2), 10);
-    assert_false(incr_split_pays(equal, best, 2, speeds, price, 10));
-    assert_true(incr_split_pays(equal, best, 2, speeds, price, 20));
-    assert_false(incr_split_pays(best, equal, 2, speeds, price, 1000000));
+    assert_false(incr_split_pays(&(double){0}, 20, 10, 101, 10));
+    assert_true(incr_split_pays(&(double){0}, 20, 10, 101, 11));
 }
 
-static void tiles_stay_for_a_gain_within_the_noise(void **state)
+static void tiles_stay_until_the_estimates_have_settled(void **state)
 {
     (void)state;
-    const struct incr_speed speeds[] = {cores(1, 1), cores(1, 1)};
-    assert_false(
-        incr_split_pays((size_t[]){0, 51, 100}, (size_t[]){0, 50, 100}, 2, speeds, 0, 1000000));
+    double expected_us = 100;
+    assert_false(incr_split_pays(&expected_us, 130, 115, 0, 1000000));
+    assert_true(incr_split_pays(&expected_us, 131, 115, 0, 1000000));
+    assert_false(incr_split_pays(&expected_us, 115, 114, 0, 1000000));
 }
 
 static const struct incr_fields fields = {
@@ -189,9 +213,10 @@ int main(void)
         cmocka_unit_test(no_tile_outgrows_a_message),
         cmocka_unit_test(ranks_get_tiles_by_their_speed),
         cmocka_unit_test(cores_get_no_tile_that_would_hold_up_a_device),
-        cmocka_unit_test(a_device_gets_no_more_than_it_holds),
+        cmocka_unit_test(equal_ranks_share_few_tiles_evenly),
+        cmocka_unit_test(a_device_gets_no_more_than_it_holds_while_others_have_room),
         cmocka_unit_test(tiles_move_only_when_the_steps_left_pay),
-        cmocka_unit_test(tiles_stay_for_a_gain_within_the_noise),
+        cmocka_unit_test(tiles_stay_until_the_estimates_have_settled),
         cmocka_unit_test(expressions_bind_as_in_c),
         cmocka_unit_test(a_wrong_expression_is_refused_at_its_place),
     };
