@@ -196,7 +196,8 @@ struct incr_loop_spec {
     const void *arg; /* read afresh in each run */
     size_t arg_size;
 
-    /* Runs on several cores at once, each with its own piece. */
+    /* Runs on several cores at once, each with its own piece. This function and those for devices
+     * may run in the calling thread. */
     void (*cpu)(const struct incr_piece *piece);
 
     /* OpenCL C with one kernel, or with one that has the loop's `name`. It takes a __global pointer
@@ -229,12 +230,13 @@ int incr_for_sized(const struct incr_loop_spec *spec, size_t spec_bytes);
 int incr_loop_create_sized(const struct incr_loop_spec *spec, size_t spec_bytes,
                            struct incr_loop **loop);
 
-/* Runs a loop once on all the workers that can run it, after starpu_init(). Returns when the
+/* Runs a loop once on the workers that pay, after starpu_init(). Returns when the
  * results are in the arrays.
  *
  * Errors: -EINVAL for a wrong `spec`, -ENODEV if no worker can run it, -EDEADLK if called from a
- * task or callback, -ENOMEM. The arrays are then untouched. It is not so after -ECANCELED, from
- * incr_piece_fail(), or the -EINVAL for a kernel that reduces an array with the wrong function. */
+ * task, piece or callback, -ENOMEM. The arrays are then untouched. It is not so after -ECANCELED,
+ * from incr_piece_fail(), or the -EINVAL for a kernel that reduces an array with the wrong
+ * function. */
 static inline int incr_for(const struct incr_loop_spec *spec)
 {
     return incr_for_sized(spec, sizeof *spec);

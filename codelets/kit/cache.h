@@ -9,8 +9,10 @@
 /* Whether a binary depends on these two texts alone, and on no file or clock. */
 bool incr_cache_covers(const char *source, const char *options);
 
+#ifdef STARPU_USE_OPENCL
 /* Stands for all that a binary depends on: source, options, device and driver. */
 uint64_t incr_cache_key(cl_device_id device, const char *source, const char *options);
+#endif
 
 /* The binary stored under `key`, to be released by free(), or NULL. */
 unsigned char *incr_cache_load(uint64_t key, size_t *size_bytes);

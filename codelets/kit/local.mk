@@ -4,7 +4,7 @@ if BUILD_KIT
 include_HEADERS += codelets/include/starpu_incremental.h
 lib_LTLIBRARIES += libstarpu-incremental-kit.la
 libstarpu_incremental_kit_la_SOURCES = \
-	codelets/kit/codelet.c codelets/kit/codelet.h \
+	codelets/kit/cache.h codelets/kit/codelet.c codelets/kit/codelet.h \
 	codelets/kit/cuda.c codelets/kit/device.h \
 	codelets/kit/entry.c codelets/kit/entry.h \
 	codelets/kit/message.c codelets/kit/message.h \
@@ -14,7 +14,7 @@ libstarpu_incremental_kit_la_SOURCES = \
 	codelets/kit/spec.c codelets/kit/spec.h
 if WITH_OPENCL
 libstarpu_incremental_kit_la_SOURCES += \
-	codelets/kit/cache.c codelets/kit/cache.h \
+	codelets/kit/cache.c \
 	codelets/kit/launch.c codelets/kit/launch.h \
 	codelets/kit/mapping.c \
 	codelets/kit/opencl.c codelets/kit/opencl_device.c \

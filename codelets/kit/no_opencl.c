@@ -1,4 +1,5 @@
 /* The kit's OpenCL half on a StarPU without OpenCL, so that the same programs link and run. */
+#include "codelets/kit/cache.h"
 #include "codelets/kit/codelet.h"
 #include "codelets/kit/pinned.h"
 
@@ -14,6 +15,12 @@ void incr_opencl_run(const struct incr_kit_codelet *kit, const struct incr_queue
                      void *buffers[], void *arg)
 {
     (void)kit, (void)queue, (void)buffers, (void)arg;
+}
+
+bool incr_cache_covers(const char *source, const char *options)
+{
+    (void)source, (void)options;
+    return true;
 }
 
 void incr_opencl_release(struct incr_opencl_part *part)

@@ -17,4 +17,17 @@ struct incr_probe {
 
 bool incr_probe_pays(const struct incr_probe *probe);
 
+/* Something that is repeatedly passed over, so that nothing corrects its estimate. */
+struct incr_absence {
+    double length_us;
+    unsigned failures;
+    unsigned runs; /* in which it has worked since */
+};
+
+/* After each run of `run_us`. */
+void incr_absence_note(struct incr_absence *absence, bool has_worked, double run_us);
+
+/* Whether a probe with this gain and cost is due. If so, it counts as begun. */
+bool incr_absence_ends(struct incr_absence *absence, double gain, double cost_us);
+
 #endif

@@ -579,6 +579,42 @@ static void a_cpu_function_can_fail_its_loop(void **state)
     incr_loop_destroy(loop);
 }
 
+static pthread_t caller;
+static atomic_size_t callers_items;
+
+static void count_up(const struct incr_piece *piece)
+{
+    uint32_t *values = piece->arrays[0];
+    for (size_t i = 0; i < piece->count; i++)
+        values[i] += *(const uint32_t *)piece->arg;
+    callers_items += pthread_equal(pthread_self(), caller) ? piece->count : 0;
+}
+
+/* Calls of incr_for() that differ only in their addresses learn from each other. */
+static void a_brief_loop_comes_to_run_in_the_calling_thread(void **state)
+{
+    enum {
+        ITEMS = 200,
+        CALLS = 400
+    };
+    (void)state;
+    caller = pthread_self();
+    memset(words, 0, sizeof words);
+    for (uint32_t call = 0; call < CALLS; call++) {
+        const struct incr_loop_spec spec = {
+            .items = ITEMS,
+            .arrays = {{words + call * ITEMS, 4, INCR_READ | INCR_WRITE}},
+            .arg = &(uint32_t){call},
+            .arg_size = 4,
+            .cpu = count_up,
+            .source = "__kernel void up(__global uint *v, uint n) { v[get_global_id(0)] += n; }"};
+        assert_int_equal(incr_for(&spec), 0);
+    }
+    for (size_t i = 0; i < ITEMS * CALLS; i++)
+        assert_int_equal(words[i], i / ITEMS);
+    assert_true(callers_items > ITEMS * CALLS / 2);
+}
+
 static void nap(void *buffers[], void *arg)
 {
     (void)buffers, (void)arg;
@@ -683,8 +719,10 @@ static void refuses_to_wait_inside_a_task(void **state)
     (void)state;
     const struct incr_loop_spec spec = {
         .items = 1, .arrays = {{&status, sizeof status, INCR_WRITE}}, .cpu = start_inner_loop};
-    assert_int_equal(incr_for(&spec), 0);
-    assert_int_equal(status, -EDEADLK);
+    for (int call = 0; call < 5; call++, status = 0) {
+        assert_int_equal(incr_for(&spec), 0);
+        assert_int_equal(status, -EDEADLK);
+    }
 }
 
 int main(void)
@@ -705,6 +743,7 @@ int main(void)
         cmocka_unit_test(names_a_reduction_that_differs_from_its_array),
         cmocka_unit_test(a_cpu_function_can_fail_its_loop),
         cmocka_unit_test(runs_under_a_limit_on_submitted_tasks),
+        cmocka_unit_test(a_brief_loop_comes_to_run_in_the_calling_thread),
         cmocka_unit_test(refuses_a_swap_of_unlike_arrays),
         cmocka_unit_test(names_a_wrong_array),
         cmocka_unit_test(names_a_wrong_halo),

@@ -457,6 +457,65 @@ static void short_runs_do_not_wait_for_a_device(void **state)
     }
 }
 
+/* A vector update beside a GPU, or without: tasks cost 60 us a run, a launch 10, and a member 0.3.
+ */
+static struct machine updating_machine(uint64_t units, bool has_gpu, bool keeps)
+{
+    struct machine machine = machine_of(gpu(0.00001), 15, 0.001);
+    machine.units = units;
+    machine.waking_us = 60;
+    machine.member_us = 0.3;
+    machine.noise = 0.1;
+    machine.models[0].launch_us = 10;
+    machine.models[0].room_units = keeps ? units : 0;
+    machine.models[0].send_us = machine.models[0].fetch_us = 0.0005;
+    if (!has_gpu)
+        machine.models[0] = machine.models[1];
+    return machine;
+}
+
+static double mean_run_us(struct replay *replay, int runs)
+{
+    const double began_us = replay->now_us;
+    for (int run = 0; run < runs; run++)
+        replay_run(replay);
+    return (replay->now_us - began_us) / runs;
+}
+
+static void a_repeat_is_as_quick_as_the_best_way_at_every_size(void **state)
+{
+    (void)state;
+    for (uint64_t units = 100; units <= 100000000; units *= 10) {
+        for (int kind = 0; kind < 3; kind++) {
+            const struct machine machine = updating_machine(units, kind > 0, kind == 2);
+            double best_us = kind == 2 ? 10 + fmax((double)units, 50000) * 0.00001 : INFINITY;
+            for (int cores = 1; cores <= (kind ? 15 : 16); cores++)
+                best_us = fmin(best_us, (double)units * 0.001 / cores + 0.3 * (cores - 1));
+            struct replay replay = replay_start(&machine);
+            mean_run_us(&replay, 40);
+            assert_below(mean_run_us(&replay, 400), fmax(1.08 * best_us, best_us + 1));
+            incr_sizer_destroy(replay.sizer);
+        }
+    }
+}
+
+static void work_that_grows_dear_leaves_the_caller_after_one_run_and_comes_back(void **state)
+{
+    (void)state;
+    const struct machine machine = updating_machine(200, false, false);
+    struct replay replay = replay_start(&machine);
+    mean_run_us(&replay, 100);
+    assert_in_range(replay_run(&replay).team_size, 1, 2);
+    for (int w = 0; w < machine.count; w++)
+        replay.machine.models[w].cost_us = 5000;
+    replay_run(&replay);
+    assert_below(mean_run_us(&replay, 10), 1.15 * ideal_us(&replay.machine));
+    replay.machine = machine;
+    mean_run_us(&replay, 100);
+    assert_below(mean_run_us(&replay, 100), 1);
+    incr_sizer_destroy(replay.sizer);
+}
+
 static uint64_t draw(unsigned *seed, int max_bits)
 {
     const double bits = max_bits * (double)rand_r(seed) / RAND_MAX;
@@ -518,6 +577,8 @@ int main(void)
         cmocka_unit_test(a_very_slow_first_launch_does_not_exile_a_device),
         cmocka_unit_test(a_device_that_was_useless_is_tried_again),
         cmocka_unit_test(short_runs_do_not_wait_for_a_device),
+        cmocka_unit_test(a_repeat_is_as_quick_as_the_best_way_at_every_size),
+        cmocka_unit_test(work_that_grows_dear_leaves_the_caller_after_one_run_and_comes_back),
         cmocka_unit_test(covers_any_range_on_any_machine),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -64,6 +64,11 @@ static uint64_t units_outside(struct incr_span span, struct incr_span other)
     return span.units - (uint64_t)fmax(common, 0);
 }
 
+static double noise(struct replay *replay)
+{
+    return 1 + replay->machine.noise * (2.0 * rand_r(&replay->seed) / RAND_MAX - 1);
+}
+
 static double compute_us(struct replay *replay, const struct incr_order *order)
 {
     const struct machine *machine = &replay->machine;
@@ -74,10 +79,10 @@ static double compute_us(struct replay *replay, const struct incr_order *order)
     if (machine->weight_up_to)
         weight =
             (machine->weight_up_to(from + units / all) - machine->weight_up_to(from)) * all / units;
-    double time_us = model->launch_us + fmax(units, model->filling_units) * weight * model->cost_us;
+    double time_us = fmax(units, model->filling_units) * weight * model->cost_us;
     time_us += replay->has_launched[order->worker] ? 0 : model->first_launch_us;
     replay->has_launched[order->worker] = true;
-    return time_us * (1 + machine->noise * (2.0 * rand_r(&replay->seed) / RAND_MAX - 1));
+    return model->launch_us + time_us * noise(replay);
 }
 
 static void start(struct run *run, const struct incr_order *order)
@@ -185,7 +190,7 @@ static void start_orders(struct run *run)
 }
 
 /* Brings home what has left a device's share, and what crosses between parties. */
-static double exchange(struct run *run)
+static void exchange(struct run *run)
 {
     struct replay *replay = run->replay;
     double time_us = 0;
@@ -199,7 +204,53 @@ static double exchange(struct run *run)
             time_us += replay->machine.crossing_us;
     }
     replay->now_us += time_us;
-    return time_us;
+}
+
+/* The caller's own launch, or its team, which ends together but for what each member adds. */
+static bool take_shortcut(struct run *run)
+{
+    struct replay *replay = run->replay;
+    const struct machine *machine = &replay->machine;
+    const struct incr_shortcut shortcut = incr_sizer_shortcut(replay->sizer);
+    const int worker = shortcut.team_size ? machine->count - 1 : shortcut.device;
+    if (worker < 0 || (!shortcut.team_size && machine->models[worker].room_units < machine->units))
+        return false;
+    const struct model *model = &machine->models[worker];
+    const struct incr_span all = {0, machine->units};
+    if (shortcut.team_size) {
+        replay->now_us += all.units * model->cost_us * noise(replay) / shortcut.team_size +
+                          machine->member_us * (shortcut.team_size - 1);
+    } else {
+        const double time_us = compute_us(replay, &(struct incr_order){worker, .span = all});
+        const bool is_slowed = machine->slowdown > 0 && worker == 0;
+        const uint64_t sent = units_outside(all, replay->held[worker]);
+        replay->now_us += time_us * (is_slowed ? machine->slowdown : 1) + sent * model->send_us;
+        run->outcome.moved_units += sent;
+        run->kept[worker] = all;
+    }
+    run->outcome.team_size = shortcut.team_size;
+    run->outcome.units[worker] = machine->units;
+    return true;
+}
+
+static void follow_orders(struct run *run, double began_us)
+{
+    struct replay *replay = run->replay;
+    start_orders(run);
+    for (struct flight *flight; !incr_sizer_has_ended(replay->sizer) && (flight = advance(run));) {
+        if (++flight->stage < STAGES)
+            continue;
+        flight->stage = ABSENT;
+        run->done_us[flight->order.worker] = replay->now_us - began_us;
+        const struct model *model = &replay->machine.models[flight->order.worker];
+        const double task_us = model->traits.is_device ? 0 : model->launch_us;
+        incr_sizer_done(replay->sizer, &flight->order, flight->compute_us - task_us,
+                        replay->now_us);
+        start_orders(run);
+    }
+    assert_true(incr_sizer_has_ended(replay->sizer));
+    assert_each_unit_ran_once(run);
+    replay->now_us += replay->machine.waking_us;
 }
 
 struct outcome replay_run(struct replay *replay)
@@ -207,19 +258,11 @@ struct outcome replay_run(struct replay *replay)
     static struct incr_span pieces[MAX_PIECES];
     struct run run = {.replay = replay, .pieces = pieces};
     const double began_us = replay->now_us;
-    const double exchange_us = exchange(&run);
-    incr_sizer_begin(replay->sizer, exchange_us, replay->now_us);
-    start_orders(&run);
-    for (struct flight *flight; !incr_sizer_has_ended(replay->sizer) && (flight = advance(&run));) {
-        if (++flight->stage < STAGES)
-            continue;
-        flight->stage = ABSENT;
-        run.done_us[flight->order.worker] = replay->now_us - began_us;
-        incr_sizer_done(replay->sizer, &flight->order, flight->compute_us, replay->now_us);
-        start_orders(&run);
-    }
-    assert_true(incr_sizer_has_ended(replay->sizer));
-    assert_each_unit_ran_once(&run);
+    exchange(&run);
+    incr_sizer_begin(replay->sizer, replay->now_us);
+    if (!take_shortcut(&run))
+        follow_orders(&run, began_us);
+    incr_sizer_end(replay->sizer, replay->now_us - began_us);
     memcpy(replay->held, run.kept, sizeof run.kept);
 
     run.outcome.time_us = run.outcome.first_idle_us = replay->now_us - began_us;

@@ -32,6 +32,8 @@ struct machine {
     /* From `change_us` on, worker 0 takes this many times as long. 0: no change. */
     double slowdown, change_us;
     double crossing_us; /* before each run in which a device has a part of the range */
+    double waking_us;   /* after each run of orders */
+    double member_us;   /* in each run of a team, for each member but the caller */
     double noise;       /* each piece's time is off by up to this part */
 };
 
@@ -39,7 +41,7 @@ struct outcome {
     double time_us;
     double calibration_us;
     double first_idle_us; /* when the first worker that had a piece did its last */
-    int pieces;
+    int pieces, team_size;
     uint64_t units[MAX_WORKERS];
     uint64_t moved_units; /* sent to a device, or taken out of its share */
 };

@@ -46,8 +46,10 @@ int incr_data_begin_run(struct incr_loop *loop)
 void incr_data_close(struct incr_loop *loop)
 {
     for (int d = 0; d < loop->device_count; d++)
-        for (int i = 0; i < loop->array_count; i++)
+        for (int i = 0; i < loop->array_count; i++) {
             incr_mirror_destroy(loop->workers[d].own[i]);
+            loop->workers[d].own[i] = NULL;
+        }
 }
 
 static int add_operand(struct starpu_task *task, starpu_data_handle_t handle,
@@ -93,6 +95,32 @@ void incr_data_attach(struct incr_job *job, struct starpu_task *task)
     for (int i = 0; i < job->loop->array_count; i++)
         attach_array(job, i, task);
     job->worker->has_partials = true;
+}
+
+bool incr_data_hold(struct incr_job *job)
+{
+    struct incr_loop_worker *device = job->worker;
+    bool is_there = true;
+    for (int i = 0; i < job->loop->array_count; i++) {
+        struct incr_place *place = &job->places[i];
+        *place = (struct incr_place){.part = part_of(device, i, job->order.span),
+                                     .mirror = device->kept[i] ? device->kept[i] : device->own[i]};
+        if (place->mirror)
+            pthread_mutex_lock(&place->mirror->lock);
+        is_there &=
+            place->mirror ? place->mirror->memory != 0 : incr_bytes_are_empty(place->part.bytes);
+    }
+    if (!is_there)
+        incr_data_release(job);
+    device->has_partials = is_there;
+    return is_there;
+}
+
+void incr_data_release(const struct incr_job *job)
+{
+    for (int i = 0; i < job->loop->array_count; i++)
+        if (job->places[i].mirror)
+            pthread_mutex_unlock(&job->places[i].mirror->lock);
 }
 
 static struct incr_queue queue_of(const struct incr_job *job, void *handle)

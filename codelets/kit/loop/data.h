@@ -14,6 +14,11 @@ void incr_data_close(struct incr_loop *loop);
 /* Sets the job's `places`, and the operands of its task. */
 void incr_data_attach(struct incr_job *job, struct starpu_task *task);
 
+/* In place of that, for a launch by the caller: sets the `places`, and holds off their mirrors'
+ * eviction until they are released. Fails if some array is in no mirror. */
+bool incr_data_hold(struct incr_job *job);
+void incr_data_release(const struct incr_job *job);
+
 /* ---- On the thread that launches the piece ---- */
 
 /* Before the launch: brings the mirrors up to date, and sets where each of the `places` is. */

@@ -7,6 +7,8 @@
 #include "codelets/kit/loop/layout.h"
 #include "codelets/kit/loop/reduce.h"
 #include "codelets/kit/loop/roster.h"
+#include "codelets/kit/loop/shortcut.h"
+#include "codelets/kit/loop/team.h"
 #include "scheduler/starpu/witness.h"
 
 #include <errno.h>
@@ -17,23 +19,6 @@ static const double SECONDS_PER_US = 1e-6;
 /* After this long, the time that it takes to wake from sleep is under 1% of the wait. */
 static const double SPIN_US = 10e3;
 
-static struct incr_piece describe_piece(const struct incr_job *job)
-{
-    struct incr_loop *loop = job->loop;
-    struct incr_piece piece = {.first = job->order.span.first * loop->unit_items,
-                               .count = job->order.span.units * loop->unit_items,
-                               .columns = loop->spec.columns,
-                               .arg = loop->spec.arg,
-                               .run = loop};
-    if (piece.count > loop->spec.items - piece.first)
-        piece.count = loop->spec.items - piece.first;
-    for (int i = 0; i < loop->array_count; i++)
-        piece.arrays[i] = job->worker->partials[i]
-                              ? job->worker->partials[i]
-                              : (void *)incr_part_of_span(loop, i, job->order.span).base;
-    return piece;
-}
-
 /* Under the lock: takes all the orders that there are. Returns whether `own` got one. The caller is
  * to submit the others. */
 static bool take_orders(struct incr_loop *loop, const struct incr_job *own)
@@ -42,7 +27,7 @@ static bool take_orders(struct incr_loop *loop, const struct incr_job *own)
     for (struct incr_order order; incr_sizer_next(loop->sizer, starpu_timing_now(), &order);) {
         struct incr_job *job = &loop->workers[order.worker].jobs[order.slot];
         job->order = order;
-        job->piece = describe_piece(job);
+        job->piece = incr_piece_of(loop, job->worker, order.span);
         loop->stats.pieces++;
         loop->stats.device_items += job->worker->driver ? job->piece.count : 0;
         has_own |= job == own;
@@ -106,33 +91,21 @@ static void submit(struct incr_job *job)
     STARPU_CHECK_RETURN_VALUE(status, "starpu_task_submit");
 }
 
-static bool has_own_core(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
-           CPU_COUNT(&allowed) > (int)starpu_worker_get_count();
-}
-
 /* StarPU's own waits spin. If the thread has woken on the core of a device's driver, that costs a
  * whole time slice. So it spins only where the workers leave it a core. */
-static void await_news(struct incr_loop *loop, bool may_spin)
+static void await_news(struct incr_loop *loop)
 {
     for (const double until_us = starpu_timing_now() + SPIN_US;
-         may_spin && starpu_timing_now() < until_us; sched_yield())
+         loop->has_spare_core && starpu_timing_now() < until_us; sched_yield())
         if (sem_trywait(&loop->has_news) == 0)
             return;
     sem_wait(&loop->has_news);
 }
 
-static void run_as_tasks(struct incr_loop *loop, double began_us)
+static void run_as_tasks(struct incr_loop *loop)
 {
-    const bool may_spin = has_own_core();
-    for (int w = loop->device_count; w < loop->worker_count; w++)
-        incr_sizer_set_away(loop->sizer, w,
-                            starpu_worker_is_blocked_in_parallel(loop->workers[w].id));
+    incr_team_dismiss();
     pthread_mutex_lock(&loop->lock);
-    const double now_us = starpu_timing_now();
-    incr_sizer_begin(loop->sizer, now_us - began_us, now_us);
     loop->end = &loop->unsent;
     take_orders(loop, NULL);
     while (!incr_sizer_has_ended(loop->sizer)) {
@@ -141,7 +114,7 @@ static void run_as_tasks(struct incr_loop *loop, double began_us)
         loop->end = &loop->unsent;
         pthread_mutex_unlock(&loop->lock);
         if (!job)
-            await_news(loop, may_spin);
+            await_news(loop);
         for (struct incr_job *next; job; job = next) {
             next = job->next;
             submit(job);
@@ -154,22 +127,38 @@ static void run_as_tasks(struct incr_loop *loop, double began_us)
     loop->stats.calibration_seconds += incr_sizer_calibration_us(loop->sizer) * SECONDS_PER_US;
 }
 
+static int run(struct incr_loop *loop, struct incr_shortcut shortcut)
+{
+    const int status = shortcut.team_size ? 0 : incr_data_begin_run(loop);
+    if (status != 0)
+        return status;
+    for (int w = loop->device_count;
+         !shortcut.team_size && shortcut.device < 0 && w < loop->worker_count; w++)
+        incr_sizer_set_away(loop->sizer, w,
+                            starpu_worker_is_blocked_in_parallel(loop->workers[w].id));
+    incr_sizer_begin(loop->sizer, starpu_timing_now());
+    if (!incr_shortcut_run(loop, shortcut))
+        run_as_tasks(loop);
+    return incr_reduce_end_run(loop);
+}
+
 int incr_loop_dispatch(struct incr_loop *loop)
 {
     incr_roster_lock();
     const double began_us = starpu_timing_now();
     const bool keeps = incr_loop_keeps(loop);
-    incr_keep_begin_run(loop);
+    const struct incr_shortcut shortcut = incr_sizer_shortcut(loop->sizer);
+    incr_keep_begin_run(loop, !shortcut.team_size);
     if (!keeps)
         incr_roster_unlock();
 
     loop->has_failed = false;
-    int status = incr_data_begin_run(loop);
-    if (status == 0) {
-        run_as_tasks(loop, began_us);
-        status = incr_reduce_end_run(loop);
-    }
-    loop->stats.seconds += (starpu_timing_now() - began_us) * SECONDS_PER_US;
+    const int status = run(loop, shortcut);
+    const double run_us = starpu_timing_now() - began_us;
+    if (status != 0 || loop->has_failed)
+        incr_sizer_abandon(loop->sizer);
+    incr_sizer_end(loop->sizer, run_us);
+    loop->stats.seconds += run_us * SECONDS_PER_US;
     if (keeps)
         incr_roster_unlock();
     return loop->has_failed ? -ECANCELED : status;

@@ -2,6 +2,8 @@
 
 #include "codelets/kit/loop/layout.h"
 
+#include <string.h>
+
 enum {
     /* For each array, a run can cut a set twice and add to it once. A mirror that is in more shreds
      * than leaves room for that is dropped. */
@@ -163,11 +165,14 @@ static void exchange(const struct incr_loop *loop, int array, struct incr_mirror
     }
 }
 
-void incr_keep_begin_run(struct incr_loop *loop)
+void incr_keep_begin_run(struct incr_loop *loop, bool uses_devices)
 {
     begin();
-    for (int d = 0; d < loop->device_count && incr_loop_keeps(loop); d++)
-        reserve_all(loop, d);
+    for (int d = 0; d < loop->device_count && incr_loop_keeps(loop); d++) {
+        memset(loop->workers[d].kept, 0, sizeof loop->workers[d].kept);
+        if (uses_devices)
+            reserve_all(loop, d);
+    }
     for (struct incr_mirror *mirror = mirrors; mirror; mirror = mirror->next)
         for (int i = 0; i < loop->array_count; i++)
             if (incr_bytes_overlap(loop->extents[i], mirror->part.bytes))

@@ -11,7 +11,7 @@ bool incr_loop_keeps(const struct incr_loop *loop);
 
 /* Sets each device's `kept`. Then main memory has all that the run may read outside those, and no
  * other mirror has what it may write. */
-void incr_keep_begin_run(struct incr_loop *loop);
+void incr_keep_begin_run(struct incr_loop *loop, bool uses_devices);
 
 /* Brings `bytes` home, for the program to read, and perhaps to write. */
 void incr_keep_fetch(struct incr_bytes bytes, bool is_written);

@@ -72,8 +72,8 @@ static void warm_up(struct incr_call *call)
         spec->warm_up(call);
 }
 
-/* For the policy's report. The kit does not link the policy, and works without it. */
-static void introduce(const struct starpu_codelet *codelet)
+/* The kit does not link the policy, and works without it. */
+void incr_loop_introduce(const struct starpu_codelet *codelet)
 {
     void *policy = dlopen("libstarpu-incremental.so." INCR_SOVERSION, RTLD_LAZY | RTLD_NOLOAD);
     if (!policy)
@@ -134,6 +134,6 @@ int incr_loop_make_codelet(struct incr_loop *loop)
     loop->codelet->nbuffers = STARPU_VARIABLE_NBUFFERS;
     loop->codelet->can_execute = NULL;
     loop->codelet->model = &size_model;
-    introduce(loop->codelet);
+    incr_loop_introduce(loop->codelet);
     return making.is_wrong ? -EINVAL : 0;
 }

@@ -12,4 +12,7 @@ enum {
 /* Sets the loop's `codelet`. Returns 0 or a negative errno value. */
 int incr_loop_make_codelet(struct incr_loop *loop);
 
+/* Tells the policy's report that the codelet is a loop's. */
+void incr_loop_introduce(const struct starpu_codelet *codelet);
+
 #endif

@@ -56,6 +56,20 @@ struct incr_part incr_part_of_span(const struct incr_loop *loop, int array, stru
                               at_most(span.units * loop->unit_items, loop->spec.items - first));
 }
 
+struct incr_piece incr_piece_of(struct incr_loop *loop, const struct incr_loop_worker *worker,
+                                struct incr_span span)
+{
+    const size_t first = span.first * loop->unit_items;
+    struct incr_piece piece = {first,
+                               at_most(span.units * loop->unit_items, loop->spec.items - first),
+                               loop->spec.columns, loop->spec.arg, .run = loop};
+    for (int i = 0; i < loop->array_count; i++)
+        piece.arrays[i] = worker && worker->partials[i]
+                              ? worker->partials[i]
+                              : (void *)incr_part_of_items(&loop->spec, i, first, piece.count).base;
+    return piece;
+}
+
 struct incr_bytes incr_bytes_of_array(const struct incr_loop_spec *spec, int array)
 {
     return incr_part_of_items(spec, array, 0, spec->items).bytes;

@@ -15,6 +15,11 @@ struct incr_part incr_part_of_items(const struct incr_loop_spec *spec, int array
                                     size_t count);
 struct incr_part incr_part_of_span(const struct incr_loop *loop, int array, struct incr_span span);
 
+/* Those units as a worker is to see them. Without a worker, reduced arrays are the program's own.
+ */
+struct incr_piece incr_piece_of(struct incr_loop *loop, const struct incr_loop_worker *worker,
+                                struct incr_span span);
+
 /* All of an array. */
 struct incr_bytes incr_bytes_of_array(const struct incr_loop_spec *spec, int array);
 

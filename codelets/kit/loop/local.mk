@@ -4,12 +4,11 @@ EMBEDDED_FILES += codelets/kit/loop/range.cl codelets/kit/loop/reduce.cl
 noinst_LTLIBRARIES += libincr-size.la
 libincr_size_la_SOURCES = \
 	codelets/kit/loop/size/cut.c codelets/kit/loop/size/cut.h \
-	codelets/kit/loop/size/outlook.c codelets/kit/loop/size/outlook.h \
-	codelets/kit/loop/size/retry.c codelets/kit/loop/size/retry.h \
 	codelets/kit/loop/size/sizer.c codelets/kit/loop/size/sizer.h \
 	codelets/kit/loop/size/split.c codelets/kit/loop/size/split.h \
 	codelets/kit/loop/size/state.h \
-	codelets/kit/loop/size/timing.c codelets/kit/loop/size/timing.h
+	codelets/kit/loop/size/timing.c codelets/kit/loop/size/timing.h \
+	codelets/kit/loop/size/way.c codelets/kit/loop/size/way.h
 libincr_size_la_LIBADD = libincr-estimate.la
 
 unit_tests += tests/unit/sizer
@@ -29,10 +28,13 @@ libincr_loop_la_SOURCES = \
 	codelets/kit/loop/mirror.c codelets/kit/loop/mirror.h \
 	codelets/kit/loop/opencl.h \
 	codelets/kit/loop/ranges.c codelets/kit/loop/ranges.h \
+	codelets/kit/loop/recent.c codelets/kit/loop/recent.h \
 	codelets/kit/loop/reduce.c codelets/kit/loop/reduce.h \
 	codelets/kit/loop/room.c codelets/kit/loop/room.h \
 	codelets/kit/loop/roster.c codelets/kit/loop/roster.h \
+	codelets/kit/loop/shortcut.c codelets/kit/loop/shortcut.h \
 	codelets/kit/loop/state.h \
+	codelets/kit/loop/team.c codelets/kit/loop/team.h \
 	codelets/kit/loop/workers.c codelets/kit/loop/workers.h \
 	scheduler/starpu/hardware.c
 if WITH_OPENCL
@@ -46,6 +48,11 @@ unit_tests += tests/unit/loop
 tests_unit_loop_SOURCES = tests/unit/loop.c
 tests_unit_loop_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
 tests_unit_loop_LDADD = libstarpu-incremental-kit.la $(STARPU_LIBS) $(CMOCKA_LIBS) -lpthread
+
+unit_tests += tests/unit/team
+tests_unit_team_SOURCES = tests/unit/team.c codelets/kit/loop/team.c
+tests_unit_team_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
+tests_unit_team_LDADD = libincr-estimate.la $(STARPU_LIBS) $(CMOCKA_LIBS) -lpthread
 
 check_PROGRAMS += tests/programs/loop-repeat
 tests_programs_loop_repeat_SOURCES = tests/programs/loop_repeat.c

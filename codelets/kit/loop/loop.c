@@ -6,8 +6,10 @@
 #include "codelets/kit/loop/kernel.h"
 #include "codelets/kit/loop/layout.h"
 #include "codelets/kit/loop/opencl.h"
+#include "codelets/kit/loop/recent.h"
 #include "codelets/kit/loop/reduce.h"
 #include "codelets/kit/loop/roster.h"
+#include "codelets/kit/loop/team.h"
 #include "codelets/kit/loop/workers.h"
 #include "codelets/kit/message.h"
 #include "codelets/kit/spec.h"
@@ -16,6 +18,11 @@
 #include <stdlib.h>
 
 _Static_assert(INCR_LOOP_MAX_ARRAYS <= STARPU_NMAXBUFS, "a task must hold all of a loop's arrays");
+
+static const char CREATE[] = "incr_loop_create";
+
+/* The caller may itself run pieces. */
+static _Thread_local bool is_in_run;
 
 static int refuse(int error, const char *function, const char *mistake)
 {
@@ -30,9 +37,9 @@ static int check_call(const char *function, const void *object, const char *name
         incr_kit_message("%s: `%s` is NULL", function, name);
         return -EINVAL;
     }
-    if (starpu_is_initialized() && starpu_worker_get_id() >= 0)
+    if (is_in_run || (starpu_is_initialized() && starpu_worker_get_id() >= 0))
         return refuse(EDEADLK, function,
-                      "loops wait for tasks, so no task or callback can use one");
+                      "loops wait for tasks, so no task, piece or callback can use one");
     return 0;
 }
 
@@ -46,18 +53,25 @@ static void fetch_offsets(const struct incr_loop_spec *spec)
     incr_roster_unlock();
 }
 
+/* The loop keeps its name, which its codelet holds. */
+static void take_spec(struct incr_loop *loop, const struct incr_loop_spec *spec)
+{
+    const char *name = loop->spec.name ? loop->spec.name : spec->name ? spec->name : "loop";
+    loop->spec = *spec;
+    loop->spec.name = name;
+    for (int i = 0; i < loop->array_count; i++)
+        loop->extents[i] = incr_bytes_of_array(spec, i);
+}
+
 static struct incr_loop *allocate_loop(const struct incr_loop_spec *spec)
 {
     struct incr_loop *loop = calloc(1, sizeof *loop);
     if (!loop)
         return NULL;
-    loop->spec = *spec;
-    loop->spec.name = spec->name ? spec->name : "loop";
     loop->array_count = incr_loop_array_count(spec);
     loop->unit_items = spec->align ? spec->align : 1;
     loop->units = (spec->items + loop->unit_items - 1) / loop->unit_items;
-    for (int i = 0; i < loop->array_count; i++)
-        loop->extents[i] = incr_bytes_of_array(spec, i);
+    take_spec(loop, spec);
     loop->copies = 1;
     /* It is held for microseconds, far less than it takes to sleep and wake. */
     loop->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
@@ -75,46 +89,67 @@ static int prepare(struct incr_loop *loop)
     return status == 0 ? incr_reduce_open(loop) : status;
 }
 
+/* Accepts NULL.  */
 static void free_loop(struct incr_loop *loop)
 {
+    if (!loop)
+        return;
+    incr_sizer_destroy(loop->sizer);
     incr_data_close(loop);
     incr_reduce_close(loop);
     incr_loop_release_opencl(loop);
     incr_codelet_destroy(loop->codelet);
     sem_destroy(&loop->has_news);
     pthread_mutex_destroy(&loop->lock);
+    free(loop->source);
+    free(loop->build_options);
     free(loop->workers);
     free(loop);
+}
+
+static int read_spec(struct incr_loop_spec *whole, const struct incr_loop_spec *spec,
+                     size_t spec_bytes)
+{
+    const int status = check_call(CREATE, spec, "spec");
+    if (status != 0)
+        return status;
+    if (!incr_spec_read(CREATE, whole, sizeof *whole, spec, spec_bytes))
+        return -EINVAL;
+    fetch_offsets(whole);
+    return incr_loop_check(whole) ? 0 : -EINVAL;
+}
+
+static int make_loop(const struct incr_loop_spec *spec, struct incr_loop **loop)
+{
+    struct incr_loop *made = allocate_loop(spec);
+    const int status = made ? prepare(made) : -ENOMEM;
+    if (status == 0)
+        *loop = made;
+    else
+        free_loop(made);
+    return status == -ENOMEM ? refuse(ENOMEM, CREATE, "out of memory") : status;
+}
+
+static int create(const struct incr_loop_spec *spec, struct incr_loop **loop)
+{
+    const int status = make_loop(spec, loop);
+    if (status == 0) {
+        incr_roster_lock();
+        incr_roster_add(*loop);
+        incr_roster_unlock();
+    }
+    return status;
 }
 
 int incr_loop_create_sized(const struct incr_loop_spec *spec, size_t spec_bytes,
                            struct incr_loop **loop)
 {
-    const char *function = "incr_loop_create";
     if (!loop)
-        return refuse(EINVAL, function, "`loop` is NULL");
+        return refuse(EINVAL, CREATE, "`loop` is NULL");
     *loop = NULL;
-    int status = check_call(function, spec, "spec");
-    if (status != 0)
-        return status;
     struct incr_loop_spec whole;
-    if (!incr_spec_read(function, &whole, sizeof whole, spec, spec_bytes))
-        return -EINVAL;
-    fetch_offsets(&whole);
-    if (!incr_loop_check(&whole))
-        return -EINVAL;
-    struct incr_loop *made = allocate_loop(&whole);
-    status = made ? prepare(made) : -ENOMEM;
-    if (status == 0) {
-        incr_roster_lock();
-        incr_roster_add(made);
-        incr_roster_unlock();
-        *loop = made;
-    } else if (made) {
-        incr_sizer_destroy(made->sizer);
-        free_loop(made);
-    }
-    return status == -ENOMEM ? refuse(ENOMEM, function, "out of memory") : status;
+    const int status = read_spec(&whole, spec, spec_bytes);
+    return status == 0 ? create(&whole, loop) : status;
 }
 
 int incr_loop_run(struct incr_loop *loop)
@@ -124,8 +159,9 @@ int incr_loop_run(struct incr_loop *loop)
         return status;
     if (atomic_exchange(&loop->is_running, true))
         return refuse(EBUSY, __func__, "another thread is running this loop");
+    is_in_run = true;
     const int outcome = incr_loop_dispatch(loop);
-    loop->is_running = false;
+    loop->is_running = is_in_run = false;
     return outcome == -ENOMEM ? refuse(ENOMEM, __func__, "out of memory") : outcome;
 }
 
@@ -173,6 +209,7 @@ void incr_loop_destroy(struct incr_loop *loop)
 {
     if (!loop)
         return;
+    incr_team_dismiss();
     incr_roster_lock();
     incr_keep_end(loop);
     incr_roster_remove(loop);
@@ -180,10 +217,31 @@ void incr_loop_destroy(struct incr_loop *loop)
     free_loop(loop);
 }
 
+/* Nothing can be swapped or fetched in the course of one run, so the loop stays off the roster. */
+static int run_recent(const struct incr_loop_spec *spec)
+{
+    struct incr_loop *loop = incr_recent_take(spec);
+    int status = loop ? 0 : make_loop(spec, &loop);
+    if (!loop)
+        return status;
+    take_spec(loop, spec);
+    status = incr_loop_run(loop);
+    incr_data_close(loop);
+    incr_loop_release_opencl(loop);
+    free_loop(status == 0 ? incr_recent_put(loop, spec) : loop);
+    return status;
+}
+
 int incr_for_sized(const struct incr_loop_spec *spec, size_t spec_bytes)
 {
+    struct incr_loop_spec whole;
+    int status = read_spec(&whole, spec, spec_bytes);
+    if (status != 0)
+        return status;
+    if (incr_recent_suits(&whole))
+        return run_recent(&whole);
     struct incr_loop *loop = NULL;
-    int status = incr_loop_create_sized(spec, spec_bytes, &loop);
+    status = create(&whole, &loop);
     if (status == 0)
         status = incr_loop_run(loop);
     incr_loop_destroy(loop);

@@ -175,7 +175,9 @@ bool incr_loop_fits_kernel(const struct incr_loop *loop, const struct incr_call 
 void incr_loop_release_opencl(const struct incr_loop *loop)
 {
     for (int d = 0; d < loop->device_count; d++)
-        for (int i = 0; i < loop->array_count; i++)
+        for (int i = 0; i < loop->array_count; i++) {
             if (loop->workers[d].scratch[i].memory)
                 clReleaseMemObject(loop->workers[d].scratch[i].memory);
+            loop->workers[d].scratch[i] = (struct incr_scratch){0};
+        }
 }

@@ -1,6 +1,7 @@
 #include "codelets/kit/loop/ranges.h"
 
 #include <assert.h>
+#include <string.h>
 
 static void append(struct incr_ranges *set, struct incr_bytes bytes)
 {
@@ -18,7 +19,9 @@ static void replace(struct incr_ranges *set, struct incr_bytes bytes, bool is_me
 {
     if (incr_bytes_are_empty(bytes))
         return;
-    const struct incr_ranges old = *set;
+    struct incr_ranges old;
+    old.count = set->count;
+    memcpy(old.of, set->of, (size_t)set->count * sizeof *set->of);
     set->count = 0;
     for (int i = 0; i < old.count; i++)
         append(set, incr_bytes_common(old.of[i], (struct incr_bytes){0, bytes.start}));

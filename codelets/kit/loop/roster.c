@@ -19,7 +19,7 @@ void incr_roster_unlock(void)
 
 static bool have_same_range(const struct incr_loop *a, const struct incr_loop *b)
 {
-    bool is_same = a->sizer && b->sizer && a->spec.items == b->spec.items &&
+    bool is_same = a->device_count > 0 && b->sizer && a->spec.items == b->spec.items &&
                    a->unit_items == b->unit_items && a->worker_count == b->worker_count;
     for (int w = 0; is_same && w < a->worker_count; w++)
         is_same = a->workers[w].id == b->workers[w].id;
@@ -55,6 +55,7 @@ void incr_roster_remove(struct incr_loop *loop)
         link = &(*link)->next;
     *link = loop->next;
     incr_sizer_destroy(loop->sizer);
+    loop->sizer = NULL;
 }
 
 /* What the loops know of the array that starts at one address. */

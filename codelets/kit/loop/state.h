@@ -80,6 +80,8 @@ struct incr_loop {
     struct incr_bytes extents[INCR_LOOP_MAX_ARRAYS]; /* all of each array */
     size_t unit_items;
     uint64_t units;
+    uint64_t most_units; /* in one piece */
+    bool has_spare_core; /* the workers leave one to the caller */
     size_t copies;       /* of a reduced array on an OpenCL device, over which work-items spread */
     size_t label_offset; /* from the first of those to the label of reduce.c, or 0 for none */
     struct starpu_codelet *codelet;
@@ -87,7 +89,9 @@ struct incr_loop {
     struct incr_loop_worker *workers;  /* devices first */
     int worker_count, device_count;
 
-    struct incr_loop *next; /* in the roster, under its lock */
+    struct incr_loop *next;       /* in the roster, under its lock */
+    char *source, *build_options; /* copies, for recent.c */
+    double starpu_start_us;       /* likewise */
     atomic_bool is_running, has_failed;
 
     pthread_mutex_t lock;

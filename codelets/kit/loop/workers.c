@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <sched.h>
 #include <stdlib.h>
 
 /* Many kernels count in 32 bits. */
@@ -67,12 +68,12 @@ static struct incr_traits describe_device(const struct incr_loop *loop,
     worker->memory_bytes = total_bytes > 0 ? (double)total_bytes : hardware.buffer_bytes;
     worker->grain_units = grain_units(loop);
 
-    struct incr_traits traits = {.is_device = true,
-                                 .is_gpu = hardware.is_gpu,
-                                 .max_units =
-                                     (uint64_t)fmin((double)incr_room_for_piece(loop, worker),
-                                                    MAX_WORK_ITEMS / work_items(loop)),
-                                 .grain_units = worker->grain_units};
+    struct incr_traits traits = {
+        .is_device = true,
+        .is_gpu = hardware.is_gpu,
+        .max_units =
+            (uint64_t)fmin((double)incr_room_for_piece(loop, worker), (double)loop->most_units),
+        .grain_units = worker->grain_units};
     const double unit_bytes =
         price_transfers(loop, machine, (int)worker->node % INCR_MAX_NODES, &traits);
     const double wave_items =
@@ -127,6 +128,10 @@ int incr_loop_find_workers(struct incr_loop *loop)
 {
     struct incr_traits traits[STARPU_NMAXWORKERS];
     const int count = (int)starpu_worker_get_count();
+    cpu_set_t allowed;
+    loop->has_spare_core =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) > count;
+    loop->most_units = (uint64_t)fmax(MAX_WORK_ITEMS / work_items(loop), 1);
     struct incr_machine *machine = calloc(1, sizeof *machine);
     loop->workers = machine ? calloc((size_t)count, sizeof *loop->workers) : NULL;
     if (loop->workers) {
@@ -140,8 +145,7 @@ int incr_loop_find_workers(struct incr_loop *loop)
         if (starpu_worker_get_type(id) != STARPU_CPU_WORKER)
             continue;
         next_worker(loop, id);
-        traits[loop->worker_count++] =
-            (struct incr_traits){.max_units = (uint64_t)fmax(MAX_WORK_ITEMS / work_items(loop), 1)};
+        traits[loop->worker_count++] = (struct incr_traits){.max_units = loop->most_units};
     }
     if (loop->worker_count == 0) {
         incr_kit_message("%s: none of StarPU's workers can run it", loop->spec.name);

@@ -1,4 +1,11 @@
-EXTRA_DIST += tests/bench/loop
+EXTRA_DIST += tests/bench/loop tests/bench/sweep
+
+if BUILD_KIT
+check_PROGRAMS += tests/bench/loops/sweep
+tests_bench_loops_sweep_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
+tests_bench_loops_sweep_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) -ftree-vectorize
+tests_bench_loops_sweep_LDADD = libstarpu-incremental-kit.la $(STARPU_LIBS) $(OPENCL_LIBS) -lm
+endif
 
 if BUILD_APPS
 check_PROGRAMS += tests/bench/loop-contest

@@ -59,7 +59,7 @@ bool has_given_up(void)
 static void run_slice(const struct tile *tile, void *buffers[], size_t done, size_t count)
 {
     const struct incr_loop_spec *loop = tile->loop;
-    struct incr_piece piece = {tile->first + done, count, loop->columns, loop->arg, {0}};
+    struct incr_piece piece = {tile->first + done, count, loop->columns, .arg = loop->arg};
     for (int i = 0; i < INCR_LOOP_MAX_ARRAYS && tile->handles[i]; i++) {
         const bool is_split = loop->arrays[i].flags & (INCR_READ | INCR_WRITE);
         piece.arrays[i] = (char *)STARPU_VECTOR_GET_PTR(buffers[i]) +

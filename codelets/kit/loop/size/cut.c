@@ -3,8 +3,6 @@
  * that the worker has left, so that all end together. */
 #include "codelets/kit/loop/size/cut.h"
 
-#include "codelets/kit/loop/size/outlook.h"
-
 #include <math.h>
 #include <stddef.h>
 
@@ -22,6 +20,27 @@ static const double LAST_PIECE_MARGIN = 0.01;
 /* A worker stands aside only for those who are clearly sooner, so the best one never does. */
 static const double CLEARLY_SOONER = 0.9;
 
+/* Until the worker has done its pieces under way. Overdue work is expected to be as late again. */
+static double backlog_us(const struct incr_lane *lane, double now_us)
+{
+    double started_us = now_us, expected_us = 0;
+    for (int slot = 0; slot < INCR_DEVICE_DEPTH; slot++) {
+        if (lane->slots[slot].is_busy) {
+            started_us = fmin(started_us, fmax(lane->slots[slot].issued_us, lane->done_us));
+            expected_us += lane->slots[slot].expected_us;
+        }
+    }
+    return fabs(started_us + expected_us - now_us);
+}
+
+/* The worker as one of those who share the free units, with times counted from now. */
+static struct incr_party party_of(const struct incr_lane *lane, double now_us)
+{
+    const double unit_us = incr_takes_free_units(lane) ? incr_timing_unit_us(&lane->timing) : 0;
+    return (struct incr_party){unit_us > 0 ? 1 / unit_us : 0, INFINITY,
+                               .start_us = backlog_us(lane, now_us)};
+}
+
 static double core_units(const struct incr_sizer *sizer, const struct incr_lane *lane,
                          double left_us, double age_us)
 {
@@ -32,7 +51,7 @@ static double core_units(const struct incr_sizer *sizer, const struct incr_lane 
                                      AMPLE_FIXED_COSTS * lane->timing.fixed_us));
     /* If the last pieces kept shrinking, all cores would end in a queue for the lock. */
     time_us = fmax(time_us, fmin(brief_us / CORE_GROWTH, left_us));
-    return fmin(time_us / incr_planning_cost_us(sizer, lane),
+    return fmin(time_us / incr_timing_unit_us(&lane->timing),
                 CORE_GROWTH * lane->timing.proven_units);
 }
 
@@ -44,10 +63,10 @@ static double round_to_waves(const struct incr_lane *lane, double units)
 }
 
 static double device_units(const struct incr_sizer *sizer, const struct incr_lane *lane,
-                           double left_us, double age_us)
+                           double left_us, double age_us, double others_speed)
 {
     const struct incr_timing *timing = &lane->timing;
-    const double cost_us = incr_planning_cost_us(sizer, lane);
+    const double cost_us = incr_timing_unit_us(timing);
     /* Where items are cheap, times say nothing of the dear ones that may lie ahead. */
     const double most = fmin(DEVICE_GROWTH * timing->proven_units,
                              fmax(DEVICE_GROWTH * (double)lane->traits.wave_units,
@@ -55,7 +74,7 @@ static double device_units(const struct incr_sizer *sizer, const struct incr_lan
     /* It takes all that is its due once halves of that would no longer fill it, or would cost more
      * than they could save: what the others might have done, or the trip home that nothing hides.
      */
-    const double others = cost_us * incr_others_speed(sizer, lane);
+    const double others = cost_us * others_speed;
     const double risk =
         fmax(others / (1 + others), fmin(lane->traits.trip_us / cost_us, 1 / DEVICE_GROWTH));
     if (left_us <= 3 * timing->floor_us || risk * left_us <= 2 * timing->fixed_us)
@@ -114,22 +133,31 @@ struct incr_span incr_cut_least(const struct incr_sizer *sizer, const struct inc
 struct incr_span incr_cut(const struct incr_sizer *sizer, const struct incr_lane *lane,
                           double now_us)
 {
-    const double cost_us = incr_planning_cost_us(sizer, lane);
+    const double cost_us = incr_timing_unit_us(&lane->timing);
     if (cost_us == 0)
         return incr_cut_least(sizer, lane);
 
-    const double backlog_us = incr_backlog_us(lane, now_us);
-    const double left_us = incr_horizon_us(sizer, NULL, now_us) - backlog_us;
+    const size_t count = (size_t)sizer->lane_count;
+    struct incr_party parties[count], *own = &parties[lane - sizer->lanes];
+    for (size_t w = 0; w < count; w++)
+        parties[w] = party_of(&sizer->lanes[w], now_us);
+    const double left_us = incr_share(parties, count, sizer->free.units, NULL) - own->start_us;
+
+    double others_speed = own->units_per_us = 0;
+    for (size_t w = 0; w < count; w++) {
+        others_speed += parties[w].units_per_us;
+        parties[w].least_us = sizer->lanes[w].timing.floor_us;
+    }
     const double run_us = now_us - sizer->began_us;
-    const struct incr_span piece = take_free(
-        sizer, lane,
-        lane->traits.is_device ? device_units(sizer, lane, left_us, sizer->age_us + run_us)
-                               : core_units(sizer, lane, left_us, run_us));
+    const struct incr_span piece =
+        take_free(sizer, lane,
+                  lane->traits.is_device
+                      ? device_units(sizer, lane, left_us, sizer->age_us + run_us, others_speed)
+                      : core_units(sizer, lane, left_us, run_us));
     const double time_us = fmax(lane->timing.floor_us, (double)piece.units * cost_us);
-    if (left_us <= 0 ||
-        incr_others_can_finish(sizer, lane, now_us, backlog_us + CLEARLY_SOONER * time_us))
-        return (struct incr_span){0};
-    return piece;
+    const double others_units =
+        incr_parties_units(parties, count, own->start_us + CLEARLY_SOONER * time_us);
+    return left_us > 0 && others_units < (double)sizer->free.units ? piece : (struct incr_span){0};
 }
 
 /* Cut in n, a span pays n fixed costs, and hides all but one n-th of the shorter of its travel and

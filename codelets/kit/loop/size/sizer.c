@@ -1,25 +1,32 @@
 #include "codelets/kit/loop/size/sizer.h"
 
 #include "codelets/kit/loop/size/cut.h"
-#include "codelets/kit/loop/size/outlook.h"
-#include "codelets/kit/loop/size/retry.h"
 #include "codelets/kit/loop/size/split.h"
+#include "codelets/kit/loop/size/way.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The clock's resolution. */
 static const double SHORTEST_US = 0.1;
+/* What cold caches add to a core's piece, however small. */
+static const double COLD_US = 1;
+/* What each run leaves of the weight of those before it, so that a loop that has ceased to run
+ * ceases to count. */
+static const double FADING = 31.0 / 32;
 
 struct incr_sizer *incr_sizer_create(uint64_t units, const struct incr_traits *traits,
                                      int worker_count)
 {
     struct incr_sizer *sizer =
         calloc(1, sizeof *sizer + (size_t)worker_count * sizeof *sizer->lanes);
-    if (!sizer)
+    if (!sizer || !(sizer->accord = calloc(1, sizeof *sizer->accord))) {
+        free(sizer);
         return NULL;
+    }
+    sizer->accord->loops = sizer;
     sizer->units = units;
-    sizer->peer = sizer;
     sizer->lane_count = worker_count;
     for (int w = 0; w < worker_count; w++) {
         sizer->lanes[w].traits = traits[w];
@@ -32,40 +39,44 @@ void incr_sizer_destroy(struct incr_sizer *sizer)
 {
     if (!sizer)
         return;
-    struct incr_sizer *before = sizer;
-    while (before->peer != sizer)
-        before = before->peer;
-    before->peer = sizer->peer;
+    struct incr_sizer **link = &sizer->accord->loops;
+    while (*link != sizer)
+        link = &(*link)->next;
+    *link = sizer->next;
+    if (!sizer->accord->loops)
+        free(sizer->accord);
     free(sizer);
 }
 
 bool incr_sizer_are_peers(const struct incr_sizer *sizer, const struct incr_sizer *other)
 {
-    const struct incr_sizer *loop = sizer;
-    while (loop != other && loop->peer != sizer)
-        loop = loop->peer;
-    return loop == other;
+    return sizer->accord == other->accord;
 }
 
 void incr_sizer_join(struct incr_sizer *sizer, struct incr_sizer *peer)
 {
-    if (incr_sizer_are_peers(sizer, peer))
+    struct incr_accord *old = sizer->accord, *accord = peer->accord;
+    if (old == accord)
         return;
-    struct incr_sizer *next = sizer->peer;
-    sizer->peer = peer->peer;
-    peer->peer = next;
-    incr_split_publish(peer);
+    for (struct incr_sizer *loop; (loop = old->loops);) {
+        old->loops = loop->next;
+        loop->next = accord->loops;
+        loop->accord = accord;
+        accord->loops = loop;
+    }
+    free(old);
+    incr_way_take(sizer, INCR_TOGETHER);
 }
 
 void incr_sizer_set_room(struct incr_sizer *sizer, int worker, uint64_t units)
 {
-    sizer->lanes[worker].room_units = units;
-    if (sizer->lanes[worker].share.units > units) {
-        sizer->is_agreed = false;
-        for (int d = 0; d < sizer->device_count; d++)
-            sizer->lanes[d].share = (struct incr_span){0};
+    struct incr_accord *accord = sizer->accord;
+    accord->rooms[worker] = units;
+    if (accord->shares[worker] > units) {
+        accord->is_agreed = false;
+        memset(accord->shares, 0, sizeof accord->shares);
     }
-    incr_split_publish(sizer);
+    incr_way_take(sizer, INCR_TOGETHER);
 }
 
 void incr_sizer_set_away(struct incr_sizer *sizer, int core, bool is_away)
@@ -75,74 +86,106 @@ void incr_sizer_set_away(struct incr_sizer *sizer, int core, bool is_away)
 
 struct incr_span incr_sizer_share(const struct incr_sizer *sizer, int worker)
 {
-    return sizer->lanes[worker].share;
+    const struct incr_accord *accord = sizer->accord;
+    struct incr_span share = {0};
+    for (int d = 0; d <= worker; d++)
+        share = (struct incr_span){incr_end_of(share),
+                                   accord->way == INCR_TOGETHER               ? accord->shares[d]
+                                   : incr_way_device(sizer, accord->way) == d ? accord->rooms[d]
+                                                                              : 0};
+    return share;
 }
 
 struct incr_span incr_sizer_reach(const struct incr_sizer *sizer, int worker)
 {
-    const struct incr_lane *lane = &sizer->lanes[worker];
-    if (sizer->is_agreed || worker > 0)
-        return lane->share;
-    return (struct incr_span){0, incr_at_most(lane->room_units, sizer->units)};
+    if (sizer->accord->is_agreed || worker > 0)
+        return incr_sizer_share(sizer, worker);
+    return (struct incr_span){0, incr_at_most(sizer->accord->rooms[0], sizer->units)};
 }
 
 static bool keeps_data(const struct incr_sizer *sizer)
 {
     for (int d = 0; d < sizer->device_count; d++)
-        if (sizer->lanes[d].room_units > 0)
+        if (sizer->accord->rooms[d] > 0)
             return true;
     return false;
 }
 
-void incr_sizer_begin(struct incr_sizer *sizer, double exchange_us, double now_us)
+/* Once the shares are agreed, a device leaves the free units to the cores, unless it has no room
+ * for a larger share. */
+void incr_sizer_begin(struct incr_sizer *sizer, double now_us)
 {
+    const struct incr_accord *accord = sizer->accord;
+    const int only = incr_way_device(sizer, accord->way);
     sizer->began_us = sizer->calibrated_us = now_us;
     sizer->undone_units = sizer->units;
     sizer->free = (struct incr_span){0, sizer->units};
+    sizer->cores_work = (struct incr_point){0};
     sizer->has_moved = sizer->is_abandoned = false;
-    int parties = 0;
-    for (struct incr_lane *lane = sizer->lanes; lane < sizer->lanes + sizer->lane_count; lane++) {
+    for (int w = 0; w < sizer->lane_count; w++) {
+        struct incr_lane *lane = &sizer->lanes[w];
         lane->done_us = now_us;
         lane->run_pieces = 0;
-        lane->waiting = lane->share;
+        lane->takes_free = !lane->is_away && (only < 0 || only == w);
+        if (!lane->traits.is_device)
+            continue;
+        lane->waiting = lane->share = incr_sizer_share(sizer, w);
+        lane->takes_free &= !accord->is_agreed || lane->share.units >= accord->rooms[w] ||
+                            sizer->lane_count == sizer->device_count;
         sizer->free.first += lane->share.units;
         sizer->free.units -= lane->share.units;
         sizer->has_moved |=
             lane->share.first != lane->held.first || lane->share.units != lane->held.units;
-        parties += lane->share.units > 0;
     }
     for (int p = 0; p <= sizer->device_count; p++) {
-        sizer->parties[p].units = 0;
-        sizer->parties[p].largest.work = 0;
+        sizer->records[p].units = 0;
+        sizer->records[p].largest.work = 0;
     }
-    if (parties + (sizer->free.units > 0) > 1 && !sizer->has_moved)
-        incr_average_add(&sizer->exchange_us, fmax(exchange_us, SHORTEST_US));
 }
 
 /* Makes a worker untried again, if its only piece may have been a first launch, or if it has been
  * left out of the free units for long enough. */
 static void review_lane(const struct incr_sizer *sizer, struct incr_lane *lane, double run_us)
 {
-    const struct incr_timing *timing = &lane->timing;
-    const bool is_wanted = incr_takes_free_units(sizer, lane);
-    incr_absence_note(&lane->absence, lane->run_pieces > 0 || !is_wanted, run_us);
+    incr_absence_note(&lane->absence, lane->run_pieces > 0 || !lane->takes_free, run_us);
     if ((sizer->runs == 1 && lane->run_pieces == 1) ||
-        incr_absence_ends(&lane->absence, &timing->unit_us, run_us / (double)sizer->units,
-                          timing->floor_us))
+        incr_absence_ends(&lane->absence, incr_split_hope(sizer, &lane->timing.unit_us, run_us),
+                          lane->timing.floor_us))
         lane->timing = (struct incr_timing){0};
 }
 
-static void end_run(struct incr_sizer *sizer, double now_us)
+/* Returns whether the shares are at rest. */
+static bool review_workers(struct incr_sizer *sizer, double run_us)
 {
-    const double run_us = fmax(now_us - sizer->began_us, SHORTEST_US);
+    const double units = (double)sizer->units;
+    for (int w = 0; w < sizer->lane_count; w++)
+        review_lane(sizer, &sizer->lanes[w], run_us);
+    for (int d = 0; d < sizer->device_count; d++) {
+        if (sizer->records[d].largest.work > 0)
+            incr_average_add(&sizer->alone_us[d], units * incr_compute_unit_us(sizer, d));
+    }
+    if (sizer->cores_work.work > 0)
+        incr_average_add(&sizer->alone_us[sizer->device_count],
+                         units * sizer->cores_work.time / sizer->cores_work.work);
+    return !keeps_data(sizer) || incr_split_review(sizer, run_us);
+}
+
+void incr_sizer_end(struct incr_sizer *sizer, double run_us)
+{
+    for (int d = 0; d < sizer->device_count; d++)
+        sizer->lanes[d].held = sizer->lanes[d].share;
+    if (sizer->is_abandoned)
+        return;
+    run_us = fmax(run_us, SHORTEST_US);
     sizer->age_us += run_us;
     sizer->runs++;
-    for (struct incr_lane *lane = sizer->lanes; lane < sizer->lanes + sizer->lane_count; lane++) {
-        lane->held = lane->share;
-        review_lane(sizer, lane, run_us);
-    }
-    if (keeps_data(sizer))
-        incr_split_review(sizer, run_us);
+    sizer->accord->runs++;
+    INCR_EACH_PEER (loop, sizer)
+        loop->weight = FADING * loop->weight + (loop == sizer);
+    const bool was_together = sizer->accord->way == INCR_TOGETHER;
+    incr_way_learn(sizer, run_us, sizer->accord->is_agreed || !keeps_data(sizer));
+    if (!was_together || review_workers(sizer, run_us))
+        incr_way_choose(sizer);
 }
 
 static struct incr_order issue(struct incr_sizer *sizer, int worker, struct incr_span span,
@@ -157,14 +200,14 @@ static struct incr_order issue(struct incr_sizer *sizer, int worker, struct incr
     order.is_kept =
         span.first >= lane->share.first && incr_end_of(span) <= incr_end_of(lane->share);
     order.is_last =
-        lane->waiting.units == 0 && (sizer->free.units == 0 || !incr_takes_free_units(sizer, lane));
+        lane->waiting.units == 0 && (sizer->free.units == 0 || !incr_takes_free_units(lane));
     return order;
 }
 
 static struct incr_order order_share(struct incr_sizer *sizer, int worker, double now_us)
 {
     struct incr_lane *lane = &sizer->lanes[worker];
-    const double unit_us = sizer->parties[worker].unit_us.mean;
+    const double unit_us = sizer->records[worker].unit_us.mean;
     const struct incr_span span = incr_cut_share(lane, unit_us);
     lane->waiting.first += span.units;
     lane->waiting.units -= span.units;
@@ -178,9 +221,8 @@ static struct incr_order order_free(struct incr_sizer *sizer, int worker, struct
                                     double now_us)
 {
     struct incr_lane *lane = &sizer->lanes[worker];
-    const uint64_t reach = incr_sizer_reach(sizer, worker).units;
-    if (lane->traits.is_device && span.first == lane->share.units && span.first < reach &&
-        !sizer->is_agreed) {
+    const uint64_t reach = lane->traits.is_device ? incr_sizer_reach(sizer, worker).units : 0;
+    if (span.first == lane->share.units && span.first < reach && !sizer->accord->is_agreed) {
         span.units = incr_at_most(span.units, reach - span.first);
         lane->share.units += span.units;
     }
@@ -208,11 +250,14 @@ static bool has_free_slot(const struct incr_lane *lane)
 static int fastest_worker(const struct incr_sizer *sizer)
 {
     int best = 0;
-    for (int w = 1; w < sizer->lane_count; w++)
-        if (sizer->lanes[best].is_away ||
-            (!sizer->lanes[w].is_away && incr_timing_unit_us(&sizer->lanes[w].timing) <
-                                             incr_timing_unit_us(&sizer->lanes[best].timing)))
+    double best_us = INFINITY;
+    for (int w = 0; w < sizer->lane_count; w++) {
+        const double unit_us = incr_timing_unit_us(&sizer->lanes[w].timing);
+        if (sizer->lanes[w].takes_free && unit_us < best_us) {
             best = w;
+            best_us = unit_us;
+        }
+    }
     return best;
 }
 
@@ -220,7 +265,11 @@ bool incr_sizer_next(struct incr_sizer *sizer, double now_us, struct incr_order 
 {
     if (sizer->is_abandoned)
         return false;
-    for (int w = 0; w < sizer->lane_count; w++) {
+    /* A device's first piece may be all of a short range, so then the cores go first next time. */
+    const int start =
+        sizer->runs > 0 && !sizer->alone_us[sizer->device_count].samples ? sizer->device_count : 0;
+    for (int turn = 0; turn < sizer->lane_count; turn++) {
+        const int w = (start + turn) % sizer->lane_count;
         const struct incr_lane *lane = &sizer->lanes[w];
         if (!has_free_slot(lane))
             continue;
@@ -228,7 +277,7 @@ bool incr_sizer_next(struct incr_sizer *sizer, double now_us, struct incr_order 
             *order = order_share(sizer, w, now_us);
             return true;
         }
-        if (sizer->free.units == 0 || !incr_takes_free_units(sizer, lane))
+        if (sizer->free.units == 0 || !incr_takes_free_units(lane))
             continue;
         const struct incr_span span = incr_cut(sizer, lane, now_us);
         if (span.units > 0) {
@@ -244,12 +293,12 @@ bool incr_sizer_next(struct incr_sizer *sizer, double now_us, struct incr_order 
     return true;
 }
 
-static void credit(struct incr_party *party, uint64_t units, double compute_us, double now_us)
+static void credit(struct incr_record *record, uint64_t units, double compute_us, double now_us)
 {
-    party->units += units;
-    party->done_us = now_us;
-    if ((double)units >= party->largest.work)
-        party->largest = (struct incr_point){(double)units, fmax(compute_us, SHORTEST_US), 1};
+    record->units += units;
+    record->done_us = now_us;
+    if ((double)units >= record->largest.work)
+        record->largest = (struct incr_point){(double)units, fmax(compute_us, SHORTEST_US), 1};
 }
 
 void incr_sizer_done(struct incr_sizer *sizer, const struct incr_order *order, double compute_us,
@@ -265,16 +314,18 @@ void incr_sizer_done(struct incr_sizer *sizer, const struct incr_order *order, d
         incr_timing_add(&lane->timing, units,
                         fmin(latency_us, fmax(now_us - lane->done_us, SHORTEST_US)), latency_us);
     }
-    const bool is_own = lane->traits.is_device && (order->is_kept || !sizer->is_agreed);
-    credit(&sizer->parties[is_own ? order->worker : sizer->device_count], units, compute_us,
+    const bool is_own = lane->traits.is_device && (order->is_kept || !sizer->accord->is_agreed);
+    credit(&sizer->records[is_own ? order->worker : sizer->device_count], units, compute_us,
            slot->issued_us + latency_us);
+    if (!lane->traits.is_device) {
+        sizer->cores_work.work += (double)units;
+        sizer->cores_work.time += fmax(compute_us - COLD_US, SHORTEST_US);
+    }
     slot->is_busy = false;
     lane->done_us = now_us;
     lane->run_pieces++;
     sizer->orders--;
     sizer->undone_units -= units;
-    if (sizer->undone_units == 0 && !sizer->is_abandoned)
-        end_run(sizer, now_us);
 }
 
 void incr_sizer_abandon(struct incr_sizer *sizer)

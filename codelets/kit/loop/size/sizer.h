@@ -1,5 +1,6 @@
-/* Decides which worker runs which piece of a loop. It knows nothing of StarPU, and takes the time
- * as an argument, so tests replay it. The caller serialises all calls, those on peers included.
+/* Decides who takes part in a run of a loop, and who runs which piece. It knows nothing of StarPU,
+ * and takes the time as an argument, so tests replay it. The caller serialises all calls, those on
+ * peers included.
  *
  * The range is counted in units, which cannot be cut. It starts with each device's share: the units
  * whose data stays there between runs. The units after those are free. Devices take pieces from the
@@ -69,13 +70,21 @@ struct incr_span incr_sizer_reach(const struct incr_sizer *sizer, int worker);
 
 /* ---- A run ---- */
 
-/* Starts a run, for which it took `exchange_us` to bring home what crosses between the shares.
- * Then, and after each order that is done, take orders until there is none. */
-void incr_sizer_begin(struct incr_sizer *sizer, double exchange_us, double now_us);
+/* What the caller can do by itself in the next run, in place of orders. */
+struct incr_shortcut {
+    int team_size; /* if not 0, it must run all units on that many cores, its own among them */
+    int device;    /* if not -1, it may launch all units on that device */
+    double expected_us;
+};
+struct incr_shortcut incr_sizer_shortcut(const struct incr_sizer *sizer);
+
+/* Starts a run. Without a shortcut, then and after each order that is done, take orders until there
+ * is none. */
+void incr_sizer_begin(struct incr_sizer *sizer, double now_us);
 bool incr_sizer_next(struct incr_sizer *sizer, double now_us, struct incr_order *order);
 
-/* A piece is done when whatever must come home from it has arrived. `compute_us` is its time on a
- * device without any transfer. */
+/* A piece is done when whatever must come home from it has arrived. `compute_us` is its time
+ * without any transfer. */
 void incr_sizer_done(struct incr_sizer *sizer, const struct incr_order *order, double compute_us,
                      double now_us);
 
@@ -83,6 +92,9 @@ void incr_sizer_done(struct incr_sizer *sizer, const struct incr_order *order, d
 void incr_sizer_abandon(struct incr_sizer *sizer);
 
 bool incr_sizer_has_ended(const struct incr_sizer *sizer);
+
+/* Ends a run that took `run_us` in all, from the exchange of data to the merging of results. */
+void incr_sizer_end(struct incr_sizer *sizer, double run_us);
 
 /* From the start of the latest run until its last calibrating piece was done. A worker's last
  * piece is not one, since no other was sized from it. */

@@ -1,369 +1,269 @@
 /* A run lasts as long as its slowest party, and the best split is the one with the least sum of
- * such times over the loops that share it. Moving costs transfers, and times are noisy, so a split
- * stays until another is clearly better. */
+ * such times over the loops that share it. That sum is least where one of them is balanced. */
 #include "codelets/kit/loop/size/split.h"
 
 #include "codelets/kit/loop/size/cut.h"
-#include "codelets/kit/loop/size/retry.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-/* As a part of a run: too little to move data for, or to take in one more party. */
-static const double SMALL_GAIN = 0.02;
-/* For each run so far: a loop that is repeated at all is usually repeated often. */
-static const double RUNS_TO_COME = 4;
-/* What each run leaves of the weight of those before it, so that a loop that has ceased to run
- * ceases to count. */
-static const double FADING = 31.0 / 32;
+/* As a part of a run: the most that is given up for a party whose times scatter. */
+static const double MOST_CAUTION = 0.02;
 
 struct split {
     uint64_t units[INCR_MAX_DEVICES + 1]; /* of each party */
 };
 
-typedef uint64_t party_set;
-
-static party_set only(int party)
+static bool has_cores(const struct incr_sizer *sizer)
 {
-    return (party_set)1 << party;
-}
-
-static int party_count(const struct incr_sizer *sizer)
-{
-    return sizer->device_count + 1;
-}
-
-static party_set timed_parties(const struct incr_sizer *loop)
-{
-    party_set timed = 0;
-    for (int p = 0; p < party_count(loop); p++)
-        timed |= loop->parties[p].unit_us.samples ? only(p) : 0;
-    return timed;
-}
-
-static int working_parties(const struct incr_sizer *sizer, const struct split *split)
-{
-    int count = 0;
-    for (int p = 0; p < party_count(sizer); p++)
-        count += split->units[p] > 0;
-    return count;
-}
-
-static int largest_party(const struct incr_sizer *sizer, const struct split *split)
-{
-    int largest = 0;
-    for (int p = 0; p < party_count(sizer); p++)
-        largest = split->units[p] > split->units[largest] ? p : largest;
-    return largest;
+    return sizer->lane_count > sizer->device_count;
 }
 
 static struct split present_split(const struct incr_sizer *sizer)
 {
     struct split split = {{0}};
     split.units[sizer->device_count] = sizer->units;
-    for (int d = 0; d < sizer->device_count; d++) {
-        split.units[d] = sizer->lanes[d].share.units;
-        split.units[sizer->device_count] -= split.units[d];
-    }
+    for (int d = 0; d < sizer->device_count; d++)
+        split.units[sizer->device_count] -= split.units[d] = sizer->accord->shares[d];
     return split;
 }
 
-/* A party whose times scatter gets less, since the others wait when it is late and gain nothing
- * when it is early. What they take from it costs them a small gain at most. */
+static int largest_party(const struct incr_sizer *sizer, const struct split *split)
+{
+    int largest = 0;
+    for (int p = 0; p <= sizer->device_count; p++)
+        largest = split->units[p] > split->units[largest] ? p : largest;
+    return largest;
+}
+
+/* 0 if it is unknown. A party whose times scatter gets less, since the others wait when it is late
+ * and gain nothing when it is early. */
 static double speed_of(const struct incr_sizer *loop, int party)
 {
-    const struct incr_average *unit_us = &loop->parties[party].unit_us;
+    const struct incr_average *unit_us = &loop->records[party].unit_us;
     double all_speed = 0;
-    for (int p = 0; p < party_count(loop); p++)
-        all_speed += loop->parties[p].unit_us.samples ? 1 / loop->parties[p].unit_us.mean : 0;
-    const double margin = fmin(unit_us->spread, SMALL_GAIN * all_speed * unit_us->mean);
-    return 1 / (unit_us->mean * (1 + margin));
+    for (int p = 0; p <= loop->device_count; p++)
+        all_speed += loop->records[p].unit_us.samples ? 1 / loop->records[p].unit_us.mean : 0;
+    const double margin = fmin(unit_us->spread, MOST_CAUTION * all_speed * unit_us->mean);
+    return unit_us->samples ? 1 / (unit_us->mean * (1 + margin)) : 0;
 }
 
-static double total_speed(const struct incr_sizer *loop, party_set parties)
-{
-    double speed = 0;
-    for (int p = 0; p < party_count(loop); p++)
-        speed += parties & only(p) ? speed_of(loop, p) : 0;
-    return speed;
-}
-
-/* The split with which `parties` end together in `loop`, as far as their room allows. What none of
- * them can hold is free. */
-static struct split balance(const struct incr_sizer *loop, party_set parties)
+/* Shares are whole grains, but for one that ends the range. What no device holds is free. */
+static struct split in_grains(const struct incr_sizer *sizer, const struct split *wanted)
 {
     struct split split = {{0}};
-    uint64_t left = loop->units;
-    for (int d = 0; d < loop->device_count; d++) {
-        const uint64_t room = loop->lanes[d].room_units;
-        if ((parties & only(d)) &&
-            (double)left * speed_of(loop, d) / total_speed(loop, parties) >= (double)room) {
-            left -= split.units[d] = incr_at_most(room, left);
-            parties &= ~only(d);
-            d = -1;
-        }
+    uint64_t left = sizer->units, wanted_left = left;
+    for (int d = 0; d < sizer->device_count; d++) {
+        const double grain = (double)sizer->lanes[d].traits.grain_units;
+        const uint64_t units = wanted->units[d] > 0 && wanted->units[d] >= wanted_left
+                                   ? left
+                                   : (uint64_t)(grain * round((double)wanted->units[d] / grain));
+        wanted_left -= incr_at_most(wanted->units[d], wanted_left);
+        left -= split.units[d] = incr_at_most(incr_at_most(units, left), sizer->accord->rooms[d]);
     }
-    for (int d = 0; d < loop->device_count; d++) {
-        if (!(parties & only(d)))
-            continue;
-        const struct incr_lane *lane = &loop->lanes[d];
-        const double grain = (double)lane->traits.grain_units;
-        const double due = (double)left * speed_of(loop, d) / total_speed(loop, parties);
-        parties &= ~only(d);
-        const uint64_t units = parties ? (uint64_t)(grain * round(due / grain)) : left;
-        left -= split.units[d] = incr_at_most(incr_at_most(units, left), lane->room_units);
-    }
-    split.units[loop->device_count] = left;
+    split.units[sizer->device_count] = left;
     return split;
 }
 
+/* Without cores, the free units go to devices, which must fetch them in every run. */
+static struct split balance(const struct incr_sizer *loop)
+{
+    struct incr_party parties[INCR_MAX_DEVICES + 1];
+    const int count = loop->device_count + has_cores(loop);
+    for (int p = 0; p < count; p++)
+        parties[p] = (struct incr_party){
+            speed_of(loop, p),
+            .most_units = p < loop->device_count ? (double)loop->accord->rooms[p] : INFINITY};
+    struct split split = {{0}};
+    incr_share(parties, (size_t)count, loop->units, split.units);
+    return in_grains(loop, &split);
+}
+
+/* The hopeful time believes a party's latest if that was better. */
 static double run_time_us(const struct incr_sizer *loop, const struct split *split, bool is_hopeful)
 {
     double time_us = 0;
-    for (int p = 0; p < party_count(loop); p++) {
-        const struct incr_party *party = &loop->parties[p];
-        if (split->units[p] == 0)
-            continue;
-        if (party->unit_us.samples == 0)
-            return INFINITY;
-        const double hope = is_hopeful ? fmin(1, party->latest_unit_us / party->unit_us.mean) : 1;
-        time_us = fmax(time_us, hope * (double)split->units[p] / speed_of(loop, p));
+    for (int p = 0; p <= loop->device_count; p++) {
+        const struct incr_record *record = &loop->records[p];
+        const double hope = is_hopeful ? fmin(1, record->latest_unit_us / record->unit_us.mean) : 1;
+        if (split->units[p] > 0)
+            time_us = fmax(time_us, hope * (double)split->units[p] / speed_of(loop, p));
     }
-    return time_us + (working_parties(loop, split) > 1 ? loop->exchange_us.mean : 0);
+    return time_us;
 }
 
 /* The loops that have a say in a split: those that have timed every party that `sizer` has. */
 static bool has_say(const struct incr_sizer *sizer, const struct incr_sizer *loop)
 {
-    return (timed_parties(loop) & timed_parties(sizer)) == timed_parties(sizer);
+    for (int p = 0; p <= sizer->device_count; p++)
+        if (sizer->records[p].unit_us.samples && !loop->records[p].unit_us.samples)
+            return false;
+    return loop->weight > 0;
 }
 
-/* The mean time of a run. The hopeful one believes a party's latest time if that was better. */
 static double mean_time_us(const struct incr_sizer *sizer, const struct split *split,
                            bool is_hopeful)
 {
     double time_us = 0, weight = 0;
-    const struct incr_sizer *loop = sizer;
-    do {
-        if (has_say(sizer, loop)) {
-            time_us += loop->weight * run_time_us(loop, split, is_hopeful);
-            weight += loop->weight;
-        }
-    } while ((loop = loop->peer) != sizer);
+    INCR_EACH_PEER (loop, sizer) {
+        time_us += has_say(sizer, loop) ? loop->weight * run_time_us(loop, split, is_hopeful) : 0;
+        weight += has_say(sizer, loop) ? loop->weight : 0;
+    }
     return time_us / weight;
 }
 
-static void keep_better(const struct incr_sizer *sizer, struct split *best, double *best_us,
-                        struct split other)
-{
-    const double other_us =
-        mean_time_us(sizer, &other, false) * (1 + SMALL_GAIN * working_parties(sizer, &other));
-    if (other_us < *best_us) {
-        *best = other;
-        *best_us = other_us;
-    }
-}
-
-/* Without cores, the free units go to devices, which must fetch them in every run. */
-static party_set usable_parties(const struct incr_sizer *sizer)
-{
-    const bool has_cores = sizer->lane_count > sizer->device_count;
-    return timed_parties(sizer) & ~(has_cores ? 0 : only(sizer->device_count));
-}
-
-/* The sum is least where one of the loops is balanced, among all parties or among fewer. */
 static struct split best_split(const struct incr_sizer *sizer)
 {
-    const party_set all = usable_parties(sizer);
-    struct split best = balance(sizer, all);
-    double best_us = INFINITY;
-    const struct incr_sizer *loop = sizer;
-    do {
-        if (!has_say(sizer, loop))
-            continue;
-        keep_better(sizer, &best, &best_us, balance(loop, all));
-        for (int p = 0; p < party_count(sizer); p++) {
-            keep_better(sizer, &best, &best_us, balance(loop, all & only(p)));
-            keep_better(sizer, &best, &best_us, balance(loop, all & ~only(p)));
-        }
-    } while ((loop = loop->peer) != sizer);
+    struct split best = balance(sizer);
+    INCR_EACH_PEER (loop, sizer) {
+        const struct split other = loop != sizer && has_say(sizer, loop) ? balance(loop) : best;
+        if (mean_time_us(sizer, &other, false) < mean_time_us(sizer, &best, false))
+            best = other;
+    }
     return best;
 }
 
 /* Each boundary that shifts carries the units that it passes over. */
-static double move_time_us(const struct incr_sizer *sizer, const struct split *split)
+double incr_split_move_us(const struct incr_sizer *sizer, const uint64_t *units)
 {
     double time_us = 0, end = 0;
-    const struct incr_sizer *loop = sizer;
     for (int d = 0; d < sizer->device_count; d++) {
-        end += (double)split->units[d];
-        do {
-            const struct incr_lane *lane = &loop->lanes[d];
-            time_us += lane->traits.latency_us +
-                       lane->traits.move_us * fabs(end - (double)incr_end_of(lane->share));
-        } while ((loop = loop->peer) != sizer);
+        end += (double)units[d];
+        const double shift = fabs(end - (double)incr_end_of(incr_sizer_share(sizer, d)));
+        INCR_EACH_PEER (loop, sizer)
+            time_us += (shift > 0) * loop->lanes[d].traits.latency_us +
+                       shift * loop->lanes[d].traits.move_us;
     }
     return time_us;
 }
 
-void incr_split_publish(const struct incr_sizer *sizer)
-{
-    for (struct incr_sizer *loop = sizer->peer; loop != sizer; loop = loop->peer) {
-        loop->is_agreed = sizer->is_agreed;
-        loop->course = sizer->course;
-        for (int d = 0; d < sizer->device_count; d++) {
-            loop->lanes[d].share = sizer->lanes[d].share;
-            loop->lanes[d].room_units = sizer->lanes[d].room_units;
-        }
-    }
-}
-
 static void adopt(struct incr_sizer *sizer, const struct split *split)
 {
-    uint64_t first = 0;
-    for (int d = 0; d < sizer->device_count; d++) {
-        sizer->lanes[d].share = (struct incr_span){first, split->units[d]};
-        first += split->units[d];
-    }
-    sizer->is_agreed = true;
+    memcpy(sizer->accord->shares, split->units, sizeof sizer->accord->shares);
+    sizer->accord->is_agreed = true;
 }
 
 /* Where items are uneven, a move can overshoot. So each one that turns back goes half as far of the
  * way to `best` as the one before, and each that carries on goes twice as far. */
 static void approach(struct incr_sizer *sizer, const struct split *best)
 {
-    struct incr_course *course = &sizer->course;
-    struct split split = present_split(sizer);
+    struct incr_accord *accord = sizer->accord;
+    struct split split = {{0}};
     double agreement = 0;
     for (int d = 0; d < sizer->device_count; d++) {
-        const double shift = (double)best->units[d] - (double)split.units[d];
-        agreement += shift * course->shifts[d];
-        course->shifts[d] = shift;
+        const double shift = (double)best->units[d] - (double)accord->shares[d];
+        agreement += shift * accord->shifts[d];
+        accord->shifts[d] = shift;
     }
-    course->halvings += agreement < 0 ? 1 : course->halvings > 0 ? -1 : 0;
-    uint64_t left = sizer->units;
-    for (int d = 0; d < sizer->device_count; d++) {
-        const double grain = (double)sizer->lanes[d].traits.grain_units;
-        const double units = (double)split.units[d] + ldexp(course->shifts[d], -course->halvings);
-        left -= split.units[d] = incr_at_most((uint64_t)(grain * floor(units / grain)), left);
-    }
-    adopt(sizer, course->halvings > 0 ? &split : best);
+    accord->halvings += agreement < 0 ? 1 : accord->halvings > 0 ? -1 : 0;
+    for (int d = 0; d < sizer->device_count; d++)
+        split.units[d] =
+            (uint64_t)((double)accord->shares[d] + ldexp(accord->shifts[d], -accord->halvings));
+    split = in_grains(sizer, &split);
+    /* So that no other way is taken for beating a time that is out of date. */
+    const struct split present = present_split(sizer);
+    const double ratio = mean_time_us(sizer, &split, false) / mean_time_us(sizer, &present, false);
+    INCR_EACH_PEER (loop, sizer)
+        loop->ways_us[INCR_TOGETHER].mean *= ratio > 0 && ratio < 1 ? ratio : 1;
+    adopt(sizer, &split);
 }
 
 static bool is_worth_moving(const struct incr_sizer *sizer, const struct split *best)
 {
-    double runs = 0;
-    const struct incr_sizer *loop = sizer;
-    do
-        runs += (double)loop->runs;
-    while ((loop = loop->peer) != sizer);
-    /* One odd time may be a stall. The next run tells. */
-    for (int p = 0; p < party_count(sizer); p++)
-        if (sizer->parties[p].units > 0 && sizer->parties[p].unit_us.outliers == 1)
-            return false;
-    const struct incr_average *main_us = &sizer->parties[largest_party(sizer, best)].unit_us;
-    const double doubt = main_us->spread / sqrt(main_us->weight);
+    const struct incr_average *main_us = &sizer->records[largest_party(sizer, best)].unit_us;
     const struct split present = present_split(sizer);
-    const double present_us = mean_time_us(sizer, &present, true);
-    const double gain_us = present_us - mean_time_us(sizer, best, false);
-    return gain_us > fmax(SMALL_GAIN, doubt) * present_us &&
-           gain_us * RUNS_TO_COME * runs > move_time_us(sizer, best);
+    return incr_share_move_pays(mean_time_us(sizer, &present, true),
+                                mean_time_us(sizer, best, false), incr_average_uncertainty(main_us),
+                                incr_split_move_us(sizer, best->units),
+                                incr_share_runs_to_come((double)sizer->accord->runs));
 }
 
-/* The present split, with what its estimate says that `party` could do taken from the largest. */
-static struct split trial_split(const struct incr_sizer *sizer, int party, double run_us)
+double incr_split_hope(const struct incr_sizer *sizer, const struct incr_average *unit_us,
+                       double run_us)
 {
-    struct split split = present_split(sizer);
-    const int largest = largest_party(sizer, &split);
-    const struct incr_lane *lane = &sizer->lanes[party < sizer->device_count ? party : largest];
-    const double grain = (double)lane->traits.grain_units;
-    const double due = sizer->parties[party].unit_us.samples ? run_us * speed_of(sizer, party) : 0;
-    uint64_t units = (uint64_t)(grain * ceil(fmax(due, 1) / grain));
-    if (party < sizer->device_count)
-        units = incr_at_most((uint64_t)fmax((double)units, (double)incr_first_units(sizer, lane)),
-                             lane->room_units);
-    split.units[party] = incr_at_most(units, split.units[largest] / 2);
-    split.units[largest] -= split.units[party];
-    return split;
+    const double best_us = unit_us->lowest / (1 + incr_average_uncertainty(unit_us));
+    return run_us / (run_us + best_us * (double)sizer->units);
 }
 
-/* A loop that has timed the party knows better when to try it again. */
-static bool is_left_to_peer(const struct incr_sizer *sizer, int party)
+/* A party that has no units gets the fewest that show its speed, from the one that has most. */
+static bool retry(struct incr_sizer *sizer, int party, double run_us)
 {
-    for (const struct incr_sizer *loop = sizer->peer; loop != sizer; loop = loop->peer)
-        if (timed_parties(loop) & ~timed_parties(sizer) & only(party))
-            return true;
-    return false;
+    struct split trial = present_split(sizer);
+    struct incr_record *record = &sizer->records[party];
+    const int largest = largest_party(sizer, &trial);
+    const int device = party < sizer->device_count ? party : largest;
+    const struct incr_lane *lane = &sizer->lanes[device];
+    const double least = device == party ? (double)incr_first_units(sizer, lane) : 0;
+    const double units =
+        fmax(fmax(run_us * speed_of(sizer, party), least), (double)lane->traits.grain_units);
+    trial.units[party] = incr_at_most((uint64_t)units, trial.units[largest] / 2);
+    trial.units[largest] -= trial.units[party];
+    trial = in_grains(sizer, &trial);
+    /* A trial that fails has cost a piece, and its data has gone there and back. */
+    const double floor_us = sizer->lanes[party].timing.floor_us;
+    const double cost_us = fmin(record->latest_us, floor_us > 0 ? floor_us : INFINITY) +
+                           2 * incr_split_move_us(sizer, trial.units);
+    if (trial.units[party] == 0 ||
+        !incr_absence_ends(&record->absence, incr_split_hope(sizer, &record->unit_us, run_us),
+                           cost_us))
+        return false;
+    adopt(sizer, &trial);
+    return true;
 }
 
-static void retry_absent(struct incr_sizer *sizer, double run_us)
+static void learn(struct incr_sizer *sizer, int party)
 {
-    const struct split present = present_split(sizer);
-    const int parties = sizer->device_count + (sizer->lane_count > sizer->device_count);
-    for (int p = 0; p < parties; p++) {
-        struct incr_party *party = &sizer->parties[p];
-        if (present.units[p] > 0 || is_left_to_peer(sizer, p))
-            continue;
-        const struct split trial = trial_split(sizer, p, run_us);
-        /* A trial that fails has cost a piece, and its data has gone there and back. */
-        const double floor_us = sizer->lanes[p].timing.floor_us;
-        const double least_us = fmin(party->latest_us, floor_us > 0 ? floor_us : INFINITY);
-        const double cost_us =
-            least_us + 2 * (sizer->exchange_us.mean + move_time_us(sizer, &trial));
-        if (trial.units[p] > 0 && incr_absence_ends(&party->absence, &party->unit_us,
-                                                    run_us / (double)sizer->units, cost_us)) {
-            adopt(sizer, &trial);
-            return;
-        }
-    }
-}
-
-static void learn(struct incr_sizer *sizer, int index)
-{
-    struct incr_party *party = &sizer->parties[index];
-    party->latest_us = party->done_us - sizer->began_us;
-    party->latest_unit_us = party->latest_us / (double)party->units;
+    struct incr_record *record = &sizer->records[party];
+    const bool is_new = sizer->has_moved || !sizer->accord->is_agreed;
+    record->latest_us = record->done_us - sizer->began_us;
     /* The run of a device whose data was on its way says nothing of those to come. */
-    if (index < sizer->device_count && (sizer->has_moved || !sizer->is_agreed))
-        party->latest_unit_us =
-            fmax(party->largest.time / party->largest.work, sizer->lanes[index].traits.trip_us);
+    record->latest_unit_us = is_new && party < sizer->device_count
+                                 ? incr_compute_unit_us(sizer, party)
+                                 : record->latest_us / (double)record->units;
     /* Items may be uneven, so a figure holds only for the share that it was measured on. */
-    if (sizer->has_moved || !sizer->is_agreed)
-        incr_average_restart(&party->unit_us, party->latest_unit_us);
+    if (is_new)
+        incr_average_restart(&record->unit_us, record->latest_unit_us);
     else
-        incr_average_add(&party->unit_us, party->latest_unit_us);
+        incr_average_add(&record->unit_us, record->latest_unit_us);
 }
 
-/* A device's only piece so far may have been a first launch, which says nothing of its speed. */
-static bool is_too_early(const struct incr_sizer *sizer)
+bool incr_split_review(struct incr_sizer *sizer, double run_us)
 {
-    for (int d = 0; sizer->runs == 1 && d < sizer->device_count; d++)
-        if (sizer->lanes[d].run_pieces == 1)
-            return true;
-    return false;
-}
-
-void incr_split_review(struct incr_sizer *sizer, double run_us)
-{
-    struct incr_sizer *loop = sizer;
-    do
-        loop->weight = FADING * loop->weight + (loop == sizer);
-    while ((loop = loop->peer) != sizer);
-    for (int p = 0; p < party_count(sizer); p++) {
-        struct incr_party *party = &sizer->parties[p];
-        if (party->units > 0)
+    struct incr_accord *accord = sizer->accord;
+    /* A device's only piece so far may have been a first launch, which says nothing of its speed.
+     */
+    bool is_too_early = false;
+    for (int p = 0; p <= sizer->device_count; p++) {
+        if (sizer->records[p].units > 0)
             learn(sizer, p);
-        incr_absence_note(&party->absence, party->units > 0, run_us);
+        incr_absence_note(&sizer->records[p].absence, sizer->records[p].units > 0, run_us);
+        is_too_early |=
+            p < sizer->device_count && sizer->runs == 1 && sizer->lanes[p].run_pieces == 1;
     }
 
-    const struct split best = best_split(sizer);
-    if (!sizer->is_agreed) {
-        if (!is_too_early(sizer))
+    const struct split best = best_split(sizer), present = present_split(sizer);
+    if (!accord->is_agreed) {
+        for (int d = 0; d < sizer->device_count; d++)
+            accord->shares[d] = sizer->lanes[d].share.units;
+        if (!is_too_early)
             adopt(sizer, &best);
-    } else if (is_worth_moving(sizer, &best)) {
-        approach(sizer, &best);
-    } else {
-        sizer->course = sizer->has_moved ? sizer->course : (struct incr_course){0};
-        retry_absent(sizer, run_us);
+        return false;
     }
-    incr_split_publish(sizer);
+    /* One odd time may be a stall. The next run tells. */
+    for (int p = 0; p <= sizer->device_count; p++)
+        if (sizer->records[p].units > 0 && abs(sizer->records[p].unit_us.outliers) == 1)
+            return false;
+    if (is_worth_moving(sizer, &best)) {
+        approach(sizer, &best);
+        return false;
+    }
+    if (!sizer->has_moved) {
+        memset(accord->shifts, 0, sizeof accord->shifts);
+        accord->halvings = 0;
+    }
+    for (int p = 0; p < sizer->device_count + has_cores(sizer); p++)
+        if (present.units[p] == 0 && retry(sizer, p, run_us))
+            return false;
+    return true;
 }
