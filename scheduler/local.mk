@@ -15,18 +15,25 @@ libincr_estimate_la_SOURCES = \
 libincr_estimate_la_LIBADD = -lm
 
 libincr_place_la_SOURCES = \
+	scheduler/graph/data.c scheduler/graph/data.h \
 	scheduler/graph/graph.c scheduler/graph/graph.h \
 	scheduler/graph/group.c scheduler/graph/group.h \
+	scheduler/graph/log.c scheduler/graph/log.h \
 	scheduler/graph/meter.c scheduler/graph/meter.h \
 	scheduler/graph/path.c scheduler/graph/path.h \
-	scheduler/graph/pool.c scheduler/graph/pool.h \
 	scheduler/graph/task.h \
+	scheduler/cores/constants.h \
+	scheduler/cores/cores.c scheduler/cores/cores.h \
+	scheduler/cores/queue.c scheduler/cores/queue.h \
+	scheduler/cores/rest.c scheduler/cores/rest.h \
 	scheduler/plan/constants.h \
-	scheduler/plan/due.c scheduler/plan/due.h \
 	scheduler/plan/plan.c scheduler/plan/plan.h \
 	scheduler/plan/price.c scheduler/plan/price.h \
+	scheduler/plan/route.c scheduler/plan/route.h \
+	scheduler/plan/walk.c scheduler/plan/walk.h \
 	scheduler/place/choose.c scheduler/place/choose.h \
 	scheduler/place/constants.h \
+	scheduler/place/events.c scheduler/place/events.h \
 	scheduler/place/feed.c scheduler/place/feed.h \
 	scheduler/place/idle.c scheduler/place/idle.h \
 	scheduler/place/judge.c scheduler/place/judge.h \
@@ -57,9 +64,13 @@ libstarpu_incremental_la_SOURCES = \
 	scheduler/starpu/crowding.c scheduler/starpu/crowding.h \
 	scheduler/starpu/data.c scheduler/starpu/data.h \
 	scheduler/starpu/describe.c scheduler/starpu/describe.h \
+	scheduler/starpu/edges.c scheduler/starpu/edges.h \
 	scheduler/starpu/hand.c scheduler/starpu/hand.h \
 	scheduler/starpu/hardware.c scheduler/starpu/hardware.h \
+	scheduler/starpu/intake.c scheduler/starpu/intake.h \
 	scheduler/starpu/maker.c scheduler/starpu/maker.h \
+	scheduler/starpu/mark.h \
+	scheduler/starpu/nap.c scheduler/starpu/nap.h \
 	scheduler/starpu/output.c scheduler/starpu/output.h \
 	scheduler/starpu/policy.c scheduler/starpu/policy.h \
 	scheduler/starpu/settings.c scheduler/starpu/settings.h \

@@ -52,10 +52,18 @@ check_PROGRAMS += tests/programs/scenario
 tests_programs_scenario_SOURCES = tests/programs/scenarios/scenarios.h \
 	tests/programs/scenarios/choices.c tests/programs/scenarios/common.c \
 	tests/programs/scenarios/device.c tests/programs/scenarios/lifetime.c \
-	tests/programs/scenarios/main.c tests/programs/scenarios/soak.c \
-	tests/programs/scenarios/tasks.c
+	tests/programs/scenarios/main.c tests/programs/scenarios/memory.c \
+	tests/programs/scenarios/order.c tests/programs/scenarios/pipeline.c \
+	tests/programs/scenarios/soak.c tests/programs/scenarios/tasks.c
 tests_programs_scenario_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS)
-tests_programs_scenario_LDADD = $(STARPU_LIBS) -lpthread
+tests_programs_scenario_LDADD = $(STARPU_LIBS) $(OPENCL_LIBS) -lpthread
+
+if HAVE_MPI
+check_PROGRAMS += tests/programs/send-first
+tests_programs_send_first_SOURCES = tests/programs/send_first.c
+tests_programs_send_first_CPPFLAGS = $(AM_CPPFLAGS) $(STARPU_CFLAGS) $(STARPUMPI_CFLAGS)
+tests_programs_send_first_LDADD = $(STARPUMPI_LIBS) $(STARPU_LIBS)
+endif
 
 unit_tests += tests/unit/describe
 tests_unit_describe_SOURCES = tests/unit/describe.c scheduler/starpu/compat.c scheduler/starpu/describe.c

@@ -5,7 +5,9 @@
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/incr/places.h"
+#include "scheduler/starpu/witness.h"
 
+#include <starpu_config.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,6 +57,10 @@ void incr_environment_offer_policy(struct incr_environment *environment, const c
                          strcmp(policy, INCR_OUR_POLICY) == 0
                              ? ours.path
                              : incr_find_library("peers.so", PACKAGE).path);
+#endif
+#ifdef STARPU_RECURSIVE_TASKS
+    if (strcmp(policy, INCR_OUR_POLICY) == 0)
+        incr_environment_set(environment, INCR_SPLITTER_VARIABLE, "0");
 #endif
 }
 

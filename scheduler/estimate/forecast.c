@@ -174,7 +174,8 @@ static const struct incr_experience *experience_of(struct incr_knowledge *knowle
 
 /* For a codelet that no device of this model has run. The dearer mistake is to occupy a core for
  * the whole run, so the guess for a core is wary, and that for an accelerator bold. A task that
- * gives no flops is taken for a dense product of three square matrices that fill its operands. */
+ * gives no flops is taken for a dense product of three square matrices that fill its operands,
+ * unless other codelets have shown that cores are not so far behind. */
 static double guessed_rate(struct incr_knowledge *knowledge, const struct incr_class *class,
                            bool accelerator)
 {
@@ -194,7 +195,9 @@ static double guessed_rate(struct incr_knowledge *knowledge, const struct incr_c
     if (!other)
         return fmax(dense, blind);
     if (dense > other || has_flops)
-        return dense;
+        return experience->speedup && !has_flops
+                   ? fmin(dense, GUESS_DOUBT * other * experience->speedup)
+                   : dense;
     return other * (experience->speedup ? experience->speedup : GUESS_SPEEDUP);
 }
 

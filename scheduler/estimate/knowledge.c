@@ -78,6 +78,7 @@ static struct incr_codelet *add_codelet(struct incr_knowledge *knowledge,
     }
     codelet->key = signature->codelet_key;
     codelet->name = name;
+    codelet->function = label ? NULL : signature->function;
     codelet->index = index;
     codelet->sizes = (struct incr_size_model *)&codelet->usage[devices];
     codelet->implementations = signature->implementations;

@@ -31,9 +31,11 @@ enum incr_refusal {
     INCR_REFUSAL_RESERVED,  /* the last free cores wait for tasks that need them more */
 };
 
-/* What one device did for one codelet. Only the report reads the fields after the first. */
+/* What one device did for one codelet. */
 struct incr_usage {
     double move_us_per_byte; /* of its operands: what bringing the missing ones has lately cost */
+    double sampled_us;       /* when its latest task there ended */
+    uint8_t failed_retries;  /* in a row */
     uint64_t tasks, probes;
     double work, compute_us;
     double transfer_us; /* spent waiting for data */
@@ -59,6 +61,7 @@ struct incr_size_model {
 struct incr_codelet {
     uint64_t key;
     char *name;
+    const void *function; /* its first kernel, if it has no name of its own */
     int index;
     int implementations;
     struct incr_epoch epoch;
@@ -135,7 +138,8 @@ struct incr_knowledge {
 /* What tells one task's cost from another's. */
 struct incr_signature {
     uint64_t codelet_key;
-    const char *name; /* copied; NULL if there is none */
+    char *name;           /* copied; NULL if there is none */
+    const void *function; /* its first kernel */
     int implementations;
     enum incr_unit unit;
     double work;         /* at least 1 */

@@ -43,11 +43,15 @@ void incr_transfer_observe(struct incr_machine *machine, int node, double ratio)
         seen->factor = fmaxf(lowest, fminf(1, highest));
 }
 
-void incr_worker_observe(struct incr_worker *worker, double ratio, double spread)
+void incr_worker_observe(struct incr_machine *machine, int number, double ratio, double spread)
 {
+    struct incr_worker *worker = &machine->workers[number];
+    int *slow_workers = &machine->devices[worker->device].slow_workers;
+    *slow_workers -= worker->pace > 1;
     /* One spike must not set a core apart, so a sample pulls no harder than a doubling. */
     const double pull = fmax(-M_LN2, fmin(log(ratio) - worker->lag, M_LN2));
     worker->samples += worker->samples < SHORT_MEMORY;
     worker->lag += pull / fmax(worker->samples, 3);
     worker->pace = worker->lag > fmax(log(SLOW_CORE_RATIO), spread) ? expf(worker->lag) : 1;
+    *slow_workers += worker->pace > 1;
 }

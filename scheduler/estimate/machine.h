@@ -27,19 +27,24 @@ struct incr_device {
     int kind;  /* the runtime's type of worker */
     int model; /* devices of one model serve as each other's prior; at first, the kind */
     int node;
+    int core_kind; /* cores of one kind are alike, whatever their memory node */
     int workers, first_worker;
-    bool accelerator;             /* it overlaps a task's transfers with the task before */
-    struct incr_average overhead; /* the driver's time between two tasks, in microseconds */
-    int warm_ups, steady_starts;  /* classes whose second task was much faster, or was not */
-    double compute_us;            /* summed over its workers */
-    double transfer_us;           /* spent waiting for data, likewise */
+    int slow_workers;              /* those whose pace is not 1 */
+    bool accelerator;              /* it overlaps a task's transfers with the task before */
+    struct incr_average overhead;  /* the driver's time between two tasks, in microseconds */
+    int warm_ups, steady_starts;   /* classes whose second task was much faster, or was not */
+    double sampled_us, changed_us; /* when its latest task ended, and its speed last changed */
+    double compute_us;             /* summed over its workers */
+    double transfer_us;            /* spent waiting for data, likewise */
+    double aside_us;               /* spent asleep for the submitting thread's sake, likewise */
 };
 
 struct incr_worker {
     int device;
-    float lag;   /* running mean of log(its samples / its device's figure) */
-    float pace;  /* its time over its device's: 1 until it is seen to differ */
-    int samples; /* behind `lag`, up to a cap */
+    int cache, numa; /* cores with the same numbers share their last cache, and their memory */
+    float lag;       /* running mean of log(its samples / its device's figure) */
+    float pace;      /* its time over its device's: 1 until it is seen to differ */
+    int samples;     /* behind `lag`, up to a cap */
 };
 
 /* The bus's own figures, which are only a prior. */
@@ -94,7 +99,7 @@ static inline double incr_transfer_us(const struct incr_machine *machine, int fr
 /* A fetch to `node` took `ratio` times what incr_transfer_us() said. */
 void incr_transfer_observe(struct incr_machine *machine, int node, double ratio);
 
-/* A task took `ratio` times its device's figure on `worker`; such ratios scatter by `spread`. */
-void incr_worker_observe(struct incr_worker *worker, double ratio, double spread);
+/* A task took `ratio` times its device's figure on that worker; such ratios scatter by `spread`. */
+void incr_worker_observe(struct incr_machine *machine, int number, double ratio, double spread);
 
 #endif

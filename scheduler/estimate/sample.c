@@ -27,7 +27,7 @@ static void account(struct incr_knowledge *knowledge, const struct incr_sample *
     cell->tasks++;
     cell->work += sample->work;
     cell->time_us += time_us;
-    cell->sampled_us = sample->end_us;
+    cell->sampled_us = usage->sampled_us = sample->end_us;
     knowledge->latest_us = fmax(knowledge->latest_us, sample->end_us);
     knowledge->machine.devices[device].compute_us += time_us;
     knowledge->machine.devices[device].transfer_us += sample->waited_us;
@@ -81,10 +81,13 @@ double incr_sample_learn(struct incr_knowledge *knowledge, const struct incr_sam
     const double ratio = cell->rate.samples ? rate / cell->rate.mean : 0;
 
     if (!device->accelerator && device->workers > 1 && cell->rate.weight >= WARM_UP_SAMPLES)
-        incr_worker_observe(worker, ratio, cell->rate.spread);
+        incr_worker_observe(&knowledge->machine, sample->worker, ratio, cell->rate.spread);
     const enum incr_verdict verdict = add_rate(&cell->rate, rate / worker->pace, sample->retry);
     if (cell->rate.samples == 2)
         ++*(verdict == INCR_SAMPLE_EARLY ? &device->warm_ups : &device->steady_starts);
+    device->sampled_us = sample->end_us;
+    if (verdict == INCR_SAMPLE_CHANGE)
+        device->changed_us = sample->end_us;
     account(knowledge, sample, worker->device, cell);
     note_estimate(knowledge, sample, worker->device, cell, verdict);
     const struct incr_forecast *forecast = &sample->class->forecasts[worker->device];

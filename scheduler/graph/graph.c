@@ -1,81 +1,58 @@
 #include "scheduler/graph/graph.h"
 
-/* Data with no pending task is remembered, in case the program comes back to it, up to this many
- * records plus an eighth of those in use. */
-enum {
-    IDLE_DATA = 32768
-};
-/* The search for an idle record gives up after this many, and adds a new one. */
-enum {
-    SWEEP_STEPS = 256
-};
-
-void incr_graph_init(struct incr_graph *graph)
-{
-    graph->tasks.record_bytes = sizeof(struct incr_task);
-    graph->data.record_bytes = sizeof(struct incr_datum);
-}
+#include <stdlib.h>
 
 void incr_graph_destroy(struct incr_graph *graph)
 {
-    incr_pool_destroy(&graph->tasks);
-    incr_pool_destroy(&graph->data);
+    incr_data_destroy(&graph->data);
     incr_groups_destroy(&graph->groups);
 }
 
-/* The runtime never says when data is gone, so idle records are reused in turn. */
-static uint32_t vacant_datum(struct incr_graph *graph)
+static bool must_wait(const struct incr_datum *datum, enum incr_order order)
 {
-    const bool crowded = graph->data.count - graph->busy_data >= IDLE_DATA + graph->busy_data / 8;
-    for (int step = 0; crowded && step < SWEEP_STEPS; step++) {
-        graph->sweep = graph->sweep % graph->data.count + 1;
-        if (!((const struct incr_datum *)incr_pool_at(&graph->data, graph->sweep))->pending)
-            return graph->sweep;
-    }
-    return incr_pool_grow(&graph->data);
+    return order == INCR_ORDER_READ ? datum->writers || datum->reducers
+                                    : order != INCR_ORDER_NONE && datum->pending;
 }
 
-static struct incr_datum *datum_for(struct incr_graph *graph, struct incr_access *access)
+/* An idle record may be that of an earlier handle at the same address. */
+static void resume(struct incr_datum *datum, const struct incr_use *use)
 {
-    if (access->tag && access->tag <= graph->data.count) {
-        struct incr_datum *datum = incr_pool_at(&graph->data, access->tag);
-        if (datum->data == access->data) {
-            datum->rounds += !datum->pending && datum->rounds < UINT8_MAX;
-            return datum;
-        }
+    const bool temporary = use->home < 0 && !use->reads;
+    if (datum->weight && datum->bytes == use->bytes && datum->home == use->home && !temporary) {
+        datum->rounds += datum->rounds < UINT8_MAX;
+        return;
     }
-    const bool forgotten = access->tag != 0;
-    if (!(access->tag = vacant_datum(graph)))
-        return NULL;
-    struct incr_datum *datum = incr_pool_at(&graph->data, access->tag);
-    *datum = (struct incr_datum){
-        .data = access->data, .weight = 1, .worker = -1, .home = access->home, .rounds = forgotten};
-    return datum;
+    free(datum->whereabouts);
+    *datum = (struct incr_datum){.data = datum->data,
+                                 .next = datum->next,
+                                 .bytes = use->bytes,
+                                 .weight = 1,
+                                 .home = use->home};
 }
 
-static void add_use(struct incr_graph *graph, struct incr_task *task, struct incr_access *access)
+static void add_use(struct incr_graph *graph, struct incr_task *task, struct incr_use use)
 {
-    struct incr_datum *datum = datum_for(graph, access);
-    if (!datum)
-        return; /* the task is placed without regard to this operand */
-    if (datum->writers || (access->writes && datum->pending))
-        task->unblocked = false;
-    if (!datum->writers)
-        datum->bytes = access->bytes;
-    graph->busy_data += !datum->pending++;
-    if (access->writes && !datum->writers++)
+    if (!(use.datum = incr_data_find(&graph->data, use.data)))
+        return;
+    struct incr_datum *datum = incr_datum_of(graph, use);
+    if (!datum->pending)
+        resume(datum, &use);
+    task->unblocked &= !must_wait(datum, use.order);
+    graph->data.busy += !datum->pending++;
+    datum->reducers += use.order == INCR_ORDER_REDUCE;
+    if (use.writes && !datum->writers++)
         graph->owned_bytes[datum->owner] += datum->bytes;
-    task->uses[task->use_count++] = (struct incr_use){access->tag, access->reads, access->writes};
+    task->uses[task->use_count++] = use;
 }
 
 /* Data that is written as well as read has to travel both ways. */
-static int choose_anchor(const struct incr_graph *graph, const struct incr_task *task)
+static int choose_anchor(const struct incr_task *task)
 {
     int anchor = -1;
     float most_bytes = -1;
     for (int i = 0; i < task->use_count; i++) {
         const struct incr_use use = task->uses[i];
-        const float bytes = incr_datum_of(graph, use)->bytes * (use.writes ? 2 : 1);
+        const float bytes = use.bytes * (use.writes ? 2 : 1);
         if (use.reads && bytes > most_bytes) {
             anchor = i;
             most_bytes = bytes;
@@ -84,38 +61,23 @@ static int choose_anchor(const struct incr_graph *graph, const struct incr_task 
     return anchor;
 }
 
-struct incr_task *incr_graph_add(struct incr_graph *graph, struct incr_group *group,
-                                 struct incr_request *request)
+void incr_graph_add(struct incr_graph *graph, struct incr_task *task)
 {
-    struct incr_task *task = graph->free_tasks;
-    const uint32_t number = task ? task->number : incr_pool_grow(&graph->tasks);
-    if (!number)
-        return NULL;
-    if (task)
-        graph->free_tasks = task->older;
-    else
-        task = incr_pool_at(&graph->tasks, number);
-
-    *task = (struct incr_task){.user = request->user,
-                               .group = group,
-                               .note = request->note,
-                               .older = graph->newest,
-                               .work = request->signature.work,
-                               .weight = 1,
-                               .number = number,
-                               .sequence = graph->submissions++,
-                               .state = INCR_TASK_WAITING,
-                               .fetched_to = -1,
-                               .unblocked = true};
+    task->older = graph->newest;
+    task->newer = NULL;
+    task->state = INCR_TASK_WAITING;
+    task->unblocked = true;
     if (graph->newest)
         graph->newest->newer = task;
     graph->newest = task;
+    graph->submissions++;
     graph->live++;
     graph->waiting++;
-    for (int i = 0; i < request->access_count; i++)
-        add_use(graph, task, &request->accesses[i]);
-    task->anchor = choose_anchor(graph, task);
-    return task;
+    const int count = task->use_count;
+    task->use_count = 0;
+    for (int i = 0; i < count; i++)
+        add_use(graph, task, task->uses[i]);
+    task->anchor = choose_anchor(task);
 }
 
 void incr_graph_advance(struct incr_graph *graph, struct incr_task *task,
@@ -129,7 +91,8 @@ void incr_graph_remove(struct incr_graph *graph, struct incr_task *task)
 {
     for (int i = 0; i < task->use_count; i++) {
         struct incr_datum *datum = incr_datum_of(graph, task->uses[i]);
-        graph->busy_data -= !--datum->pending;
+        graph->data.busy -= !--datum->pending;
+        datum->reducers -= task->uses[i].order == INCR_ORDER_REDUCE;
         datum->freed = graph->finishes;
         if (task->uses[i].writes && !--datum->writers)
             graph->owned_bytes[datum->owner] -= datum->bytes;
@@ -140,19 +103,8 @@ void incr_graph_remove(struct incr_graph *graph, struct incr_task *task)
         task->older->newer = task->newer;
     *(task->newer ? &task->newer->older : &graph->newest) = task->older;
     incr_graph_advance(graph, task, INCR_TASK_FREE);
-    task->older = graph->free_tasks;
-    graph->free_tasks = task;
     graph->live--;
     graph->finishes++;
-}
-
-struct incr_task *incr_graph_find(const struct incr_graph *graph, uintptr_t number,
-                                  const void *user)
-{
-    if (!number || number > graph->tasks.count)
-        return NULL;
-    struct incr_task *task = incr_pool_at(&graph->tasks, number);
-    return task->state == INCR_TASK_WAITING && task->user == user ? task : NULL;
 }
 
 static void set_owner(struct incr_graph *graph, struct incr_datum *datum, int node)
@@ -166,6 +118,9 @@ static void set_owner(struct incr_graph *graph, struct incr_datum *datum, int no
 
 void incr_graph_locate(struct incr_graph *graph, struct incr_datum *datum, uint32_t nodes)
 {
+    /* Copies that do not last from one round to the next are not paid off by later rounds. */
+    if (datum->nodes & ~nodes)
+        datum->rounds = 0;
     datum->nodes = nodes;
     datum->arriving &= nodes;
     if (nodes && !(nodes & INCR_BIT(datum->owner)))
@@ -192,7 +147,7 @@ void incr_graph_arrive(struct incr_graph *graph, const struct incr_task *task, i
         incr_datum_of(graph, task->uses[i])->arriving &= ~INCR_BIT(node);
 }
 
-void incr_graph_run(struct incr_graph *graph, const struct incr_task *task, int node, int worker)
+void incr_graph_run(struct incr_graph *graph, const struct incr_task *task, int node)
 {
     incr_graph_request(graph, task, node);
     incr_graph_arrive(graph, task, node);
@@ -201,7 +156,7 @@ void incr_graph_run(struct incr_graph *graph, const struct incr_task *task, int 
         datum->freed = graph->finishes + INT32_MAX / 2;
         if (task->uses[i].writes) {
             datum->nodes = INCR_BIT(node);
-            datum->worker = worker;
+            datum->arriving = 0;
         }
     }
 }

@@ -1,56 +1,29 @@
-/* The unfinished tasks, their data, and where that data is. No edges are stored: they follow from
- * the order of submission and the access modes. */
+/* The unfinished tasks, their data, and where that data is. Most edges are not stored: they follow
+ * from the order of submission and the access modes. Any others are in a task's `successors`. */
 #ifndef INCR_GRAPH_GRAPH_H
 #define INCR_GRAPH_GRAPH_H
 
-#include "scheduler/graph/group.h"
-#include "scheduler/graph/pool.h"
-#include "scheduler/graph/task.h"
-
-struct incr_access {
-    void *data;
-    /* The caller keeps this with the data: 0 at first, then whatever a submission leaves here. */
-    uint32_t tag;
-    int home; /* its memory node, or -1 */
-    double bytes;
-    bool reads, writes;
-};
-
-struct incr_request {
-    void *user;
-    void *note; /* any pointer, kept until the task is ready */
-    struct incr_signature signature;
-    int access_count;
-    struct incr_access accesses[INCR_MAX_ACCESSES];
-};
+#include "scheduler/graph/data.h"
 
 struct incr_graph {
-    struct incr_pool tasks, data;
+    struct incr_data data;
     struct incr_groups groups;
-    struct incr_task *free_tasks, *newest;
+    struct incr_task *newest;
     struct incr_task *cursor;       /* of a backward walk; a task that ends hands it on */
     uint32_t live, waiting;         /* unfinished tasks, and those of them that are not ready */
     uint32_t submissions, finishes; /* ever; they may wrap */
-    uint32_t busy_data;             /* with a pending use */
-    uint32_t sweep;                 /* where to look for an idle record to reuse */
     /* By memory node: the data that it owns, and that unfinished tasks will write again. */
     double owned_bytes[INCR_MAX_NODES];
 };
 
-/* `graph` must be all zero. */
-void incr_graph_init(struct incr_graph *graph);
+/* All zero is an empty graph. */
 void incr_graph_destroy(struct incr_graph *graph);
 
-/* Returns a waiting task, or NULL without memory. */
-struct incr_task *incr_graph_add(struct incr_graph *graph, struct incr_group *group,
-                                 struct incr_request *request);
+/* The task waits from now on. Without memory, it is placed without regard to some operands. */
+void incr_graph_add(struct incr_graph *graph, struct incr_task *task);
 void incr_graph_advance(struct incr_graph *graph, struct incr_task *task,
                         enum incr_task_state state);
 void incr_graph_remove(struct incr_graph *graph, struct incr_task *task);
-
-/* Safe on any number. Returns NULL unless it is that of `user`'s task, which is still waiting. */
-struct incr_task *incr_graph_find(const struct incr_graph *graph, uintptr_t number,
-                                  const void *user);
 
 /* The runtime says that the datum is on these `nodes`. */
 void incr_graph_locate(struct incr_graph *graph, struct incr_datum *datum, uint32_t nodes);
@@ -58,11 +31,11 @@ void incr_graph_locate(struct incr_graph *graph, struct incr_datum *datum, uint3
 /* The task's operands have been requested on `node`; they have arrived there; it runs there. */
 void incr_graph_request(struct incr_graph *graph, const struct incr_task *task, int node);
 void incr_graph_arrive(struct incr_graph *graph, const struct incr_task *task, int node);
-void incr_graph_run(struct incr_graph *graph, const struct incr_task *task, int node, int worker);
+void incr_graph_run(struct incr_graph *graph, const struct incr_task *task, int node);
 
 static inline struct incr_datum *incr_datum_of(const struct incr_graph *graph, struct incr_use use)
 {
-    return incr_pool_at(&graph->data, use.datum);
+    return incr_data_at(&graph->data, use.datum);
 }
 
 /* NULL for a task that reads nothing. */

@@ -4,18 +4,25 @@
 
 #include "scheduler/estimate/knowledge.h"
 
-/* Where a task may run. Compared as bytes, so start from all zero. */
-struct incr_eligibility {
+/* The devices that can run a task. */
+struct incr_ability {
     uint32_t devices;
-    uint32_t partial;                          /* devices of which only some workers qualify */
     uint8_t implementations[INCR_MAX_DEVICES]; /* a mask for each device */
-    uint64_t workers[INCR_MAX_WORKERS / 64];   /* those that do; all zero unless `partial` */
+};
+
+/* The same, worker by worker. Compared as bytes, so start from all zero. */
+struct incr_eligibility {
+    union {
+        struct incr_ability ability;
+        uint32_t devices;
+    };
+    uint32_t partial;                        /* devices of which only some workers qualify */
+    uint64_t workers[INCR_MAX_WORKERS / 64]; /* those that do; all zero unless `partial` */
 };
 
 /* What a group's tasks have shown on one device, beyond their times. */
 struct incr_history {
     float slowdown; /* its time over the fastest device's, on tasks of the same moment */
-    uint8_t failed_retries;
 };
 
 struct incr_group {
@@ -37,6 +44,7 @@ struct incr_group {
     uint32_t ready;
     int lane; /* while `ready` is not 0 */
     double first_ready_us;
+    uint32_t core_streak; /* its latest tasks that all ran on cores */
 
     struct incr_eligibility eligibility;
     struct incr_history history[]; /* by device */

@@ -1,8 +1,6 @@
 #include "scheduler/graph/meter.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 /* StarPU needs no longer than these to submit a task, and to start one that is ready. A longer wait
  * has another cause. */
@@ -24,72 +22,68 @@ static double within(double value, double limit)
     return most(0, least(value, limit));
 }
 
-struct incr_meter *incr_meter_create(const struct incr_meter_hooks *hooks, double started_us)
+struct incr_meter *incr_meter_create(incr_meter_hook *hook, double started_us)
 {
     struct incr_meter *meter = calloc(1, sizeof *meter);
     if (!meter)
         return NULL;
-    /* Clearing a huge page would hold up every worker, and most of it would stay unused. */
-    const uintptr_t skipped_bytes = -(uintptr_t)meter % sysconf(_SC_PAGESIZE);
-    madvise((char *)meter + skipped_bytes, sizeof *meter - skipped_bytes, MADV_NOHUGEPAGE);
-    meter->hooks = *hooks;
+    meter->hook = hook;
     meter->started_us = started_us;
     meter->dry_since_us = -1;
     return meter;
 }
 
-static struct incr_stamp *stamp_of(struct incr_meter *meter, const struct incr_task *task)
+static bool has_whereabouts(struct incr_datum *datum)
 {
-    return &meter->stamps[task->number % INCR_METER_RECORDS];
+    if (!datum->whereabouts && (datum->whereabouts = calloc(1, sizeof *datum->whereabouts)))
+        datum->whereabouts->nodes = datum->home < 0 ? 0 : INCR_BIT(datum->home);
+    return datum->whereabouts;
 }
 
-void incr_meter_submit(struct incr_meter *meter, const struct incr_task *task)
+void incr_meter_submit(struct incr_meter *meter, const struct incr_graph *graph,
+                       struct incr_task *task, double now_us)
 {
-    const double now_us = meter->hooks.clock_us();
     if (meter->dry_since_us >= 0) {
         meter->dry_us += most(0, now_us - meter->dry_since_us);
         meter->rushed_us += within(now_us - meter->dry_since_us, SUBMIT_US);
         meter->dry_since_us = -1;
     }
-    *stamp_of(meter, task) = (struct incr_stamp){task, now_us, now_us, meter->dry_us};
+    for (int i = 0; i < task->use_count; i++)
+        if (!has_whereabouts(incr_datum_of(graph, task->uses[i])))
+            return;
+    if ((task->stamp = malloc(sizeof *task->stamp)))
+        *task->stamp = (struct incr_stamp){now_us, now_us, meter->dry_us, .before = {0}};
 }
 
+static void lead_to(const struct incr_task *task, const struct incr_path *path)
+{
+    if (task->stamp && path->length_us > task->stamp->before.length_us)
+        task->stamp->before = *path;
+}
+
+/* The task whose end made it ready is a predecessor, whatever the kind of edge. */
 void incr_meter_ready(struct incr_meter *meter, const struct incr_task *task, double now_us)
 {
-    struct incr_stamp *stamp = stamp_of(meter, task);
-    if (stamp->task != task)
-        *stamp = (struct incr_stamp){.task = task, .dry_us = meter->dry_us};
-    stamp->ready_us = now_us;
+    if (task->stamp)
+        task->stamp->ready_us = now_us;
+    if (task->released_by && meter->workers[task->releaser].ended == task->released_by)
+        lead_to(task, &meter->workers[task->releaser].path);
 }
 
-void incr_meter_place(struct incr_meter *meter, struct incr_task *task, uint32_t unplaced)
+void incr_meter_place(struct incr_meter *meter, const struct incr_task *task, uint32_t unplaced)
 {
     if (!unplaced && meter->dry_since_us < 0)
         meter->dry_since_us = task->placed.at_us;
-    if (meter->hooks.identify)
-        task->placed.job = meter->hooks.identify(task->user);
 }
 
 /* What one finished task waited for. */
 struct wait {
     const struct incr_path *path; /* the longest before it */
     double submitted_us, ready_us, dry_us;
-    double fetch_us;            /* for the operands that were not on its memory node */
-    bool remote;                /* that node is an accelerator's */
-    struct incr_trail **trails; /* by use */
+    double fetch_us;   /* for the operands that were not on its memory node */
+    bool remote;       /* that node is an accelerator's */
+    double link_bytes; /* of the datum that ties it to that path; below 0 if none does */
 };
-
-static struct incr_whereabouts *whereabouts_of(struct incr_meter *meter,
-                                               const struct incr_graph *graph, struct incr_use use)
-{
-    const struct incr_datum *datum = incr_datum_of(graph, use);
-    struct incr_whereabouts *known = &meter->data[use.datum % INCR_METER_RECORDS];
-    if (known->data != datum->data || known->number != use.datum)
-        *known = (struct incr_whereabouts){.data = datum->data,
-                                           .number = use.datum,
-                                           .nodes = datum->home < 0 ? 0 : INCR_BIT(datum->home)};
-    return known;
-}
 
 static void follow_copies(struct incr_meter *meter, struct incr_whereabouts *known,
                           const struct incr_datum *datum, bool writes, int node)
@@ -104,29 +98,32 @@ static void follow_copies(struct incr_meter *meter, struct incr_whereabouts *kno
 }
 
 static struct wait look_back(const struct incr_knowledge *knowledge, const struct incr_graph *graph,
-                             const struct incr_task *task, int node, struct incr_trail **trails)
+                             const struct incr_task *task, int node)
 {
     static const struct incr_path no_path;
     struct incr_meter *meter = knowledge->meter;
-    const struct incr_stamp *stamp = stamp_of(meter, task);
-    struct wait wait = {&no_path, .ready_us = task->placed.at_us, .dry_us = meter->dry_us,
-                        .remote = knowledge->machine.nodes[node].remote, .trails = trails};
-    if (stamp->task == task) {
-        wait.submitted_us = stamp->submitted_us;
-        wait.ready_us = stamp->ready_us;
-        wait.dry_us = stamp->dry_us;
-    }
+    const struct incr_stamp *stamp = task->stamp;
+    struct wait wait = {.path = stamp->before.end_us <= task->start_us ? &stamp->before : &no_path,
+                        .submitted_us = stamp->submitted_us,
+                        .ready_us = stamp->ready_us,
+                        .dry_us = stamp->dry_us,
+                        .remote = knowledge->machine.nodes[node].remote,
+                        .link_bytes = -1};
     for (int i = 0; i < task->use_count; i++) {
         const struct incr_use use = task->uses[i];
         const struct incr_datum *datum = incr_datum_of(graph, use);
-        struct incr_whereabouts *known = whereabouts_of(meter, graph, use);
-        trails[i] = &known->trail;
-        wait.path = incr_trail_longest(&known->trail, use.writes, task->placed.start_us, wait.path);
+        struct incr_whereabouts *known = datum->whereabouts;
+        const struct incr_path *path =
+            incr_trail_longest(&known->trail, use.order, task->start_us, &no_path);
+        if (path->length_us && path->length_us >= wait.path->length_us) {
+            wait.path = path;
+            wait.link_bytes = use.bytes;
+        }
         /* StarPU does not say when a task that is tied to a worker becomes ready. */
         wait.ready_us = most(wait.ready_us, known->trail.written.end_us);
         if (use.writes)
-            wait.ready_us = most(wait.ready_us, known->trail.read.end_us);
-        if (knowledge->machine.node_count == 1)
+            wait.ready_us = most(wait.ready_us, known->trail.shared.end_us);
+        if (knowledge->machine.node_count == 1 || use.order == INCR_ORDER_REDUCE)
             continue;
         if (use.reads && known->nodes && !(known->nodes & INCR_BIT(node)))
             wait.fetch_us += incr_transfer_us(&knowledge->machine, __builtin_ctz(known->nodes),
@@ -141,8 +138,8 @@ static struct incr_waits delay_of(const struct incr_task *task, const struct wai
                                   double free_us)
 {
     const struct incr_placed *placed = &task->placed;
-    const double delay_us = most(0, placed->start_us - most(wait->ready_us, free_us));
-    const double held_us = within(placed->start_us - placed->at_us, delay_us);
+    const double delay_us = most(0, task->start_us - most(wait->ready_us, free_us));
+    const double held_us = within(task->start_us - placed->at_us, delay_us);
     double transfer_us = 0;
     if (placed->reason == INCR_REASON_PINNED)
         transfer_us = wait->fetch_us ? delay_us : 0;
@@ -172,21 +169,33 @@ static double best_time_us(const struct incr_task *task, int device)
             task->group->eligibility.devices & INCR_BIT(fastest))
             ratio = least(forecasts[fastest].us_per_work / forecasts[device].us_per_work, ratio);
     }
-    return ratio * most(0, task->placed.end_us - task->placed.start_us);
+    return ratio * most(0, task->end_us - task->start_us);
 }
 
-static void extend_paths(struct incr_meter *meter, const struct incr_task *task,
-                         const struct wait *wait, struct incr_path_part part,
-                         struct incr_waits delay)
+static void extend_paths(struct incr_meter *meter, const struct incr_graph *graph,
+                         const struct incr_task *task, const struct wait *wait,
+                         struct incr_path_part part, struct incr_waits delay)
 {
     struct incr_path path = *wait->path;
     const double late_us = most(0, wait->submitted_us - most(path.end_us, meter->started_us));
     delay.overhead_us += least(late_us, SUBMIT_US);
     delay.submission_us = late_us - least(late_us, SUBMIT_US);
     add_waits(&path.waits, delay);
-    incr_path_extend(&path, part, task->placed.end_us);
+    if (path.length_us)
+        path.links[wait->link_bytes >= 0 ? INCR_LINK_DATA
+                   : task->tagged        ? INCR_LINK_TAG
+                                         : INCR_LINK_DEPENDENCY]++;
+    path.link_bytes = wait->link_bytes >= 0 ? wait->link_bytes : path.link_bytes;
+    incr_path_extend(&path, part, task->end_us);
     for (int i = 0; i < task->use_count; i++)
-        incr_trail_note(wait->trails[i], task->uses[i].writes, &path);
+        incr_trail_note(&incr_datum_of(graph, task->uses[i])->whereabouts->trail,
+                        task->uses[i].order, &path);
+    for (uint32_t i = 0; i < task->successor_count; i++)
+        if (task->successors[i]->state == INCR_TASK_WAITING && task->successors[i]->stamp &&
+            task->successors[i]->stamp->submitted_us <= task->end_us)
+            lead_to(task->successors[i], &path);
+    meter->workers[task->worker].ended = task->sequence + 1;
+    meter->workers[task->worker].path = path;
     if (path.length_us > meter->longest.length_us)
         meter->longest = path;
 }
@@ -195,33 +204,31 @@ static void extend_paths(struct incr_meter *meter, const struct incr_task *task,
 static struct incr_waits charge_worker(struct incr_meter *meter, const struct incr_task *task,
                                        const struct wait *wait)
 {
-    const struct incr_placed *placed = &task->placed;
-    struct incr_meter_worker *worker = &meter->workers[placed->worker];
-    if (!worker->free_us && meter->hooks.greet)
-        meter->hooks.greet(placed->worker);
+    struct incr_meter_worker *worker = &meter->workers[task->worker];
     const double free_us = most(worker->free_us, meter->started_us);
     const struct incr_waits delay = delay_of(task, wait, free_us);
     add_waits(&worker->waits, delay);
     worker->waits.submission_us +=
-        within(wait->dry_us - worker->dry_us, least(wait->ready_us, placed->start_us) - free_us);
-    worker->free_us = placed->end_us;
-    worker->dry_us = meter->dry_us +
-                     (meter->dry_since_us < 0 ? 0 : most(0, placed->end_us - meter->dry_since_us));
+        within(wait->dry_us - worker->dry_us, least(wait->ready_us, task->start_us) - free_us);
+    worker->free_us = task->end_us;
+    worker->dry_us =
+        meter->dry_us + (meter->dry_since_us < 0 ? 0 : most(0, task->end_us - meter->dry_since_us));
     return delay;
 }
 
 void incr_meter_finish(struct incr_knowledge *knowledge, const struct incr_graph *graph,
                        const struct incr_task *task)
 {
+    if (!task->stamp)
+        return;
     struct incr_meter *meter = knowledge->meter;
     const struct incr_placed *placed = &task->placed;
-    const int d = knowledge->machine.workers[placed->worker].device;
+    const int d = knowledge->machine.workers[task->worker].device;
     struct incr_device *device = &knowledge->machine.devices[d];
     struct incr_codelet *codelet = task->group->class->codelet;
     const double held_us =
-        most(0, placed->start_us - most(placed->at_us, meter->workers[placed->worker].free_us));
-    struct incr_trail *trails[INCR_MAX_ACCESSES];
-    const struct wait wait = look_back(knowledge, graph, task, device->node, trails);
+        most(0, task->start_us - most(placed->at_us, meter->workers[task->worker].free_us));
+    const struct wait wait = look_back(knowledge, graph, task, device->node);
     const struct incr_waits delay = charge_worker(meter, task, &wait);
 
     const double unseen_us = most(0, delay.transfer_us - (placed->wait_us ? held_us : 0));
@@ -234,10 +241,10 @@ void incr_meter_finish(struct incr_knowledge *knowledge, const struct incr_graph
                                         device->accelerator && codelet->usage[d].tasks == 1};
     if (part.cold)
         meter->firsts[codelet->index][d] =
-            (struct incr_first_task){placed->end_us - placed->start_us, task->work};
-    extend_paths(meter, task, &wait, part, delay);
-    if (meter->hooks.record)
-        meter->hooks.record(task, delay.transfer_us);
+            (struct incr_first_task){task->end_us - task->start_us, task->work};
+    extend_paths(meter, graph, task, &wait, part, delay);
+    if (meter->hook)
+        meter->hook(task, delay.transfer_us);
 }
 
 struct incr_waits incr_meter_waits(const struct incr_knowledge *knowledge, int device,

@@ -6,22 +6,25 @@
 #include "scheduler/graph/graph.h"
 #include "scheduler/graph/path.h"
 
-/* Tasks and data share this many records each, by their numbers. Losing one only hides a wait or
- * shortens a path. */
-enum {
-    INCR_METER_RECORDS = 1 << 16
+/* Hears of each task that was timed. */
+typedef void incr_meter_hook(const struct incr_task *task, double waited_us);
+
+/* A task's. */
+struct incr_stamp {
+    double submitted_us, ready_us, dry_us;
+    struct incr_path before; /* the longest that leads to it by other edges than its data's */
 };
 
-struct incr_meter_hooks {
-    double (*clock_us)(void);
-    /* These may be NULL. The first is called by a worker, as it reports its first task. */
-    void (*greet)(int worker);
-    uint32_t (*identify)(void *user); /* at placement: gives `placed.job` */
-    void (*record)(const struct incr_task *task, double waited_us);
+/* A datum's. */
+struct incr_whereabouts {
+    uint32_t nodes;     /* that have a copy, as far as tasks show */
+    float unsent_bytes; /* in the memory ... */
+    int writer;         /* ... where it was last written */
+    struct incr_trail trail;
 };
 
 struct incr_meter {
-    struct incr_meter_hooks hooks;
+    incr_meter_hook *hook; /* may be NULL */
     double started_us;
     struct incr_path longest;
 
@@ -36,35 +39,25 @@ struct incr_meter {
     struct incr_meter_worker {
         double free_us, dry_us;  /* the clock and the meter's `dry_us` as its last task ended */
         struct incr_waits waits; /* all of its dry time is under `submission_us` */
+        uint64_t ended;          /* that task's sequence plus one ... */
+        struct incr_path path;   /* ... and the longest path that it ends */
     } workers[INCR_MAX_WORKERS];
 
     /* An accelerator's first task of a codelet may compile it. */
     struct incr_first_task {
         float time_us, work;
     } firsts[INCR_MAX_CODELETS][INCR_MAX_DEVICES];
-
-    struct incr_stamp {
-        const struct incr_task *task;
-        double submitted_us, ready_us, dry_us;
-    } stamps[INCR_METER_RECORDS];
-
-    struct incr_whereabouts {
-        const void *data;
-        uint32_t number;
-        uint32_t nodes;     /* that have a copy, as far as tasks show */
-        float unsent_bytes; /* in the memory ... */
-        int writer;         /* ... where it was last written */
-        struct incr_trail trail;
-    } data[INCR_METER_RECORDS];
 };
 
 /* Returns NULL without memory. Most of it is never touched. To be released by free(). */
-struct incr_meter *incr_meter_create(const struct incr_meter_hooks *hooks, double started_us);
+struct incr_meter *incr_meter_create(incr_meter_hook *hook, double started_us);
 
-void incr_meter_submit(struct incr_meter *meter, const struct incr_task *task);
+/* Without memory, a task is not measured. */
+void incr_meter_submit(struct incr_meter *meter, const struct incr_graph *graph,
+                       struct incr_task *task, double now_us);
 void incr_meter_ready(struct incr_meter *meter, const struct incr_task *task, double now_us);
 /* `unplaced` counts the tasks that are left, ready or not. */
-void incr_meter_place(struct incr_meter *meter, struct incr_task *task, uint32_t unplaced);
+void incr_meter_place(struct incr_meter *meter, const struct incr_task *task, uint32_t unplaced);
 
 /* For a task that was timed and learned from. Also adds to the knowledge's transfer times what
  * placement cannot see: waits before it, and those of tasks that are tied to a worker. */

@@ -1,26 +1,33 @@
 #include "scheduler/graph/path.h"
 
-/* Workers report brief tasks late, so a path may end after a task that is reported later began. */
+/* A path that ended after the task began cannot have led to it. */
 static const struct incr_path *longer(const struct incr_path *path, const struct incr_path *other,
                                       double start_us)
 {
     return other->length_us > path->length_us && other->end_us <= start_us ? other : path;
 }
 
-const struct incr_path *incr_trail_longest(const struct incr_trail *trail, bool writes,
+/* Commuting uses count as writes, in the order that they took. */
+const struct incr_path *incr_trail_longest(const struct incr_trail *trail, enum incr_order order,
                                            double start_us, const struct incr_path *path)
 {
+    if (order == INCR_ORDER_NONE)
+        return path;
     path = longer(path, &trail->written, start_us);
-    return writes ? longer(path, &trail->read, start_us) : path;
+    return order == trail->shared_order ? path : longer(path, &trail->shared, start_us);
 }
 
-void incr_trail_note(struct incr_trail *trail, bool writes, const struct incr_path *path)
+void incr_trail_note(struct incr_trail *trail, enum incr_order order, const struct incr_path *path)
 {
-    if (writes && path->end_us >= trail->written.end_us) {
-        trail->written = *path;
-        trail->read.length_us = 0;
-    } else if (!writes && path->length_us > trail->read.length_us) {
-        trail->read = *path;
+    if (order == INCR_ORDER_WRITE || order == INCR_ORDER_COMMUTE) {
+        if (path->end_us >= trail->written.end_us)
+            *trail = (struct incr_trail){.written = *path};
+    } else if (order != INCR_ORDER_NONE) {
+        if (trail->shared_order && order != trail->shared_order)
+            trail->written = trail->shared;
+        if (path->length_us > trail->shared.length_us)
+            trail->shared = *path;
+        trail->shared_order = order;
     }
 }
 

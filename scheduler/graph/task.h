@@ -1,29 +1,39 @@
-/* The records of a task and of a piece of data. Both are kept small: a program may have millions
- * of unfinished tasks. */
+/* The records of a task and of a piece of data. */
 #ifndef INCR_GRAPH_TASK_H
 #define INCR_GRAPH_TASK_H
 
-#include "scheduler/estimate/knowledge.h"
+#include "scheduler/graph/group.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 
-/* A task's further operands count towards its work, but not in the graph or the transfers. */
-enum {
-    INCR_MAX_ACCESSES = 8
+/* How a use of data is ordered among the others. Uses of one kind in a row do not wait for each
+ * other, except for writes. Commuting ones run in any order, but one at a time. */
+enum incr_order {
+    INCR_ORDER_NONE, /* the program has switched sequential consistency off */
+    INCR_ORDER_READ,
+    INCR_ORDER_WRITE,
+    INCR_ORDER_COMMUTE,
+    INCR_ORDER_REDUCE
 };
 
 struct incr_datum {
     void *data;
+    struct incr_whereabouts *whereabouts; /* from malloc(): the meter's */
+    uint32_t next;                        /* the number of the next record in its hash bucket */
     float bytes;
     uint32_t nodes;    /* the memories that hold it, or soon will */
     uint32_t arriving; /* those of them that it is still on its way to */
     uint32_t pending;  /* unfinished tasks that use it */
-    uint32_t writers;  /* those of them that write it */
+    uint32_t writers;  /* those of them that write it, */
+    uint32_t reducers; /* and those that add to a reduction */
     uint32_t freed; /* the graph's count of finishes when its last use ended; far ahead in a use */
 
-    /* The plan's: its backward walk sums up the later uses here. */
+    /* The plan's: its backward walk sums up the later uses here. See plan/walk.c. */
     uint32_t walk;
-    float before_write_us, before_read_us; /* how long before the end such a use has to end */
+    float after_run_us[2], run_us[2];
+    uint8_t run_order;
+    bool written_later;
     /* Prefetching's: the ready work that waits for it, as of one look at the queues. */
     uint32_t look;
     float unlocks_us;
@@ -32,15 +42,19 @@ struct incr_datum {
     uint16_t weight_class; /* ... in this class */
     uint8_t weight_samples;
     uint8_t rounds; /* how often the program came back to it after its last task */
-    int16_t worker; /* the last to write it, or -1 */
     int8_t home;    /* its memory node, or -1 */
     int8_t owner;   /* the memory that it was last written in, or fetched to for writing */
 };
 
 struct incr_use {
-    uint32_t datum : 30; /* its number in the pool */
-    uint32_t reads : 1;
-    uint32_t writes : 1;
+    union {
+        void *data;     /* the runtime's handle, until the task joins the graph ... */
+        uint32_t datum; /* ... and then the number of its record */
+    };
+    float bytes;
+    int8_t home;        /* its memory node, or -1 */
+    uint8_t order;      /* an enum incr_order */
+    bool reads, writes; /* neither, for a reduction: each worker has its own buffer */
 };
 
 enum incr_task_state {
@@ -60,66 +74,152 @@ enum incr_reason {
     INCR_REASON_RETRY    /* the device's figure might have been out of date */
 };
 
-/* While the task is ready. */
+/* While the task is ready, and not in a core's queue. */
 struct incr_queued {
     struct incr_task *parent, *children[2]; /* in its queue */
-    struct incr_task *neighbours[2];        /* among the tasks near one core */
-    uint32_t since;                         /* the count of submissions when it became ready */
-    int rank;                               /* its priority, if that is to come before due times */
     float stock_us;                         /* its time on the accelerator that has its data */
-    int16_t near;                           /* that core, or -1 */
+    uint32_t takes;                         /* the planner's count when it became ready */
     uint8_t lane, queue;
 };
 
-/* Once it is placed. Its worker sets the two atomic times without a lock; they are 0 until then. */
+/* Once it is placed. */
 struct incr_placed {
     struct incr_task *neighbours[2]; /* on the same device, in order of placement */
-    _Atomic double start_us, end_us;
     double at_us;
     float wait_us, time_us; /* as expected then: for its data, and for the task itself */
     float ahead_us;         /* how long its data had been on its way by then */
     float best_us;          /* likewise on the fastest device; 0 if that was a guess */
     float slack_us;         /* how much later than that it could have ended */
     float rival_us;         /* when the best other device would have ended it, from `at_us` */
-    uint32_t job;           /* the runtime's number for it, in a trace */
-    uint16_t worker;
-    int8_t rival; /* that device, or -1 */
-    uint8_t implementation : 4;
-    uint8_t reason : 3;
-    bool untried : 1; /* the device had no sample of it */
+    int8_t rival;           /* that device, or -1 */
+    uint8_t reason;
+    bool untried; /* the device had no sample of it */
+};
+
+/* What happens to a task outside the policy's lock, in this order. A task that is pinned to a
+ * worker is never ready, and one that is placed under the lock is never taken. */
+enum incr_entry_kind {
+    INCR_ENTRY_SUBMITTED,
+    INCR_ENTRY_READY,
+    INCR_ENTRY_TAKEN,
+    INCR_ENTRY_ENDED,
+    INCR_ENTRY_KINDS
+};
+
+struct incr_entry {
+    struct incr_entry *next;
+    double at_us;
+    enum incr_entry_kind kind;
+    bool unmerged; /* the collector's */
+};
+
+/* The runtime's successors of a task can be read only while the task is sure not to end. */
+enum incr_gate {
+    INCR_GATE_OPEN,
+    INCR_GATE_READING,
+    INCR_GATE_SHUT
+};
+
+enum {
+    INCR_INLINE_USES = 4
 };
 
 struct incr_task {
-    void *user;
-    struct incr_group *group;
+    /* Set by the thread that submits it. */
+    _Alignas(64) void *user;
+    uint64_t sequence;               /* the count of submissions before it */
+    struct incr_signature signature; /* its name is from malloc(), or NULL */
+    struct incr_ability ability;
+    struct incr_use *uses;
+    int use_count;
+    uint32_t print;  /* a hash of its codelet and size that costs little */
+    uint16_t origin; /* the log that owns the record */
+    bool unsized;    /* its work and shape can be asked for only once it is ready */
+    bool brief;      /* tasks like it are, and stay on the cores */
+    bool tagged;
+
+    /* By the thread that makes it ready, or that starts it if it is pinned. */
+    bool on_cores;     /* it is in a core's queue */
+    bool on_disk;      /* an input was there */
+    int8_t fetched_to; /* the memory node that its data was prefetched to, or -1 */
+    int priority;
+    uint32_t late_shape; /* if it was unsized */
+    double late_work;
+    int releaser;         /* the worker that made it ready, or -1 ... */
+    uint64_t released_by; /* ... by the end of the task with this sequence plus one; or 0 */
+    struct incr_eligibility *choice; /* from malloc(), if the program narrows its workers */
+
+    /* By its worker. The times are 0 until then, and stay so if the task cannot be timed. */
+    _Atomic double start_us, end_us;
+    uint32_t job; /* the runtime's number for it, in a trace */
+    uint16_t worker;
+    uint8_t implementation;
+
+    _Atomic uint8_t gate;
+    _Atomic int16_t fetcher; /* a worker that has yet to start its prefetch, or -1 */
+    /* Its place among tasks of its priority: its sequence, or less if it is short of slack. */
+    _Atomic double turn;
+    struct incr_entry events[INCR_ENTRY_KINDS];
+
+    /* Under the lock. */
+    struct incr_group *group;        /* NULL while its size is unknown, or without memory */
     struct incr_task *older, *newer; /* unfinished tasks in order of submission */
+    struct incr_task **successors;   /* from malloc(): those that its data may not show */
+    struct incr_stamp *stamp;        /* from malloc(): the meter's */
+    uint32_t successor_count;
+    uint32_t inspected; /* the graph's count of submissions when they were read */
     union {
-        void *note; /* while it waits for its dependencies */
         struct incr_queued queued;
         struct incr_placed placed;
     };
     double work;
-    uint32_t number;   /* in the pool */
-    uint32_t sequence; /* the count of submissions before it; compare by difference */
-    float weight;      /* from its anchor, when it became ready */
-    float path_us;     /* the longest path behind it, with each task on its fastest device */
-    float due_us;      /* how long before the end of the run it has to end */
-    float fetch_us;    /* the expected length of the transfers made for it */
-    int priority;
+    float weight;       /* from its anchor */
+    float path_us;      /* the longest path behind it, with each task on its fastest device */
+    float lead_us;      /* how long before the end it has to start, for the order of submission */
+    float due_us;       /* how long before the end of the run it has to end */
+    float due_start_us; /* and to start, when the machine is shared */
+    float fetch_us;     /* the expected length of the transfers made for it */
+    int anchor;         /* the use that ties it to a place: the dearest to move; or -1 */
     uint8_t state;
-    int8_t anchor;      /* the use that ties it to a place: the dearest to move; or -1 */
-    int8_t fetched_to;  /* the memory node that its data was prefetched to, or -1 */
-    bool counted : 1;   /* in the plan's work */
-    bool dated : 1;     /* a walk has set its due time */
-    bool unblocked : 1; /* no unfinished task stood in its way when it was submitted */
-    uint8_t use_count : 4;
-    struct incr_use uses[INCR_MAX_ACCESSES];
+    bool counted;   /* in the plan's work */
+    bool dated;     /* a walk has set its due time */
+    bool unblocked; /* nothing that is known stands in its way */
+    bool awaited;   /* the program, or another rank, reads its result */
+    struct incr_use inline_uses[INCR_INLINE_USES];
 };
 
 /* The work that a task is expected to cost, given what its data has cost before. */
 static inline double incr_effort(const struct incr_task *task)
 {
     return task->work * task->weight;
+}
+
+/* Once the task is ready. */
+static inline const struct incr_ability *incr_ability_of(const struct incr_task *task)
+{
+    return task->choice ? &task->choice->ability : &task->ability;
+}
+
+/* Before the task may start. */
+static inline void incr_task_shut(struct incr_task *task)
+{
+    for (uint8_t gate = INCR_GATE_OPEN;
+         !atomic_compare_exchange_strong(&task->gate, &gate, INCR_GATE_SHUT) &&
+         gate != INCR_GATE_SHUT;
+         gate = INCR_GATE_OPEN)
+        sched_yield();
+}
+
+/* A task whose input is on a disk lets so many later ones go first, whose inputs may then stay. */
+enum {
+    INCR_DISK_TURNS = 4096
+};
+
+/* Once the task is ready. */
+static inline double incr_turn_of(const struct incr_task *task)
+{
+    return atomic_load_explicit(&task->turn, memory_order_relaxed) +
+           (task->on_disk ? INCR_DISK_TURNS : 0);
 }
 
 #endif

@@ -6,29 +6,20 @@
 
 /* A device only helps with a task that another would run this many times faster. */
 static const double HELPER_RATIO = 2;
-/* A due time assumes that successors queue behind all the work that is as urgent. They can often
- * overtake, so it counts this much, and the bare path behind the task for the rest. */
-static const double DUE_WEIGHT = 0.8;
-/* Help with a task that others wait for is expected to delay the run by this share of its time, */
-static const double EDGE_RISK = 0.003;
-/* by this share more if it uses up all of the task's slack, */
-static const double SLACK_RISK = 0.02;
-/* and by this share more if it is a retry, which goes against what is known. */
-static const double RETRY_RISK = 0.3;
+/* The least chance that the run is delayed by help with a task that others wait for. */
+static const double DELAY_CHANCE = 0.003;
 /* Any help delays the run by about one decision, so it has to save more than that. */
 static const double DECISION_US = 1;
 /* An accelerator's time loses e times its worth for each such share of it that is idle. */
 static const double IDLE_SHARE = 0.05;
 
-/* Choosing among tasks (choose.c) */
+/* Choosing among tasks (score.c) */
 
-/* Between tasks that suit a device equally, it leans this much to those the other kind is bad at.
+/* A task may be overtaken by this many of lower priority for each worker, if that spares a device.
  */
-static const double ADVANTAGE_WEIGHT = 0.1;
-/* Once this share of tasks waits for things unseen, the program's priorities know better. */
-static const double GATED_SHARE = 0.1;
-/* A core saves a microsecond for every so many bytes that are in its cache. */
-static const double CACHED_BYTES_PER_US = 2000;
+static const double OVERTAKINGS = 2;
+/* A task that is worth twice as much here may go ahead by this share of the work that is left. */
+static const double BEND_SHARE = 0.05;
 
 /* Prefetching (feed.c) */
 
@@ -45,8 +36,6 @@ static const double MEMORY_SHARE = 0.6;
 
 /* Idle workers (idle.c) */
 
-/* A task shorter than this is not worth a trip to the lock of its own, nor a further core. */
-static const double BRIEF_US = 20;
 /* A core that declines a task waits this share of that task's time before it looks again. */
 static const double REST_SHARE = 0.02;
 

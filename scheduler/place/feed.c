@@ -23,10 +23,27 @@ struct candidates {
     } list[CANDIDATES];
 };
 
+/* The worker that starts a prefetch reads the task outside the lock, so it has to stay until then.
+ */
+static bool has_arrived(const struct incr_planner *planner, const struct incr_task *task)
+{
+    return task->fetcher < 0 && planner->runtime.has_arrived(task->user, task->fetched_to);
+}
+
+bool incr_feed_binds(const struct incr_planner *planner, const struct incr_task *task)
+{
+    if (!planner->runtime.prefetch_binds || task->fetched_to < 0)
+        return false;
+    const struct incr_node *node = &planner->machine->nodes[task->fetched_to];
+    return node->remote && planner->plan.prices.members[node->device];
+}
+
 bool incr_feed_ties(const struct incr_view *view, const struct incr_task *task)
 {
-    return task->fetched_to >= 0 && task->fetched_to != view->node &&
-           !view->planner->runtime.has_arrived(task->user, task->fetched_to);
+    if (task->fetched_to == view->node)
+        return task->fetcher >= 0 && task->fetcher != view->worker;
+    return task->fetched_to >= 0 &&
+           (incr_feed_binds(view->planner, task) || !has_arrived(view->planner, task));
 }
 
 void incr_feed_book(struct incr_planner *planner, const struct incr_offer *offer)
@@ -57,30 +74,23 @@ static void prefetch(struct incr_planner *planner, const struct incr_offer *offe
 {
     const int node = planner->machine->devices[offer->device].node;
     incr_feed_book(planner, offer);
-    planner->runtime.prefetch(offer->task->user, worker, offer->task->due_us);
+    offer->task->fetcher = worker;
     offer->task->fetched_to = node;
+    planner->errands.fetches[planner->errands.fetch_count++] = offer->task;
     incr_graph_request(&planner->graph, offer->task, node);
 }
 
-void incr_feed_cores(struct incr_planner *planner, struct incr_task *task)
+void incr_feed_note_cores(struct incr_planner *planner, struct incr_task *task)
 {
-    const struct incr_machine *machine = planner->machine;
-    const int device = task->group->fastest[0];
-    if (machine->node_count == 1 || device < 0)
-        return;
-    /* What an accelerator could run stays on an accelerator, but not on a disk. */
-    uint32_t near = task->group->fastest[1] < 0 ? 0 : machine->remote_nodes;
-    INCR_EACH_BIT (d, planner->plan.prices.devices & ~machine->accelerators)
-        near |= INCR_BIT(machine->devices[d].node);
-    for (int i = 0; i < task->use_count; i++) {
-        const uint32_t nodes = incr_datum_of(&planner->graph, task->uses[i])->nodes;
-        if (task->uses[i].reads && nodes && !(nodes & near)) {
-            const struct incr_offer offer = incr_offer_of(planner, task, device);
-            prefetch(planner, &offer, machine->devices[device].first_worker);
-            incr_graph_arrive(&planner->graph, task, task->fetched_to);
-            return;
-        }
+    const int node = task->fetched_to;
+    task->fetched_to = -1;
+    if (task->group->fastest[0] >= 0) {
+        const struct incr_offer offer = incr_offer_of(planner, task, task->group->fastest[0]);
+        incr_feed_book(planner, &offer);
     }
+    task->fetched_to = node;
+    incr_graph_request(&planner->graph, task, node);
+    incr_graph_arrive(&planner->graph, task, node);
 }
 
 static void drop(struct incr_planner *planner, struct incr_prefetches *prefetches, int index,
@@ -117,7 +127,7 @@ static void land(const struct incr_view *view, struct incr_prefetches *prefetche
     struct incr_planner *planner = view->planner;
     for (int i = prefetches->count; i-- > 0;) {
         const struct incr_task *task = prefetches->tasks[i];
-        if (!planner->runtime.has_arrived(task->user, view->node))
+        if (!has_arrived(planner, task))
             continue;
         if (i == 0 && prefetches->timed)
             incr_observe_fetch(planner, view->node, task,
@@ -163,14 +173,17 @@ static bool overflows(const struct incr_view *view, const struct incr_task *task
            !(anchor->nodes & INCR_BIT(view->node));
 }
 
-/* An accelerator fetches while its stock of runnable work is short, but when its memory is full it
- * first finishes what it has. It takes data from another only if it is about to starve. */
+/* An accelerator fetches while its stock of runnable work is short, or of a lower priority, but
+ * when its memory is full it first finishes what it has. It takes data from another only if it is
+ * about to starve. */
 static bool is_timely(const struct incr_view *view, const struct incr_task *task, double fetch_us)
 {
     const struct incr_ready *ready = &view->planner->ready;
+    const bool urgent = task->priority > view->stock_priority && view->stock_priority > INT64_MIN;
     const double stock_us = view->starved ? 0 : ready->stock_us[view->node][INCR_COMPLETE];
     const int filed = incr_filed_node(task);
-    if (stock_us > fmin(STOCK_FETCHES * fetch_us, view->horizon.end_us) || overflows(view, task))
+    if ((!urgent && stock_us > fmin(STOCK_FETCHES * fetch_us, view->horizon.end_us)) ||
+        overflows(view, task))
         return false;
     if (filed == INCR_HOST || filed == view->node)
         return true;
@@ -279,14 +292,17 @@ static struct incr_offer best_fetch(const struct incr_view *view,
         const double link_us = candidate->fetch_us * time_us / unlocked_us(view, task);
         const double busy_us =
             time_us + LINK_WEIGHT * link_us * link_us / (link_us + HIDDEN_SHARE * time_us);
-        struct incr_offer rough = {.task = task, .device = view->device, .time_us = time_us};
-        rough.score =
-            incr_score(view, &rough, busy_us,
-                       incr_slack_us(view, task, incr_due_us(view, task)) + candidate->fetch_us);
+        struct incr_offer rough = {.task = task,
+                                   .device = view->device,
+                                   .time_us = time_us,
+                                   .fetch_us = candidate->fetch_us};
+        incr_score_fetch(view, &rough, busy_us);
         if (!incr_is_better(&rough, &best) || awaits_neighbour(view, task) ||
             incr_feed_ties(view, task))
             continue;
         struct incr_offer offer = incr_offer_of(view->planner, task, view->device);
+        offer.helps = rough.helps;
+        offer.waits = rough.waits;
         offer.score = rough.score;
         incr_consider(view, &offer, &best);
     }
@@ -301,8 +317,7 @@ static void refile_unlocked(const struct incr_view *view, const struct candidate
         struct incr_task *task = candidates->list[i].task;
         if (task->anchor >= 0 && task->queued.queue != 2 * view->node + INCR_COMPLETE &&
             !fetch_us(view, task))
-            incr_ready_refile(&planner->ready, &planner->graph, planner->machine, task,
-                              task->due_us);
+            incr_ready_refile(&planner->ready, &planner->graph, planner->machine, task, task->turn);
     }
 }
 

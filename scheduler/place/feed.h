@@ -6,11 +6,14 @@
 #include "scheduler/place/offer.h"
 #include "scheduler/place/view.h"
 
-/* Notes which of the device's prefetches have ended, and starts further ones. */
+/* Notes which of the device's prefetches have ended, and leaves further ones as errands. */
 void incr_feed(const struct incr_view *view);
 
-/* Starts for main memory the inputs of a task that has just become ready, if they must go there. */
-void incr_feed_cores(struct incr_planner *planner, struct incr_task *task);
+/* The thread that made the task ready has started its inputs for main memory. */
+void incr_feed_note_cores(struct incr_planner *planner, struct incr_task *task);
+
+/* Whether the task has to run on the accelerator that it was prefetched to. */
+bool incr_feed_binds(const struct incr_planner *planner, const struct incr_task *task);
 
 /* Whether a prefetch ties the task to another memory than the worker's. One that outlived its task
  * could block a program that pauses or stops StarPU, so it has to end before the task may move. */

@@ -5,48 +5,55 @@
 #include "scheduler/estimate/probe.h"
 #include "scheduler/estimate/sample.h"
 #include "scheduler/place/constants.h"
+#include "scheduler/place/feed.h"
 #include "scheduler/place/idle.h"
 
 #include <math.h>
-
-/* A bound for safety: another device's answer normally takes microseconds. */
-static const double PATIENCE_US = 1e5;
 
 static const struct incr_forecast *forecast_of(const struct incr_task *task, int device)
 {
     return &task->group->class->forecasts[device];
 }
 
-/* The devices that have long stood idle, though they ask for tasks. They may be waiting for this
- * worker in turn, as when all cores have been set apart as slow. */
-static uint32_t stalled(const struct incr_view *view, const struct incr_task *task)
+/* When the device would have the task done, with each transfer shared among the tasks that need it.
+ */
+static double done_us(const struct incr_view *view, const struct incr_offer *offer)
+{
+    return view->wait_us[offer->device] + offer->share_us + offer->time_us + offer->home_us;
+}
+
+/* A task may be left to a busy device, since all workers think again when that ends a task. It is
+ * left to an idle one only if that would be done sooner, so no two leave it to each other. */
+static bool may_leave_to(const struct incr_view *view, const struct incr_offer *offer, int rival)
 {
     const struct incr_planner *planner = view->planner;
-    const double quiet_us = fabs(view->now_us - planner->changed_us);
-    const double own_us = forecast_of(task, view->device)->us_per_work * incr_effort(task);
-    uint32_t devices = quiet_us > PATIENCE_US ? planner->plan.prices.devices
-                       : quiet_us > own_us    ? INCR_BIT(view->device)
-                                              : 0;
-    INCR_EACH_BIT (d, devices) {
-        const struct incr_device_state *device = &planner->devices[d];
-        if (device->load.held || device->prefetches.count || device->seen_us <= planner->changed_us)
-            devices &= ~INCR_BIT(d);
-    }
-    return devices;
+    const struct incr_device_state *state = &planner->devices[rival];
+    if (rival == view->device)
+        return planner->machine->devices[rival].slow_workers < planner->plan.prices.members[rival];
+    if (!incr_idle_has_worker(planner, rival) || state->prefetches.count)
+        return true;
+    if (state->declined == planner->generation)
+        return false;
+    const struct incr_offer other = incr_offer_of(planner, offer->task, rival);
+    const double lead_us = done_us(view, offer) - done_us(view, &other);
+    return lead_us ? lead_us > 0 : rival < view->device;
 }
 
 /* The devices to leave the task to: the one that has its data, and of each kind the one that would
  * be done first. A core that was set apart as slow may leave it to the others of its device. */
-static uint32_t rivals_of(const struct incr_view *view, const struct incr_task *task)
+static uint32_t rivals_of(const struct incr_view *view, const struct incr_offer *offer)
 {
     const struct incr_planner *planner = view->planner;
+    const struct incr_task *task = offer->task;
     const struct incr_eligibility *eligibility = &task->group->eligibility;
-    const bool slow = planner->machine->workers[view->worker].pace > 1 && !eligibility->partial;
-    const uint32_t able = eligibility->devices & planner->plan.prices.devices &
-                          ~(slow ? 0 : INCR_BIT(view->device)) & ~stalled(view, task);
+    const bool slow = planner->machine->workers[view->worker].pace > 1;
+    const uint32_t able = eligibility->devices & ~eligibility->partial &
+                          planner->plan.prices.devices & ~(slow ? 0 : INCR_BIT(view->device));
     uint32_t holder = 0, soonest[2] = {0};
     double soonest_us[2] = {INFINITY, INFINITY};
-    INCR_EACH_BIT (d, able ? incr_idle_may_answer(planner, view->worker, able) : 0) {
+    INCR_EACH_BIT (d, incr_feed_binds(planner, task) ? 0 : able) {
+        if (!may_leave_to(view, offer, d))
+            continue;
         const struct incr_device *device = &planner->machine->devices[d];
         const double end_us =
             view->wait_us[d] + forecast_of(task, d)->us_per_work * incr_effort(task);
@@ -58,6 +65,31 @@ static uint32_t rivals_of(const struct incr_view *view, const struct incr_task *
             holder = INCR_BIT(d);
     }
     return holder | soonest[0] | soonest[1];
+}
+
+static double idle_share(const struct incr_view *view, int device)
+{
+    const struct incr_planner *planner = view->planner;
+    return planner->machine->devices[device].accelerator
+               ? fmin(1, incr_load_idle_share(&planner->devices[device].load,
+                                              incr_plan_recent_us(&planner->plan), view->now_us))
+               : 0;
+}
+
+/* How late the run would be if the accelerators got all the ready tasks like this one. */
+static double queue_late_us(const struct incr_view *view, const struct incr_offer *rival)
+{
+    const struct incr_planner *planner = view->planner;
+    const struct incr_task *task = rival->task;
+    const struct incr_group *group = task->group;
+    double speed = 0;
+    INCR_EACH_BIT (d, group->eligibility.devices & planner->plan.prices.devices &
+                          planner->machine->accelerators)
+        speed += planner->plan.prices.members[d] / forecast_of(task, d)->us_per_work;
+    const struct incr_task *last = incr_ready_queue_of(&planner->ready, task)->ends[INCR_BACK];
+    const double queue_us = (group->ready - 1) * incr_effort(task) / speed;
+    return view->wait_us[rival->device] + queue_us + rival->time_us +
+           fmin(incr_due_us(view, task), incr_due_us(view, last)) - view->horizon.end_us;
 }
 
 /* What the run loses if the rival gets the task: its lateness, or its time at its price. If one
@@ -75,10 +107,9 @@ static double rival_cost_us(const struct incr_view *view, const struct incr_offe
         return fmax(late_us, price * rival->time_us) + rival->home_us;
     price /= fmax(price, accelerator ? prices->accelerator_share : 1 - prices->accelerator_share);
     if (accelerator)
-        price *= exp(-incr_load_idle_share(&planner->devices[rival->device].load,
-                                           incr_plan_recent_us(&planner->plan), view->now_us) /
-                     IDLE_SHARE);
-    return fmax(late_us, price * rival->time_us) + rival->toll_us + rival->home_us;
+        price *= exp(-idle_share(view, rival->device) / IDLE_SHARE);
+    const double queue_us = view->accelerator ? 0 : queue_late_us(view, rival);
+    return fmax(fmax(late_us, queue_us), price * rival->time_us) + rival->toll_us + rival->home_us;
 }
 
 /* A helper's time is in doubt by its figure's uncertainty. Where costs drift from task to task, the
@@ -116,26 +147,28 @@ static double moving_cost_us(const struct incr_view *view, const struct incr_off
 }
 
 /* What the run loses if the asking worker gets the task. Its own time is free, since it would idle.
- * Due times are inexact, so a helper risks a delay as it uses up the slack. */
+ * But slack is uncertain, so a helper's delay may hold up the tasks that wait for this one: the
+ * more likely, the more the rival has lately been waiting for tasks. */
 static double own_cost_us(const struct incr_view *view, const struct incr_offer *offer,
                           double end_us)
 {
-    const double due_us = incr_due_us(view, offer->task), window = window_us(view, due_us);
-    const double need_us = end_us + offer->return_us,
-                 used = need_us < window ? need_us / window : 1;
-    const double risk_us =
-        DECISION_US + (due_us ? (EDGE_RISK + SLACK_RISK * used * used * used) * end_us : 0);
+    const double due_us = incr_due_us(view, offer->task);
+    const double late_us = end_us + offer->return_us - window_us(view, due_us);
+    const double chance = due_us ? DELAY_CHANCE + idle_share(view, offer->rival) / 2 : 0;
+    const double risk_us = DECISION_US + chance * fmax(0, end_us - offer->rival_us);
     const bool helper = incr_is_helper(offer->task->group, offer->device);
-    return fmax(need_us - window, helper ? risk_us : 0) + moving_cost_us(view, offer);
+    return fmax(late_us, helper ? risk_us : 0) + moving_cost_us(view, offer);
 }
 
-/* Cores that only help leave as many free as the tasks that need a core keep busy. */
+/* Cores that only help leave as many free as the tasks that need a core keep busy, unless the help
+ * is briefer than those. */
 static bool is_reserved(const struct incr_view *view, const struct incr_offer *offer)
 {
     const struct incr_planner *planner = view->planner;
     const int members = planner->plan.prices.members[view->device];
     if (view->accelerator || !planner->plan.with_edges ||
-        !incr_is_helper(offer->task->group, view->device))
+        !incr_is_helper(offer->task->group, view->device) ||
+        offer->time_us * planner->plan.core_tasks < planner->plan.core_work_us)
         return false;
     const double needed = ceil(planner->plan.core_work_us / view->horizon.end_us);
     return members - planner->devices[view->device].load.held <= fmin(needed, members - 1);
@@ -163,7 +196,8 @@ static double age_us(const struct incr_view *view, double since_us)
     return began_us - since_us + fmin(view->now_us - began_us, view->horizon.end_us);
 }
 
-/* A first figure serves for all of the group's work that is ahead. */
+/* A first figure serves for all of the group's work that is ahead. A device changes speed for all
+ * codelets alike, so there is little to gain from a retry while its other tasks show no change. */
 static bool probe_pays(const struct incr_view *view, const struct incr_offer *offer, double cost_us)
 {
     const struct incr_planner *planner = view->planner;
@@ -171,6 +205,7 @@ static bool probe_pays(const struct incr_view *view, const struct incr_offer *of
     const struct incr_forecast *forecast = forecast_of(offer->task, offer->device);
     const struct incr_cell *cell =
         incr_cell_of(group->class, offer->device, forecast->implementation);
+    const struct incr_usage *usage = &group->class->codelet->usage[offer->device];
     const bool measured = forecast->basis == INCR_BASIS_MEASURED;
     if (planner->workers[view->worker].held ||
         (measured && (cell->running || offer->fetch_us > offer->time_us)))
@@ -178,19 +213,25 @@ static bool probe_pays(const struct incr_view *view, const struct incr_offer *of
     const double hope = incr_forecast_hope(planner->knowledge, group->class, offer->device);
     const double ahead_us =
         measured ? 0 : fmin(view->horizon.end_us, group->unplaced_work * group->fluid_us_per_work);
+    const double since_us =
+        fmax(measured ? usage->sampled_us : cell->sampled_us, group->first_ready_us);
+    const struct incr_device *device = &planner->machine->devices[offer->device];
+    const double unwatched =
+        !measured || device->changed_us > since_us
+            ? 1
+            : (view->now_us - fmax(since_us, device->sampled_us)) / (view->now_us - since_us + 1);
     return incr_probe_pays(&(struct incr_probe){
-        .cost_us = cost_us + (measured && offer->task->due_us ? RETRY_RISK * offer->time_us : 0),
-        .gain =
-            fmin(1, planner->plan.prices.members[offer->device] * group->fluid_us_per_work / hope),
-        .useful_us = age_us(view, fmax(cell->sampled_us, group->first_ready_us)) + ahead_us,
-        .failures = group->history[offer->device].failed_retries});
+        .cost_us = cost_us,
+        .gain = unwatched * fmin(1, planner->plan.prices.members[offer->device] *
+                                        group->fluid_us_per_work / hope),
+        .useful_us = age_us(view, since_us) + ahead_us,
+        .failures = usage->failed_retries});
 }
 
 static bool refuse(const struct incr_view *view, struct incr_offer *offer,
                    enum incr_refusal refusal)
 {
     offer->refusal = refusal;
-    incr_idle_await(view->planner, view->device, offer->rival);
     incr_refusal_note(view->planner->knowledge, offer->task->group->class, view->device, refusal,
                       view->now_us);
     return false;
@@ -200,7 +241,7 @@ static bool refuse(const struct incr_view *view, struct incr_offer *offer,
 static double find_rival(const struct incr_view *view, struct incr_offer *offer)
 {
     double least_us = INFINITY;
-    INCR_EACH_BIT (d, rivals_of(view, offer->task)) {
+    INCR_EACH_BIT (d, rivals_of(view, offer)) {
         const struct incr_offer rival = incr_offer_of(view->planner, offer->task, d);
         const double end_us = fmax(view->wait_us[d], rival.fetch_us) + rival.time_us;
         const double cost_us = rival_cost_us(view, &rival, end_us);
@@ -247,7 +288,7 @@ bool incr_judge(const struct incr_view *view, struct incr_offer *offer)
 int incr_judge_implementation(const struct incr_view *view, const struct incr_offer *offer)
 {
     const struct incr_class *class = offer->task->group->class;
-    const uint32_t usable = offer->task->group->eligibility.implementations[offer->device];
+    const uint32_t usable = offer->task->group->eligibility.ability.implementations[offer->device];
     int fastest = usable ? __builtin_ctz(usable) : 0;
     if (!(usable & (usable - 1)))
         return fastest;

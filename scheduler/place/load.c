@@ -49,10 +49,10 @@ void incr_load_remove(struct incr_load *load, struct incr_task *task, double now
 static double remaining_us(const struct incr_task *task, int device, double now_us)
 {
     const struct incr_placed *placed = &task->placed;
-    if (atomic_load_explicit(&placed->end_us, memory_order_relaxed))
+    if (atomic_load_explicit(&task->end_us, memory_order_relaxed))
         return 0;
     const double time_us = task->group->class->forecasts[device].us_per_work * incr_effort(task);
-    const double start_us = atomic_load_explicit(&placed->start_us, memory_order_relaxed);
+    const double start_us = atomic_load_explicit(&task->start_us, memory_order_relaxed);
     return time_us +
            (start_us ? start_us - now_us : positive(placed->at_us + placed->wait_us - now_us));
 }

@@ -57,38 +57,38 @@ void incr_observe_fetch(struct incr_planner *planner, int node, const struct inc
 static double observe_wait(struct incr_planner *planner, const struct incr_task *task)
 {
     const struct incr_placed *placed = &task->placed;
-    const double free_us = planner->workers[placed->worker].ended_us;
+    const double free_us = planner->workers[task->worker].ended_us;
     struct incr_machine *machine = planner->machine;
-    struct incr_device *device = &machine->devices[machine->workers[placed->worker].device];
-    const double waited_us = fmax(0, placed->start_us - fmax(placed->at_us, free_us));
+    struct incr_device *device = &machine->devices[machine->workers[task->worker].device];
+    const double waited_us = fmax(0, task->start_us - fmax(placed->at_us, free_us));
     if (!placed->wait_us) {
         if (device->accelerator && waited_us > 0 && placed->at_us <= free_us)
             incr_average_add(&device->overhead, waited_us);
         return 0;
     }
     const double began_us =
-        fmax(placed->at_us - placed->ahead_us, planner->workers[placed->worker].started_us);
+        fmax(placed->at_us - placed->ahead_us, planner->workers[task->worker].started_us);
     const bool hidden =
         placed->at_us < free_us && waited_us < task->fetch_us / 10; /* it may have ended sooner */
     incr_observe_fetch(planner, device->node, task,
-                       fmin(placed->start_us - began_us, hidden ? task->fetch_us : INFINITY));
+                       fmin(task->start_us - began_us, hidden ? task->fetch_us : INFINITY));
     return waited_us;
 }
 
 void incr_observe(struct incr_planner *planner, const struct incr_task *task)
 {
     const struct incr_placed *placed = &task->placed;
-    const int device = planner->machine->workers[placed->worker].device;
+    const int device = planner->machine->workers[task->worker].device;
     struct incr_class *class = task->group->class;
     const double rate_before = class->forecasts[device].us_per_work;
     const bool retry = placed->reason == INCR_REASON_RETRY;
     const struct incr_sample sample = {.class = class,
-                                       .worker = placed->worker,
-                                       .implementation = placed->implementation,
+                                       .worker = task->worker,
+                                       .implementation = task->implementation,
                                        .work = task->work,
                                        .weight = task->weight,
-                                       .time_us = placed->end_us - placed->start_us,
-                                       .end_us = placed->end_us,
+                                       .time_us = task->end_us - task->start_us,
+                                       .end_us = task->end_us,
                                        .waited_us = observe_wait(planner, task),
                                        .fetch_us = task->fetch_us,
                                        .probe = retry || placed->untried,
@@ -96,13 +96,14 @@ void incr_observe(struct incr_planner *planner, const struct incr_task *task)
     learn_weight(planner, task, incr_sample_learn(planner->knowledge, &sample));
 
     struct incr_history *history = &task->group->history[device];
+    struct incr_usage *usage = &class->codelet->usage[device];
     if (placed->best_us)
         history->slowdown +=
             (sample.time_us / placed->best_us - history->slowdown) / (retry ? 1 : 2);
     if (HELPER_RATIO * class->forecasts[device].us_per_work < rate_before)
-        history->failed_retries = 0;
-    else if (retry && history->failed_retries < UINT8_MAX)
-        history->failed_retries++;
-    planner->workers[placed->worker].started_us = placed->start_us;
-    planner->workers[placed->worker].ended_us = placed->end_us;
+        usage->failed_retries = 0;
+    else if (retry && usage->failed_retries < UINT8_MAX)
+        usage->failed_retries++;
+    planner->workers[task->worker].started_us = task->start_us;
+    planner->workers[task->worker].ended_us = task->end_us;
 }

@@ -14,6 +14,10 @@ struct incr_offer {
     double return_us; /* for its result to reach whoever waits for it */
     double toll_us;   /* those transfers at the links' prices, in microseconds of the whole run */
     double home_us;   /* its part of a trip home that the program will have to wait for */
+
+    /* Set by score.c. */
+    bool helps; /* another device would be much faster */
+    bool waits; /* its priority need not count yet */
     double score;
 
     /* Set by incr_judge(). */

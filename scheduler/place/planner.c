@@ -1,31 +1,18 @@
-/* The life of a planner and of its tasks. */
-#include "scheduler/estimate/forecast.h"
-#include "scheduler/estimate/sample.h"
-#include "scheduler/graph/meter.h"
+/* The planner's entry points: what is done without the lock, and when the lock is taken. */
+#include "scheduler/cores/constants.h"
 #include "scheduler/place/choose.h"
-#include "scheduler/place/constants.h"
-#include "scheduler/place/feed.h"
+#include "scheduler/place/events.h"
 #include "scheduler/place/idle.h"
-#include "scheduler/place/judge.h"
-#include "scheduler/place/observe.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void set_due(void *context, struct incr_task *task, float due_us)
-{
-    struct incr_planner *planner = context;
-    if (task->state == INCR_TASK_READY)
-        incr_ready_refile(&planner->ready, &planner->graph, planner->machine, task, due_us);
-    task->due_us = due_us;
-}
-
 struct incr_planner *incr_planner_create(struct incr_knowledge *knowledge,
                                          const struct incr_runtime *runtime)
 {
-    const size_t bytes = sizeof(struct incr_planner) +
-                         knowledge->machine.worker_count * sizeof(struct incr_worker_state);
+    const int workers = knowledge->machine.worker_count;
+    const size_t bytes = sizeof(struct incr_planner) + workers * sizeof(struct incr_worker_state);
     struct incr_planner *planner = aligned_alloc(_Alignof(struct incr_planner), bytes);
     if (!planner)
         return NULL;
@@ -34,23 +21,35 @@ struct incr_planner *incr_planner_create(struct incr_knowledge *knowledge,
     planner->knowledge = planner->plan.knowledge = knowledge;
     planner->machine = &knowledge->machine;
     planner->runtime = *runtime;
+    planner->metered = knowledge->meter;
     planner->plan.graph = &planner->graph;
-    planner->plan.set_due = set_due;
-    planner->plan.context = planner;
-    incr_graph_init(&planner->graph);
-    return planner;
+    planner->plan.hooks =
+        (struct incr_plan_hooks){incr_events_prepare, incr_events_set_turn, planner};
+    incr_rank_show(&planner->front, INCR_NO_RANK);
+    for (int w = 0; w < workers; w++)
+        planner->workers[w].idle = true;
+    if (incr_logs_init(&planner->logs, workers) &&
+        incr_cores_init(&planner->cores, planner->machine))
+        return planner;
+    incr_planner_destroy(planner);
+    return NULL;
 }
 
 void incr_planner_destroy(struct incr_planner *planner)
 {
-    if (planner)
-        incr_graph_destroy(&planner->graph);
+    if (!planner)
+        return;
+    if (planner->logs.count)
+        incr_events_collect(planner);
+    incr_graph_destroy(&planner->graph);
+    incr_cores_destroy(&planner->cores);
+    incr_logs_destroy(&planner->logs);
     free(planner);
 }
 
-static int device_of(const struct incr_planner *planner, int worker)
+struct incr_cores *incr_planner_cores(struct incr_planner *planner)
 {
-    return planner->machine->workers[worker].device;
+    return &planner->cores;
 }
 
 void incr_planner_set_member(struct incr_planner *planner, int worker, bool member, double now_us)
@@ -58,210 +57,242 @@ void incr_planner_set_member(struct incr_planner *planner, int worker, bool memb
     if (planner->workers[worker].member == member)
         return;
     planner->workers[worker].member = member;
-    incr_plan_add_members(&planner->plan, device_of(planner, worker), member ? 1 : -1);
+    if (planner->cores.index[worker] >= 0)
+        planner->cores.absent[planner->cores.index[worker]] = !member;
+    incr_plan_add_members(&planner->plan, incr_device_of(planner, worker), member ? 1 : -1);
+    incr_routes_set_devices(&planner->routes, planner->machine, planner->plan.prices.devices);
     incr_idle_stir(planner, UINT32_MAX, now_us);
 }
 
-void incr_planner_results_leave(struct incr_planner *planner)
+void incr_planner_results_leave(struct incr_planner *planner, bool leave)
 {
-    planner->plan.results_leave = planner->plan.stale = true;
+    if (planner->results_leave != leave)
+        planner->results_leave = leave;
 }
 
-static struct incr_group *group_of(struct incr_planner *planner, struct incr_class *class,
-                                   const struct incr_eligibility *eligibility)
+void incr_planner_look_for_edges(struct incr_planner *planner)
 {
-    return class ? incr_group_of(&planner->graph.groups, planner->machine, class, eligibility)
-                 : NULL;
+    if (!planner->hidden_edges)
+        planner->hidden_edges = true;
 }
 
-struct incr_task *incr_planner_submit(struct incr_planner *planner, struct incr_request *request,
-                                      const struct incr_eligibility *eligibility)
+bool incr_planner_is_brief(const struct incr_planner *planner, uint32_t print)
 {
-    struct incr_group *group =
-        group_of(planner, incr_class_of(planner->knowledge, &request->signature), eligibility);
-    struct incr_task *task = group ? incr_graph_add(&planner->graph, group, request) : NULL;
-    if (task)
-        incr_plan_enter(&planner->plan, task);
-    if (task && planner->knowledge->meter)
-        incr_meter_submit(planner->knowledge->meter, task);
-    return task;
+    return incr_routes_is_brief(&planner->routes, print);
 }
 
-struct incr_task *incr_planner_find(const struct incr_planner *planner, uintptr_t number,
-                                    const void *user)
+bool incr_planner_follows_all(const struct incr_planner *planner)
 {
-    return incr_graph_find(&planner->graph, number, user);
+    return planner->metered || !planner->routes.only_brief;
 }
 
-static void forget(struct incr_planner *planner, struct incr_task *task)
+struct incr_task *incr_planner_draw(struct incr_planner *planner, int thread, int use_count)
 {
-    incr_graph_remove(&planner->graph, task);
-    if (!planner->graph.live)
-        incr_plan_note_drained(&planner->plan);
+    return incr_log_draw(&planner->logs, thread, use_count);
 }
 
-/* Evictions and the program's own requests move data unseen, so the runtime has the last word.
- * Returns whether a copy has gone. */
-static bool locate(struct incr_planner *planner, const struct incr_task *task)
+void incr_planner_submit(struct incr_planner *planner, struct incr_task *task, double now_us)
 {
-    const uint32_t all = UINT32_MAX >> (32 - planner->machine->node_count);
-    bool lost = false;
-    for (int i = 0; all > 1 && i < task->use_count; i++) {
-        struct incr_datum *datum = incr_datum_of(&planner->graph, task->uses[i]);
-        const uint32_t likely = datum->nodes | (all & ~planner->machine->remote_nodes);
-        uint32_t nodes = planner->runtime.locate(datum->data, datum->nodes ? likely : all);
-        if (!nodes)
-            nodes = planner->runtime.locate(datum->data, all & ~likely);
-        lost |= datum->nodes & ~nodes;
-        incr_graph_locate(&planner->graph, datum, nodes);
+    atomic_store_explicit(&task->turn, task->sequence, memory_order_relaxed);
+    incr_log_post(&planner->logs, -1, task, INCR_ENTRY_SUBMITTED, now_us);
+}
+
+static void catch_up(struct incr_planner *planner, double now_us)
+{
+    incr_events_collect(planner);
+    if (incr_plan_update(&planner->plan, now_us))
+        incr_cores_reorder(&planner->cores);
+    atomic_store_explicit(&planner->chores_us, now_us + BRIEF_US, memory_order_relaxed);
+}
+
+/* Lets go of the lock, and then does all that might block, or run the program's callbacks. */
+static void release(struct incr_planner *planner, int worker)
+{
+    const struct incr_runtime *runtime = &planner->runtime;
+    const struct incr_errands errands = planner->errands;
+    int sleepers[INCR_MAX_WORKERS];
+    const int count = runtime->wake ? incr_idle_sleepers(planner, sleepers) : 0;
+    planner->errands = (struct incr_errands){0};
+    incr_rank_show(&planner->front, incr_choose_front(planner));
+    planner->filed = planner->ready.count;
+    runtime->unlock();
+
+    for (int i = 0; i < errands.fetch_count; i++) {
+        runtime->prefetch(errands.fetches[i]->user, worker);
+        errands.fetches[i]->fetcher = -1;
     }
-    return lost;
-}
-
-/* The core that made the task ready, or else the one that last wrote its data. */
-static int near_core(const struct incr_planner *planner, const struct incr_task *task, int releaser)
-{
-    const struct incr_datum *anchor = incr_anchor_of(&planner->graph, task);
-    const int worker = !anchor ? -1 : releaser >= 0 && !task->unblocked ? releaser : anchor->worker;
-    return worker < 0 || planner->machine->devices[device_of(planner, worker)].accelerator ? -1
-                                                                                           : worker;
-}
-
-bool incr_planner_ready(struct incr_planner *planner, struct incr_task *task, int priority,
-                        const struct incr_eligibility *eligibility, int releaser, double now_us)
-{
-    struct incr_group *group = group_of(planner, task->group->class, eligibility);
-    incr_plan_note_ready(&planner->plan, task);
-    planner->ready.by_priority = planner->plan.gated > GATED_SHARE;
-    incr_plan_leave(&planner->plan, task);
-    if (!group || !(eligibility->devices & planner->plan.prices.devices) ||
-        !incr_ready_has_room(&planner->ready, group)) {
-        forget(planner, task);
-        return false;
+    for (struct incr_task *task = errands.rejected, *next; task; task = next) {
+        next = task->older;
+        runtime->reject(runtime->context, task->user);
+        incr_log_return(&planner->logs, task);
     }
-    if (planner->knowledge->meter)
-        incr_meter_ready(planner->knowledge->meter, task, now_us);
-    task->group = group;
-    task->priority = priority;
-    task->weight = incr_weight_of(planner, task);
-    incr_graph_advance(&planner->graph, task, INCR_TASK_READY);
-    incr_plan_enter(&planner->plan, task);
-    incr_plan_count(&planner->plan, task);
-    if (!group->first_ready_us)
-        group->first_ready_us = now_us;
-    if (!planner->ready.count)
-        planner->ready_since_us = now_us;
-    locate(planner, task);
-    incr_feed_cores(planner, task);
-    incr_ready_add(&planner->ready, &planner->graph, planner->machine, task,
-                   near_core(planner, task, releaser));
-    incr_idle_stir(planner, incr_idle_suited(planner, task), now_us);
-    return true;
+    for (int i = 0; i < count; i++)
+        runtime->wake(runtime->context, sleepers[i]);
 }
 
-static void place(struct incr_planner *planner, const struct incr_offer *offer, int worker,
-                  int implementation, double now_us)
+void incr_planner_settle(struct incr_planner *planner)
 {
-    struct incr_task *task = offer->task;
-    const struct incr_group *group = task->group;
-    const int node = planner->machine->devices[offer->device].node;
-    struct incr_cell *cell = incr_cell_of(group->class, offer->device, implementation);
-    const double ahead_us = incr_feed_forget(planner, task, now_us);
-    const double wait_us = ahead_us < 0 ? offer->fetch_us : fmax(1, task->fetch_us - ahead_us);
-    incr_feed_book(planner, offer);
-    incr_graph_run(&planner->graph, task, node, worker);
-    incr_graph_advance(&planner->graph, task, INCR_TASK_PLACED);
-    incr_plan_leave(&planner->plan, task);
-    incr_plan_note_start(&planner->plan, task, now_us);
-    task->placed = (struct incr_placed){.at_us = now_us,
-                                        .wait_us = wait_us,
-                                        .ahead_us = fmax(0, ahead_us),
-                                        .time_us = offer->time_us,
-                                        .best_us = incr_measured_best_us(task),
-                                        .slack_us = offer->slack_us,
-                                        .rival_us = offer->rival_us,
-                                        .worker = worker,
-                                        .rival = offer->rival,
-                                        .implementation = implementation,
-                                        .reason = offer->reason,
-                                        .untried = !cell->tasks};
-    if (planner->knowledge->meter)
-        incr_meter_place(planner->knowledge->meter, task,
-                         planner->graph.waiting + planner->ready.count);
-    cell->running++;
-    planner->workers[worker].held++;
-    incr_load_add(&planner->devices[offer->device].load, task, incr_plan_recent_us(&planner->plan));
-    planner->changed_us = planner->devices[offer->device].served_us = now_us;
+    planner->runtime.lock();
+    incr_events_collect(planner);
+    release(planner, -1);
+}
+
+/* Where workers sleep: wakes one for the tasks in the cores' queues, trying `first` first. Once all
+ * cores have left the context, that has to be an accelerator. */
+static void wake_for_cores(struct incr_planner *planner, int first)
+{
+    const int workers = planner->machine->worker_count;
+    atomic_thread_fence(memory_order_seq_cst);
+    for (int i = 0; i < workers; i++) {
+        const int worker = (first + i) % workers, index = planner->cores.index[worker];
+        if ((index < 0 ? !planner->routes.cores : !planner->cores.absent[index]) &&
+            planner->workers[worker].idle &&
+            atomic_exchange(&planner->workers[worker].idle, false)) {
+            planner->runtime.wake(planner->runtime.context, worker);
+            if (index >= 0)
+                return;
+        }
+    }
+}
+
+void incr_planner_push(struct incr_planner *planner, int thread, struct incr_job job,
+                       uint32_t affinity, double now_us)
+{
+    struct incr_task *task = job.task;
+    const bool on_cores =
+        task ? incr_routes_to_cores(&planner->routes, task) : planner->routes.cores;
+    if (task) {
+        task->on_cores = on_cores;
+        if (on_cores)
+            task->implementation = __builtin_ctz(
+                incr_ability_of(task)
+                    ->implementations[incr_device_of(planner, planner->cores.cores->worker)] |
+                0x80);
+        task->priority = job.rank.priority;
+        task->releaser = thread;
+        task->released_by = thread < 0 ? 0 : planner->workers[thread].releaser;
+        job.rank.turn = incr_turn_of(task);
+        incr_log_post(&planner->logs, thread, task, INCR_ENTRY_READY, now_us);
+    }
+    if (task && !on_cores) {
+        if (planner->runtime.wake)
+            incr_planner_settle(planner);
+        else if (!planner->mail)
+            planner->mail = true;
+        return;
+    }
+    const int core =
+        on_cores ? incr_cores_push(&planner->cores, thread, job, affinity, now_us) : -1;
+    if (core >= 0 && planner->runtime.wake)
+        wake_for_cores(planner, core);
+    if (core >= 0)
+        return;
+    if (task) { /* to the plan, it has run in no time */
+        incr_task_shut(task);
+        task->worker = planner->cores.cores->worker;
+        incr_log_post(&planner->logs, thread, task, INCR_ENTRY_TAKEN, now_us);
+        incr_log_post(&planner->logs, thread, task, INCR_ENTRY_ENDED, now_us);
+    }
+    planner->runtime.reject(planner->runtime.context, job.user);
+}
+
+static void note_taken(struct incr_planner *planner, struct incr_task *task, int worker,
+                       double now_us)
+{
+    incr_task_shut(task);
+    task->worker = worker;
+    planner->workers[worker].posted = true;
+    incr_log_post(&planner->logs, worker, task, INCR_ENTRY_TAKEN, now_us);
+}
+
+/* Where workers sleep, one that was woken for a task may have found another. */
+static void pass_call_on(struct incr_planner *planner, int worker)
+{
+    if (!planner->runtime.wake)
+        return;
+    planner->workers[worker].idle = false;
+    if (incr_cores_backlog(&planner->cores))
+        wake_for_cores(planner, worker);
+}
+
+static struct incr_pick pick_for(struct incr_planner *planner, int worker, bool aside,
+                                 double now_us)
+{
+    if (aside || (planner->cores.index[worker] < 0 && planner->routes.cores))
+        return (struct incr_pick){NULL, INCR_NO_RANK};
+    return incr_cores_pick(&planner->cores, worker, planner->runtime.wake ? INFINITY : now_us);
+}
+
+/* Whether one of the tasks that are placed under the lock may go before `pick`. */
+static bool is_outranked(const struct incr_planner *planner, struct incr_pick pick)
+{
+    return !pick.core || incr_rank_precedes(incr_rank_load(&planner->front), pick.rank);
+}
+
+/* A worker waits for the lock only if it has to. For the rest it tries, and else does without. */
+static bool gets_lock(struct incr_planner *planner, int worker, struct incr_pick pick,
+                      double now_us)
+{
+    const struct incr_worker_state *state = &planner->workers[worker];
+    const bool sleeps = planner->runtime.wake;
+    const bool asks = is_outranked(planner, pick) && incr_idle_has_news(planner, worker, now_us);
+    const int64_t priority = incr_rank_load(&planner->front).priority;
+    if ((asks && (sleeps || (pick.core && priority > pick.rank.priority))) ||
+        ((state->owes || (sleeps && state->posted)) && planner->filed)) {
+        planner->runtime.lock();
+        return true;
+    }
+    const bool chores =
+        state->posted && now_us >= atomic_load_explicit(&planner->chores_us, memory_order_relaxed);
+    return (asks || chores || planner->mail) && planner->runtime.try_lock();
+}
+
+struct incr_job incr_planner_pop(struct incr_planner *planner, int worker, bool aside,
+                                 double now_us)
+{
+    struct incr_worker_state *state = &planner->workers[worker];
+    struct incr_job job = {0};
+    state->releaser = 0;
+    state->alarm_us = INFINITY;
+    if (planner->runtime.wake) {
+        state->idle = true;
+        atomic_thread_fence(memory_order_seq_cst);
+    }
+    struct incr_pick pick = pick_for(planner, worker, aside, now_us);
+    if (gets_lock(planner, worker, pick, now_us)) {
+        state->posted = state->owes = false;
+        catch_up(planner, now_us);
+        pick = pick_for(planner, worker, aside, now_us);
+        if ((job.task = incr_choose(planner, worker, pick.rank, now_us)))
+            job.user = job.task->user;
+        if (job.task || pick.core)
+            state->idle = false;
+        release(planner, worker);
+    }
+    while (!job.user && pick.core) {
+        job = incr_cores_take(&planner->cores, worker, pick);
+        if (job.task) {
+            note_taken(planner, job.task, worker, now_us);
+        } else if (!job.user) {
+            state->idle = true;
+            pick = planner->runtime.wake ? pick_for(planner, worker, aside, now_us)
+                                         : (struct incr_pick){0};
+        }
+    }
+    if (job.user)
+        pass_call_on(planner, worker);
+    return job;
 }
 
 void incr_planner_claim(struct incr_planner *planner, struct incr_task *task, int worker,
-                        int implementation, double now_us)
+                        double now_us)
 {
-    struct incr_offer offer = incr_offer_of(planner, task, device_of(planner, worker));
-    offer.fetch_us = 0; /* the task is starting, so its data is there */
-    offer.reason = INCR_REASON_PINNED;
-    place(planner, &offer, worker, implementation, now_us);
-    task->placed.untried = false;
-    incr_idle_stir(planner, 0, now_us);
-}
-
-/* A core's first task that is overdue raises its guess at once, and so warns the other cores. */
-static void watch_probes(struct incr_planner *planner, double now_us)
-{
-    INCR_EACH_BIT (d, planner->plan.prices.devices & ~planner->machine->accelerators) {
-        const struct incr_task *task = planner->devices[d].load.oldest;
-        if (!task || task->placed.end_us)
-            continue;
-        const double start_us = task->placed.start_us;
-        if (start_us)
-            incr_forecast_raise(task->group->class, d, (now_us - start_us) / incr_effort(task));
-    }
-}
-
-/* An accelerator first sees to its link. Its choice is void if StarPU has evicted an input since
- * the task was filed. If it is idle and finds nothing, what it has in stock is of no use to it. */
-static struct incr_offer decide(struct incr_view *view)
-{
-    struct incr_planner *planner = view->planner;
-    if (!planner->machine->nodes[view->node].remote)
-        return incr_choose(view);
-    for (int attempts = 4;; attempts--) {
-        incr_feed(view);
-        const struct incr_offer offer = incr_choose(view);
-        struct incr_task *task = offer.task;
-        if (!task && !view->starved && !planner->workers[view->worker].held)
-            view->starved = true;
-        else if (task && task->fetched_to != view->node && attempts > 0 && locate(planner, task))
-            incr_ready_refile(&planner->ready, &planner->graph, planner->machine, task,
-                              task->due_us);
-        else
-            return offer;
-    }
-}
-
-struct incr_task *incr_planner_take(struct incr_planner *planner, int worker, double now_us)
-{
-    incr_idle_ask(planner, worker, now_us);
-    if (!planner->workers[worker].member || !planner->ready.count ||
-        incr_idle_would_crowd(planner, worker, now_us)) {
-        incr_idle_decline(planner, worker, 0, now_us);
-        return NULL;
-    }
-    watch_probes(planner, now_us);
-    incr_plan_update(&planner->plan, now_us);
-    struct incr_view view;
-    incr_view_open(&view, planner, worker, now_us);
-    const struct incr_offer offer = decide(&view);
-    if (!offer.task) {
-        incr_idle_decline(planner, worker, offer.time_us, now_us);
-        return NULL;
-    }
-    incr_ready_remove(&planner->ready, offer.task);
-    if (!planner->ready.count)
-        incr_backlog_note(planner->knowledge, planner->ready_since_us, now_us);
-    place(planner, &offer, worker, incr_judge_implementation(&view, &offer), now_us);
-    incr_idle_serve(planner, worker);
-    return offer.task;
+    planner->workers[worker].releaser = 0;
+    if (task)
+        note_taken(planner, task, worker, now_us);
+    pass_call_on(planner, worker);
+    if (planner->runtime.wake && planner->filed)
+        incr_planner_settle(planner);
 }
 
 /* A time of 0 means "not yet", so a clock that reads 0 is nudged. */
@@ -272,29 +303,24 @@ static double nonzero(double time_us)
 
 void incr_task_start(struct incr_task *task, double now_us)
 {
-    atomic_store_explicit(&task->placed.start_us, nonzero(now_us), memory_order_relaxed);
+    atomic_store_explicit(&task->start_us, nonzero(now_us), memory_order_relaxed);
 }
 
-bool incr_task_stop(struct incr_task *task, double now_us)
+void incr_task_stop(struct incr_task *task, double now_us)
 {
-    atomic_store_explicit(&task->placed.end_us, nonzero(now_us), memory_order_relaxed);
-    return now_us - task->placed.start_us < BRIEF_US;
+    atomic_store_explicit(&task->end_us, nonzero(now_us), memory_order_relaxed);
 }
 
-void incr_planner_finish(struct incr_planner *planner, struct incr_task *task)
+void incr_planner_end(struct incr_planner *planner, struct incr_task *task, double now_us)
 {
-    const struct incr_placed *placed = &task->placed;
-    const int device = device_of(planner, placed->worker);
-    const bool timed = placed->start_us && placed->end_us;
-    const double now_us = timed ? placed->end_us : planner->changed_us;
-    if (timed)
-        incr_observe(planner, task);
-    if (timed && planner->knowledge->meter)
-        incr_meter_finish(planner->knowledge, &planner->graph, task);
-    planner->devices[device].seen_us = fmax(planner->devices[device].seen_us, now_us);
-    incr_load_remove(&planner->devices[device].load, task, now_us);
-    planner->workers[placed->worker].held--;
-    incr_cell_of(task->group->class, device, placed->implementation)->running--;
-    forget(planner, task);
-    incr_idle_stir(planner, INCR_BIT(device), now_us);
+    struct incr_worker_state *state = &planner->workers[task->worker];
+    state->posted = true;
+    state->owes |= !task->on_cores;
+    state->releaser = task->sequence + 1;
+    incr_log_post(&planner->logs, task->worker, task, INCR_ENTRY_ENDED, now_us);
+}
+
+double incr_planner_alarm_us(const struct incr_planner *planner, int worker)
+{
+    return planner->workers[worker].alarm_us;
 }

@@ -2,21 +2,17 @@
 
 bool incr_task_precedes(const struct incr_task *a, const struct incr_task *b)
 {
-    if (a->queued.rank != b->queued.rank)
-        return a->queued.rank > b->queued.rank;
-    if (a->due_us != b->due_us)
-        return a->due_us > b->due_us;
     if (a->priority != b->priority)
         return a->priority > b->priority;
-    if (a->weight != b->weight)
-        return a->weight > b->weight;
-    return (int32_t)(a->sequence - b->sequence) < 0;
+    if (incr_turn_of(a) != incr_turn_of(b))
+        return incr_turn_of(a) < incr_turn_of(b);
+    return a->sequence < b->sequence;
 }
 
 /* A parent's height is above its children's. A hash makes it as good as random, and repeatable. */
 static uint32_t height(const struct incr_task *task)
 {
-    uint32_t bits = task->sequence * 0x9E3779B1U;
+    uint32_t bits = (uint32_t)task->sequence * 0x9E3779B1U;
     bits = (bits ^ bits >> 15) * 0x85EBCA6BU;
     return (bits ^ bits >> 13) * 0xC2B2AE35U;
 }

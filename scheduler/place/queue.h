@@ -1,4 +1,4 @@
-/* Ready tasks, most urgent first: by rank, then due time, then priority, then cost, then age.
+/* Ready tasks, by priority and then by turn.
  *
  * A treap, because placement reads both ends and removes from anywhere. Tasks that arrive in order
  * and leave in order, the usual case, cost constant time. */

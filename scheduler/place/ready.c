@@ -61,10 +61,11 @@ static void file(struct incr_ready *ready, const struct incr_graph *graph,
 {
     const int holder = holder_of(graph, machine, task);
     const int node = holder < 0 ? INCR_HOST : machine->devices[holder].node;
-    const int inputs = has_inputs(graph, task, holder < 0 ? ~machine->remote_nodes : INCR_BIT(node))
-                           ? INCR_COMPLETE
-                           : INCR_LACKING;
-    task->queued.rank = ready->by_priority ? task->priority : 0;
+    const int inputs =
+        !(holder < 0 && task->on_disk) &&
+                has_inputs(graph, task, holder < 0 ? ~machine->remote_nodes : INCR_BIT(node))
+            ? INCR_COMPLETE
+            : INCR_LACKING;
     task->queued.queue = 2 * node + inputs;
     task->queued.stock_us =
         holder < 0 ? 0 : task->group->class->forecasts[holder].us_per_work * incr_effort(task);
@@ -83,20 +84,15 @@ static void unfile(struct incr_ready *ready, struct incr_task *task)
 }
 
 void incr_ready_add(struct incr_ready *ready, const struct incr_graph *graph,
-                    const struct incr_machine *machine, struct incr_task *task, int near)
+                    const struct incr_machine *machine, struct incr_task *task)
 {
-    task->queued =
-        (struct incr_queued){.since = graph->submissions, .near = near, .lane = task->group->lane};
+    task->queued.lane = task->group->lane;
     task->group->ready++;
     ready->count++;
+    ready->on_disk += task->on_disk;
     ready->lanes[task->queued.lane].count++;
     ready->lanes_in_use |= INCR_BIT(task->queued.lane);
     file(ready, graph, machine, task);
-    if (near < 0)
-        return;
-    if ((task->queued.neighbours[INCR_BACK] = ready->near[near]))
-        ready->near[near]->queued.neighbours[INCR_FRONT] = task;
-    ready->near[near] = task;
 }
 
 void incr_ready_remove(struct incr_ready *ready, struct incr_task *task)
@@ -104,22 +100,16 @@ void incr_ready_remove(struct incr_ready *ready, struct incr_task *task)
     unfile(ready, task);
     task->group->ready--;
     ready->count--;
+    ready->on_disk -= task->on_disk;
     if (!--ready->lanes[task->queued.lane].count)
         ready->lanes_in_use &= ~INCR_BIT(task->queued.lane);
-    if (task->queued.near < 0)
-        return;
-    struct incr_task *before = task->queued.neighbours[INCR_FRONT];
-    struct incr_task *after = task->queued.neighbours[INCR_BACK];
-    *(before ? &before->queued.neighbours[INCR_BACK] : &ready->near[task->queued.near]) = after;
-    if (after)
-        after->queued.neighbours[INCR_FRONT] = before;
 }
 
 void incr_ready_refile(struct incr_ready *ready, const struct incr_graph *graph,
-                       const struct incr_machine *machine, struct incr_task *task, float due_us)
+                       const struct incr_machine *machine, struct incr_task *task, double turn)
 {
     unfile(ready, task);
-    task->due_us = due_us;
+    atomic_store_explicit(&task->turn, turn, memory_order_relaxed);
     file(ready, graph, machine, task);
 }
 

@@ -1,14 +1,16 @@
-/* Which of two tasks a worker prefers. Scores are logarithms, so their terms are factors. */
+/* Which of two tasks a worker prefers: the higher priority; then its own work before a task that it
+ * would only help with; then the higher score. */
 #ifndef INCR_PLACE_SCORE_H
 #define INCR_PLACE_SCORE_H
 
 #include "scheduler/place/offer.h"
 #include "scheduler/place/view.h"
 
-/* What the task is worth to the machine, over the `busy_us` that it takes of the device or of its
- * link, and over its `slack_us` unless the device only helps with it. */
-double incr_score(const struct incr_view *view, const struct incr_offer *offer, double busy_us,
-                  double slack_us);
+/* For running the task, which takes `busy_us` with its transfers. */
+void incr_score_run(const struct incr_view *view, struct incr_offer *offer, double busy_us);
+
+/* For fetching its data, which takes `busy_us` of the device and its link, weighed together. */
+void incr_score_fetch(const struct incr_view *view, struct incr_offer *offer, double busy_us);
 
 /* `best` may have no task. */
 bool incr_is_better(const struct incr_offer *offer, const struct incr_offer *best);

@@ -6,9 +6,13 @@
 #include <math.h>
 
 /* How long before the end the most urgent ready task is due to start, among those in main memory
- * and on `node`. What is urgent elsewhere shows in the tasks that run there. */
-static double most_urgent_us(const struct incr_ready *ready, int node)
+ * and on `node`. What is urgent elsewhere shows in the tasks that run there. Also notes the first
+ * turn among them, and the highest priority in stock. */
+static double most_urgent_us(struct incr_view *view, int node)
 {
+    const struct incr_ready *ready = &view->planner->ready;
+    view->first_turn = INFINITY;
+    view->stock_priority = INT64_MIN;
     const int nodes[] = {INCR_HOST, node};
     double most_us = 0;
     INCR_EACH_BIT (lane, ready->lanes_in_use)
@@ -17,8 +21,29 @@ static double most_urgent_us(const struct incr_ready *ready, int node)
                 ready->lanes[lane].queues[nodes[i / 2]][i % 2].ends[INCR_FRONT];
             if (first && first->due_us + incr_best_us(first) > most_us)
                 most_us = first->due_us + incr_best_us(first);
+            if (first && i == 2 && first->priority > view->stock_priority)
+                view->stock_priority = first->priority;
+            if (first && incr_turn_of(first) < view->first_turn)
+                view->first_turn = incr_turn_of(first);
         }
     return most_us;
+}
+
+/* StarPU does not say when a kernel is done whose end the program holds back. After this long, it
+ * is taken to be. */
+static const double OVERDUE_US = 1e6;
+
+static bool is_long_overdue(const struct incr_planner *planner, int worker, double now_us)
+{
+    const int device = incr_device_of(planner, worker);
+    for (const struct incr_task *task = planner->devices[device].load.oldest; task;
+         task = task->placed.neighbours[INCR_BACK]) {
+        const double start_us = task->start_us;
+        if (task->worker == worker &&
+            (!start_us || now_us - start_us < OVERDUE_US + 2 * task->placed.time_us))
+            return false;
+    }
+    return true;
 }
 
 void incr_view_open(struct incr_view *view, struct incr_planner *planner, int worker, double now_us)
@@ -30,6 +55,7 @@ void incr_view_open(struct incr_view *view, struct incr_planner *planner, int wo
     view->device = machine->workers[worker].device;
     view->node = machine->devices[view->device].node;
     view->accelerator = machine->devices[view->device].accelerator;
+    view->free = !planner->workers[worker].held || is_long_overdue(planner, worker, now_us);
     view->starved = false;
     view->now_us = now_us;
 
@@ -52,18 +78,15 @@ void incr_view_open(struct incr_view *view, struct incr_planner *planner, int wo
     const int node = machine->nodes[view->node].remote
                          ? view->node
                          : incr_ready_fullest(&planner->ready, machine, view->node);
-    view->horizon = incr_plan_horizon(&planner->plan, running_us,
-                                      most_urgent_us(&planner->ready, node), now_us);
+    view->horizon =
+        incr_plan_horizon(&planner->plan, running_us, most_urgent_us(view, node), now_us);
+    view->us_per_turn = view->horizon.work_us / planner->graph.live;
 }
 
-/* A task that the plan has not reached yet may be critical. Where tasks wait for unseen barriers,
- * no successor overtakes. */
+/* A task that the plan has not reached yet may be critical. */
 double incr_due_us(const struct incr_view *view, const struct incr_task *task)
 {
     if (!task->dated && view->planner->graph.waiting > 1)
         return view->horizon.end_us - incr_best_us(task);
-    const double gated = view->planner->plan.gated;
-    const double overtaking = gated < 0.5 ? (1 - DUE_WEIGHT) * (1 - 2 * gated) : 0;
-    const double due_us = task->due_us - overtaking * (task->due_us - task->path_us);
-    return due_us > view->horizon.unseen_us ? due_us : view->horizon.unseen_us;
+    return task->due_us > view->horizon.unseen_us ? task->due_us : view->horizon.unseen_us;
 }

@@ -8,6 +8,9 @@ static const double STEPS_PER_EVENT = 4;
 static const double STEPS_PER_US = 0.5;
 /* One call takes at most this many, since it holds the policy's lock. */
 static const double SLICE_STEPS = 512;
+/* A path is short of slack unless it has this many times its length: times vary, and workers are
+ * not free at once. */
+static const double PATH_MARGIN = 2;
 /* Results on their way home get this share of the links, since inputs are still coming in. */
 static const double HOMEWARD_SHARE = 0.5;
 /* A link's load, and an accelerator's idleness, are means over this share of the run. */

@@ -9,17 +9,10 @@ enum {
     REORDER_STEPS = 8, /* to move a ready task in its queue, or to price a group on a device */
     LEAST_EFFORT = 128
 };
-/* A ready task is starved once this many times the graph, plus a margin, was submitted after it. */
-enum {
-    STARVED_GRAPHS = 4,
-    STARVED_MARGIN = 256
-};
 
-/* So many tasks may end between a task's end and the push of its successor. The share of tasks that
- * wait for longer is a mean over about the second number. */
+/* So many tasks may end between a task's end and the push of its successor. */
 enum {
-    GATE_FINISHES = 3,
-    GATE_MEMORY = 16
+    GATE_FINISHES = 3
 };
 
 static void requote(struct incr_plan *plan, struct incr_group *group)
@@ -33,7 +26,7 @@ static void begin_rebuild(struct incr_plan *plan)
 {
     plan->effort = incr_price_workers(&plan->prices, plan->knowledge, plan->groups);
     plan->stage = INCR_PLAN_GROUPS;
-    plan->core_work_us = 0;
+    plan->core_work_us = plan->core_tasks = 0;
     plan->next_group = &plan->groups;
     plan->stale = false;
     plan->submissions = plan->graph->submissions;
@@ -54,6 +47,8 @@ void incr_plan_add_members(struct incr_plan *plan, int device, int count)
 void incr_plan_enter(struct incr_plan *plan, struct incr_task *task)
 {
     struct incr_group *group = task->group;
+    if (!group)
+        return;
     if (!group->planned) {
         group->planned = true;
         group->next_planned = plan->groups;
@@ -66,7 +61,7 @@ void incr_plan_enter(struct incr_plan *plan, struct incr_task *task)
 
 void incr_plan_count(struct incr_plan *plan, struct incr_task *task)
 {
-    if (task->counted)
+    if (task->counted || !task->group)
         return;
     task->counted = true;
     task->group->counted_work += incr_effort(task);
@@ -76,6 +71,8 @@ void incr_plan_count(struct incr_plan *plan, struct incr_task *task)
 void incr_plan_leave(struct incr_plan *plan, struct incr_task *task)
 {
     struct incr_group *group = task->group;
+    if (!group)
+        return;
     const bool last = --group->unplaced == 0; /* then no rounding error may stay behind */
     const double counted = last ? group->counted_work : task->counted * incr_effort(task);
     group->unplaced_work = last ? 0 : group->unplaced_work - incr_effort(task);
@@ -94,7 +91,7 @@ void incr_plan_note_ready(struct incr_plan *plan, const struct incr_task *task)
     for (int i = 0; i < task->use_count; i++)
         held_up &= (int32_t)(plan->graph->finishes -
                              incr_datum_of(plan->graph, task->uses[i])->freed) > GATE_FINISHES;
-    plan->gated += (held_up - plan->gated) / GATE_MEMORY;
+    plan->hidden_edges |= held_up;
 }
 
 /* A task on a slow device does not move the end: it was placed there because it has the time. */
@@ -136,7 +133,8 @@ static bool is_due(const struct incr_plan *plan, double now_us)
     const bool stale = plan->stale || submitted || plan->surprises != plan->knowledge->surprises;
     const double earned = STEPS_PER_EVENT * (submitted + graph->finishes - plan->finishes) +
                           (stale ? STEPS_PER_US * fabs(now_us - plan->rebuilt_us) : 0);
-    return earned >= LEAST_EFFORT + plan->effort + (graph->waiting > 1 ? 2.0 * graph->live : 0);
+    return earned >= LEAST_EFFORT + plan->effort +
+                         (submitted && plan->hidden_edges ? 6.0 : 2.0) * graph->live;
 }
 
 static double homeward_us_per_byte(const struct incr_plan *plan)
@@ -154,7 +152,7 @@ static void begin_walk(struct incr_plan *plan, enum incr_plan_stage stage)
     plan->stage = stage;
     plan->graph->cursor = plan->graph->newest;
     if (stage == INCR_PLAN_PATHS)
-        incr_walk_begin_paths(&plan->walk);
+        incr_walk_begin_paths(&plan->walk, plan->graph, UNSEEN_SHARE * plan->work_us);
     else
         incr_walk_begin_dues(&plan->walk, homeward_us_per_byte(plan));
 }
@@ -163,18 +161,18 @@ static int step_groups(struct incr_plan *plan)
 {
     struct incr_group *group = *plan->next_group;
     if (!group) {
-        plan->stage = INCR_PLAN_DONE;
         plan->with_edges = plan->graph->waiting > 1;
-        if (plan->with_edges)
-            begin_walk(plan, INCR_PLAN_PATHS);
-        else
+        if (!plan->with_edges)
             plan->path_end_us = 0;
+        begin_walk(plan, INCR_PLAN_PATHS);
         return 1;
     }
     requote(plan, group);
     if (group->fastest[0] >= 0 &&
-        group->class->forecasts[group->fastest[0]].us_per_work <= group->best_us_per_work)
+        group->class->forecasts[group->fastest[0]].us_per_work <= group->best_us_per_work) {
         plan->core_work_us += group->unplaced_work * group->best_us_per_work;
+        plan->core_tasks += group->unplaced;
+    }
     group->planned = group->unplaced;
     if (group->planned)
         plan->next_group = &group->next_planned;
@@ -193,57 +191,72 @@ static int step_paths(struct incr_plan *plan)
         return 1;
     }
     plan->graph->cursor = task->older;
+    plan->hidden_edges |= task->state == INCR_TASK_WAITING && task->unblocked && task->newer;
+    const int steps = plan->hooks.prepare(plan->hooks.context, task);
     if (task->state != INCR_TASK_PLACED)
         incr_plan_count(plan, task);
     incr_walk_path(&plan->walk, plan->graph, task);
-    return 1;
+    return 1 + steps;
+}
+
+static void date(struct incr_plan *plan, struct incr_task *task, double now_us)
+{
+    struct incr_walk *walk = &plan->walk;
+    incr_walk_due(walk, plan->graph, task);
+    if (task->state == INCR_TASK_PLACED) {
+        const double start_us = fmax(task->placed.at_us, now_us - incr_best_us(task));
+        walk->path_end_us = fmax(walk->path_end_us, start_us + incr_best_us(task) + task->due_us);
+    }
+    plan->path_end_us =
+        task->older ? fmax(plan->path_end_us, walk->path_end_us) : walk->path_end_us;
 }
 
 static int step_dues(struct incr_plan *plan, double now_us)
 {
-    struct incr_graph *graph = plan->graph;
-    struct incr_task *task = graph->cursor;
+    struct incr_task *task = plan->graph->cursor;
     if (!task) {
         plan->stage = INCR_PLAN_DONE;
         return 1;
     }
-    graph->cursor = task->older;
-    float due_us = incr_walk_due(&plan->walk, graph, task);
-    task->dated = true;
-    if (!task->older) /* the tasks that run are among the oldest */
-        plan->path_end_us = plan->walk.path_end_us;
-    if (task->state == INCR_TASK_PLACED) {
-        task->due_us = due_us;
-        const double start_us = fmax(task->placed.at_us, now_us - incr_best_us(task));
-        plan->walk.path_end_us =
-            fmax(plan->walk.path_end_us, start_us + incr_best_us(task) + due_us);
-        plan->path_end_us = fmax(plan->path_end_us, plan->walk.path_end_us);
+    plan->graph->cursor = task->older;
+    if (plan->with_edges)
+        date(plan, task, now_us);
+    if (task->state == INCR_TASK_PLACED)
         return 1;
-    }
-    const bool ready = task->state == INCR_TASK_READY;
-    if (ready &&
-        graph->submissions - task->queued.since > STARVED_GRAPHS * graph->live + STARVED_MARGIN)
-        due_us = task->path_us = fmax(due_us, plan->work_us);
-    plan->set_due(plan->context, task, due_us);
-    return ready ? REORDER_STEPS : 1;
+    const double turn = incr_walk_turn(&plan->walk, task);
+    if (turn == task->turn)
+        return 1;
+    plan->hooks.set_turn(plan->hooks.context, task, turn);
+    return task->state == INCR_TASK_READY ? REORDER_STEPS : 1;
 }
 
-void incr_plan_update(struct incr_plan *plan, double now_us)
+/* Without an accelerator nobody waits for the lock, so a slice may be as long as time has paid for.
+ */
+static double slice_steps(const struct incr_plan *plan, double now_us)
 {
+    const bool awaited = plan->prices.devices & plan->knowledge->machine.accelerators;
+    return SLICE_STEPS + (awaited ? 0 : STEPS_PER_US * fabs(now_us - plan->sliced_us));
+}
+
+bool incr_plan_update(struct incr_plan *plan, double now_us)
+{
+    const double most_steps = slice_steps(plan, now_us);
+    plan->sliced_us = now_us;
     watch_stream(&plan->stream, plan->graph, now_us);
     if (plan->stage == INCR_PLAN_DONE) {
         if (!is_due(plan, now_us))
-            return;
+            return false;
         begin_rebuild(plan);
         const double elapsed_us = fabs(now_us - plan->rebuilt_us) + 1;
         incr_price_links(&plan->prices, &plan->knowledge->machine, elapsed_us,
                          elapsed_us / (elapsed_us + incr_plan_recent_us(plan)));
         plan->rebuilt_us = now_us;
     }
-    for (int steps = 0; plan->stage != INCR_PLAN_DONE && steps < SLICE_STEPS;)
+    for (int steps = 0; plan->stage != INCR_PLAN_DONE && steps < most_steps;)
         steps += plan->stage == INCR_PLAN_GROUPS  ? step_groups(plan)
                  : plan->stage == INCR_PLAN_PATHS ? step_paths(plan)
                                                   : step_dues(plan, now_us);
+    return plan->stage == INCR_PLAN_DONE;
 }
 
 double incr_plan_recent_us(const struct incr_plan *plan)

@@ -1,13 +1,19 @@
-/* The plan: prices, the work that is left, and each task's due time. It is rebuilt now and then, a
- * slice at a time, and only counts tasks in and out between two rebuilds. */
+/* The plan: prices, the work that is left, and each task's turn and due time. It is rebuilt now and
+ * then, a slice at a time, and only counts tasks in and out between two rebuilds. */
 #ifndef INCR_PLAN_PLAN_H
 #define INCR_PLAN_PLAN_H
 
-#include "scheduler/plan/due.h"
 #include "scheduler/plan/price.h"
+#include "scheduler/plan/walk.h"
 
-/* Sets a task's `due_us`, for whoever keeps ready tasks in that order. */
-typedef void incr_set_due(void *context, struct incr_task *task, float due_us);
+/* What a rebuild asks of the plan's owner. */
+struct incr_plan_hooks {
+    /* Before a task is walked: a chance to find its size and its successors. Returns the steps. */
+    int (*prepare)(void *context, struct incr_task *task);
+    /* Sets its `turn`, for whoever keeps ready tasks in that order. */
+    void (*set_turn)(void *context, struct incr_task *task, double turn);
+    void *context;
+};
 
 enum incr_plan_stage {
     INCR_PLAN_DONE,
@@ -16,19 +22,19 @@ enum incr_plan_stage {
     INCR_PLAN_DUES
 };
 
-/* Set the first four fields, and leave the rest zero. */
+/* Set the first three fields, and leave the rest zero. */
 struct incr_plan {
     struct incr_knowledge *knowledge;
     struct incr_graph *graph;
-    incr_set_due *set_due;
-    void *context;
+    struct incr_plan_hooks hooks;
 
     bool results_leave; /* the program sends its results home while tasks run */
+    bool hidden_edges;  /* it has dependencies that data does not show */
     struct incr_prices prices;
     double work_us;      /* the machine's time for the counted tasks that are not placed */
     double core_work_us; /* one core's time for those that no accelerator does faster */
+    double core_tasks;   /* and how many they are */
     double path_end_us;  /* when the paths behind the placed tasks can end */
-    double gated;        /* the share of recent tasks that waited for something unseen */
     struct incr_group *groups;
 
     enum incr_plan_stage stage;
@@ -38,7 +44,7 @@ struct incr_plan {
     int effort;                     /* what it took apart from that, in steps */
     uint32_t submissions, finishes; /* the graph's counts at that rebuild */
     uint64_t surprises;             /* and the knowledge's */
-    double rebuilt_us;
+    double rebuilt_us, sliced_us;
     struct incr_walk walk;
 
     /* A program that submits through a window keeps feeding a graph that never drains. */
@@ -69,8 +75,8 @@ void incr_plan_note_start(struct incr_plan *plan, const struct incr_task *task, 
 void incr_plan_note_transfer(struct incr_plan *plan, int from, int to, double time_us);
 void incr_plan_note_drained(struct incr_plan *plan);
 
-/* Starts a rebuild if one is due, and does one slice of it. */
-void incr_plan_update(struct incr_plan *plan, double now_us);
+/* Starts a rebuild if one is due, and does one slice of it. Returns whether that completed it. */
+bool incr_plan_update(struct incr_plan *plan, double now_us);
 
 /* `running_us` is the machine's time for what is left of the placed tasks, and `ready_us` the
  * earliest that a ready task is due to start, before the end. */

@@ -123,6 +123,12 @@ double incr_run_elapsed_us(const struct incr_run *run)
     return fmax(0, run->knowledge->latest_us - run->started_us);
 }
 
+double incr_cores_of_use(const struct incr_run *run, int device)
+{
+    const struct incr_device *self = &run->knowledge->machine.devices[device];
+    return fmax(1, self->workers - self->aside_us / fmax(incr_run_elapsed_us(run), 1));
+}
+
 double incr_device_idle_us(const struct incr_run *run, int device)
 {
     const struct incr_device *self = &run->knowledge->machine.devices[device];

@@ -51,6 +51,9 @@ uint64_t incr_run_tasks(const struct incr_run *run);
 /* From the first submission to the end of the last task. */
 double incr_run_elapsed_us(const struct incr_run *run);
 
+/* The device's workers that did not stand aside, on average. */
+double incr_cores_of_use(const struct incr_run *run, int device);
+
 /* Summed over the device's workers. */
 double incr_device_idle_us(const struct incr_run *run, int device);
 

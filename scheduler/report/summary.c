@@ -64,6 +64,12 @@ static void write_devices(const struct incr_run *run, FILE *file)
         if (run->crowding[d].preempted >= INCR_NOTABLE_PREEMPTION)
             fprintf(file, "off its cores %.0f%% of the time; ", 100 * run->crowding[d].preempted);
         fprintf(file, "%s\n", incr_printable(run->labels[d].model).letters);
+        if (!device->accelerator && device->workers > 1)
+            fprintf(file, "  %s: %.1f of %d cores were of use%s\n", run->labels[d].name,
+                    incr_cores_of_use(run, d), device->workers,
+                    device->workers - incr_cores_of_use(run, d) < 0.05
+                        ? ""
+                        : "; the others stood aside for the thread that submits");
     }
 }
 

@@ -14,11 +14,11 @@
 
 bool incr_task_failed(const struct starpu_task *task);
 
-/* Starts to bring a submitted task's operands to a worker. The task may still run elsewhere. */
-void incr_prefetch_task(struct starpu_task *task, int worker, int priority);
+/* A task's ordinary prefetch pins the copies until the task runs on that node. After 1.4.12, StarPU
+ * aborts when data is unregistered with such a pin left, so the task has to run there. */
+bool incr_prefetch_binds(void);
 
-/* Under the lock. A number that we keep with a data handle: 0 until it is set. */
-uint32_t incr_data_tag(starpu_data_handle_t handle);
-void incr_data_set_tag(starpu_data_handle_t handle, uint32_t tag);
+/* Whether a submitted task may yet be altered, cancelled or split, without a word to the policy. */
+bool incr_task_may_change(const struct starpu_task *task);
 
 #endif

@@ -1,6 +1,8 @@
 #include "scheduler/starpu/context.h"
 
+#include "scheduler/starpu/compat.h"
 #include "scheduler/starpu/data.h"
+#include "scheduler/starpu/edges.h"
 #include "scheduler/starpu/hardware.h"
 #include "scheduler/starpu/output.h"
 
@@ -16,8 +18,7 @@ static struct incr_context contexts[STARPU_NMAX_SCHED_CTXS + 1];
 
 static struct {
     _Alignas(64) starpu_pthread_mutex_t mutex;
-    _Atomic bool taken;   /* a hint, so that waiters spin on a read */
-    _Atomic bool claimed; /* likewise: a submission is waiting */
+    _Atomic bool taken; /* a hint, so that waiters spin on a read */
 } lock;
 
 static _Atomic int open_contexts;
@@ -49,26 +50,27 @@ void incr_context_open(unsigned id)
 void incr_context_close(unsigned id)
 {
     struct incr_context *context = &contexts[id];
+    for (unsigned w = 0; context->planner && w < starpu_worker_get_count(); w++)
+        incr_hand_clear(&context->hands[w], context->planner);
     incr_lock();
-    for (unsigned w = 0; context->planner && w < starpu_worker_get_count(); w++) {
-        incr_hand_abandon(&context->hands[w]);
-        incr_hand_report(&context->hands[w], context->planner);
+    if (context->planner) {
+        knowledge->untimed += context->untimed;
+        incr_naps_destroy(&context->naps, &knowledge->machine);
     }
     incr_planner_destroy(context->planner);
     context->planner = NULL;
     free(context->hands);
-    if (context->results_leave)
+    if (incr_context_results_leave(context))
         incr_output_note_results_leave();
     const bool last = --open_contexts == 0;
-    if (last) {
-        incr_output_write(incr_knowledge(), started_us);
-        incr_knowledge_destroy(knowledge);
-        knowledge = NULL;
-    }
-    incr_unlock(NULL);
+    incr_unlock();
     incr_spill_destroy(&context->spill);
-    if (last)
-        STARPU_PTHREAD_MUTEX_DESTROY(&lock.mutex);
+    if (!last)
+        return;
+    incr_output_write(incr_knowledge(), started_us);
+    incr_knowledge_destroy(knowledge);
+    knowledge = NULL;
+    STARPU_PTHREAD_MUTEX_DESTROY(&lock.mutex);
 }
 
 static bool try_lock(void)
@@ -80,15 +82,10 @@ static bool try_lock(void)
     return true;
 }
 
-bool incr_try_lock(void)
-{
-    return !atomic_load_explicit(&lock.claimed, memory_order_relaxed) && try_lock();
-}
-
-static void wait_for_lock(bool (*attempt)(void))
+void incr_lock(void)
 {
     for (int spin = 0; spin < LOCK_SPINS; spin++) {
-        if (attempt())
+        if (try_lock())
             return;
 #ifdef __x86_64__
         __builtin_ia32_pause();
@@ -100,36 +97,10 @@ static void wait_for_lock(bool (*attempt)(void))
     atomic_store_explicit(&lock.taken, true, memory_order_relaxed);
 }
 
-void incr_lock(void)
+void incr_unlock(void)
 {
-    wait_for_lock(incr_try_lock);
-}
-
-void incr_lock_first(void)
-{
-    if (!INCR_WORKERS_SLEEP && try_lock())
-        return;
-    atomic_store_explicit(&lock.claimed, true, memory_order_relaxed);
-    wait_for_lock(try_lock);
-    atomic_store_explicit(&lock.claimed, false, memory_order_relaxed);
-}
-
-void incr_unlock(const struct incr_context *context)
-{
-    int sleepers[STARPU_NMAXWORKERS];
-    int count = 0;
-    if (INCR_WORKERS_SLEEP && context && context->planner)
-        count = incr_planner_sleepers(context->planner, sleepers);
     atomic_store_explicit(&lock.taken, false, memory_order_relaxed);
     STARPU_PTHREAD_MUTEX_UNLOCK(&lock.mutex);
-    for (int i = 0; i < count; i++) {
-        /* It may be busy in another context, and so could not pass the call on. */
-        if (starpu_sched_ctx_overlapping_ctxs_on_worker(sleepers[i])) {
-            incr_context_wake_all(context);
-            return;
-        }
-        starpu_wake_worker_relax_light(sleepers[i]);
-    }
 }
 
 struct incr_knowledge *incr_knowledge(void)
@@ -143,45 +114,76 @@ struct incr_knowledge *incr_knowledge(void)
     return knowledge;
 }
 
-static void create_planner(struct incr_context *context)
-{
-    const size_t bytes = starpu_worker_get_count() * sizeof *context->hands;
-    struct incr_hand *hands = aligned_alloc(_Alignof(struct incr_hand), bytes);
-    struct incr_planner *planner =
-        hands && incr_knowledge() ? incr_planner_create(knowledge, &incr_starpu_runtime) : NULL;
-    if (!planner) {
-        free(hands);
-        incr_output_note_shortage();
-        return;
-    }
-    context->hands = memset(hands, 0, bytes);
-    context->planner = planner;
-}
-
-bool incr_context_resized(const struct incr_context *context)
-{
-    return starpu_sched_ctx_get_nworkers(context->id) !=
-           atomic_load_explicit(&context->worker_count, memory_order_relaxed);
-}
-
-struct incr_planner *incr_context_planner(struct incr_context *context)
-{
-    if (!context->planner)
-        create_planner(context);
-    if (context->planner && incr_context_resized(context)) {
-        context->worker_count = starpu_sched_ctx_get_nworkers(context->id);
-        for (unsigned w = 0; w < starpu_worker_get_count(); w++)
-            incr_planner_set_member(context->planner, w,
-                                    starpu_sched_ctx_contains_worker(w, context->id) &&
-                                        !context->hands[w].lent,
-                                    starpu_timing_now());
-    }
-    return context->planner;
-}
-
-void incr_context_wake_all(const struct incr_context *context)
+static void wake_all(const struct incr_context *context)
 {
     for (unsigned w = 0; INCR_WORKERS_SLEEP && w < starpu_worker_get_count(); w++)
         if (starpu_sched_ctx_contains_worker(w, context->id))
             starpu_wake_worker_relax_light(w);
+}
+
+/* A worker may be busy in another context, and so could not pass the call on. */
+static void wake(void *context, int worker)
+{
+    if (starpu_sched_ctx_overlapping_ctxs_on_worker(worker))
+        wake_all(context);
+    else
+        starpu_wake_worker_relax_light(worker);
+}
+
+void incr_context_spill(void *context, void *task)
+{
+    incr_spill_push(&((struct incr_context *)context)->spill, task);
+    wake_all(context);
+}
+
+static void create_planner(struct incr_context *context)
+{
+    const struct incr_runtime runtime = {.context = context,
+                                         .prefetch_binds = incr_prefetch_binds(),
+                                         .lock = incr_lock,
+                                         .try_lock = try_lock,
+                                         .unlock = incr_unlock,
+                                         .locate = incr_data_locate,
+                                         .has_arrived = incr_data_has_arrived,
+                                         .successors = incr_edges_successors,
+                                         .prefetch = incr_data_prefetch,
+                                         .wake = INCR_WORKERS_SLEEP ? wake : NULL,
+                                         .reject = incr_context_spill};
+    const size_t bytes = starpu_worker_get_count() * sizeof *context->hands;
+    struct incr_hand *hands = aligned_alloc(_Alignof(struct incr_hand), bytes);
+    struct incr_planner *planner =
+        hands && incr_knowledge() ? incr_planner_create(knowledge, &runtime) : NULL;
+    if (!planner ||
+        !incr_naps_init(&context->naps, incr_planner_cores(planner), &knowledge->machine)) {
+        incr_planner_destroy(planner);
+        free(hands);
+        return;
+    }
+    context->machine = &knowledge->machine;
+    context->metered = knowledge->meter;
+    context->hands = memset(hands, 0, bytes);
+    context->planner = planner;
+}
+
+/* StarPU does not say when a worker leaves a context, so the count is watched instead. */
+struct incr_planner *incr_context_planner(struct incr_context *context)
+{
+    struct incr_planner *planner = context->planner;
+    if (planner && starpu_sched_ctx_get_nworkers(context->id) == context->worker_count)
+        return planner;
+    incr_lock();
+    if (!context->planner)
+        create_planner(context);
+    planner = context->planner;
+    context->worker_count = starpu_sched_ctx_get_nworkers(context->id);
+    for (unsigned w = 0; planner && w < starpu_worker_get_count(); w++)
+        incr_planner_set_member(
+            planner, w, starpu_sched_ctx_contains_worker(w, context->id) && !context->hands[w].lent,
+            starpu_timing_now());
+    incr_unlock();
+    if (planner)
+        incr_planner_settle(planner);
+    else
+        incr_output_note_shortage();
+    return planner;
 }

@@ -4,6 +4,7 @@
 
 #include "scheduler/place/planner.h"
 #include "scheduler/starpu/hand.h"
+#include "scheduler/starpu/nap.h"
 #include "scheduler/starpu/spill.h"
 
 #include <starpu.h>
@@ -16,17 +17,25 @@
 #define INCR_WORKERS_SLEEP true
 #endif
 
+enum {
+    INCR_NAMED_CODELETS = 256
+};
+
 struct incr_context {
     unsigned id;
     /* Made under the lock, at the first task: the drivers have not started before that. */
     struct incr_planner *_Atomic planner;
-    struct incr_hand *hands; /* by worker, each used by its worker alone; made with the above */
+    const struct incr_machine *machine; /* set with it, and so are the next three */
+    bool metered;
+    struct incr_hand *hands; /* by worker */
+    struct incr_naps naps;
     _Atomic unsigned worker_count; /* as the planner last heard; written under the lock */
-    _Atomic bool results_leave;    /* the planner has been told so */
+    _Atomic uint64_t named[INCR_NAMED_CODELETS]; /* a cache of the keys whose names it has got */
     struct incr_spill spill;
-    /* Ready tasks that are not filed yet, newest first, linked by `next`. Pushing here takes no
-     * lock. */
-    _Alignas(64) struct starpu_task *_Atomic inbox;
+
+    _Alignas(64) _Atomic bool acquires; /* an asynchronous acquisition has had to wait */
+    _Atomic uint64_t released_at_once, released_later;
+    _Atomic uint64_t untimed; /* tasks that ended without a sample */
 };
 
 void incr_context_open(unsigned id);
@@ -37,19 +46,22 @@ bool incr_contexts_are_open(void);
 
 /* One lock guards the knowledge and every planner. */
 void incr_lock(void);
-bool incr_try_lock(void);
-/* For a submission, which all workers may be waiting for: it goes ahead of those that spin. */
-void incr_lock_first(void);
-/* Also wakes the workers that `context` has work for, if they sleep. `context` may be NULL. */
-void incr_unlock(const struct incr_context *context);
+void incr_unlock(void);
 
-/* Under the lock. Both return NULL without memory; the planner's workers are up to date. */
+/* Under the lock. Returns NULL without memory. */
 struct incr_knowledge *incr_knowledge(void);
+
+/* Not under the lock, which it takes only to make the planner, or if the context's workers have
+ * changed. Returns NULL without memory. */
 struct incr_planner *incr_context_planner(struct incr_context *context);
 
-/* StarPU does not say when a worker leaves a context, so the count is watched instead. */
-bool incr_context_resized(const struct incr_context *context);
+/* Whether the program sends its results home while tasks run. */
+static inline bool incr_context_results_leave(const struct incr_context *context)
+{
+    return context->acquires && context->released_at_once >= context->released_later;
+}
 
-void incr_context_wake_all(const struct incr_context *context);
+/* The first worker that can run the task gets it. `context` is an incr_context. */
+void incr_context_spill(void *context, void *task);
 
 #endif

@@ -13,7 +13,6 @@ static struct watch {
     double share; /* of its time since, in which it waited for a core */
 } watches[STARPU_NMAXWORKERS];
 
-/* Guarded by the lock. */
 static pthread_key_t key;
 static bool have_key;
 
@@ -29,20 +28,23 @@ static double queued_us(void)
     return second ? strtoull(second, NULL, 10) / 1e3 : 0;
 }
 
-static void end_watch(void *value)
+__attribute__((unused)) static void end_watch(void *value)
 {
     struct watch *watch = value;
     const double span_us = starpu_timing_now() - watch->since_us;
     watch->share = fmax(0, fmin(1, (queued_us() - watch->queued_us) / fmax(span_us, 1)));
 }
 
+void incr_crowding_begin(void)
+{
+#ifndef STARPU_SIMGRID /* whose workers are no threads */
+    have_key = pthread_key_create(&key, end_watch) == 0;
+#endif
+}
+
 void incr_crowding_watch(int worker)
 {
-#ifdef STARPU_SIMGRID /* its workers are no threads */
-    return;
-#endif
-    have_key = have_key || pthread_key_create(&key, end_watch) == 0;
-    if (!have_key || worker != starpu_worker_get_id())
+    if (!have_key || watches[worker].since_us)
         return;
     watches[worker] = (struct watch){.since_us = starpu_timing_now(), .queued_us = queued_us()};
     pthread_setspecific(key, &watches[worker]);

@@ -4,7 +4,10 @@
 
 #include "scheduler/report/run.h"
 
-/* Under the lock. Watches the calling thread until it ends, if it is that of `worker`. */
+/* Before any watch. */
+void incr_crowding_begin(void);
+
+/* Watches the calling thread, which is that of `worker`, until it ends. */
 void incr_crowding_watch(int worker);
 
 /* Once the workers have ended. Fills in `run->crowding`, and forgets the threads. */

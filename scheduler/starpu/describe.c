@@ -2,6 +2,7 @@
 
 #include "scheduler/starpu/compat.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -90,10 +91,47 @@ bool incr_task_is_internal(const struct starpu_task *task)
     return task->type & STARPU_TASK_TYPE_INTERNAL;
 }
 
-void incr_describe_name(const struct starpu_task *task, struct incr_request *request)
+const char *incr_codelet_name(const struct starpu_codelet *codelet)
 {
-    if (!request->signature.name)
-        request->signature.name = task->name;
+    if (codelet->name && *codelet->name)
+        return codelet->name;
+    return codelet->model && codelet->model->symbol && *codelet->model->symbol
+               ? codelet->model->symbol
+               : NULL;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    return (hash ^ hash >> 29 ^ value) * 0x9E3779B97F4A7C15;
+}
+
+/* A float's upper bits count half octaves. */
+static uint32_t magnitude(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits >> 22;
+}
+
+uint32_t incr_task_print(struct starpu_task *task)
+{
+    const struct starpu_codelet *codelet = task->cl;
+    size_t bytes = 0;
+    for (unsigned i = 0; i < STARPU_TASK_GET_NBUFFERS(task); i++)
+        if (STARPU_TASK_GET_MODE(task, i) & STARPU_RW)
+            bytes += starpu_data_get_size(STARPU_TASK_GET_HANDLE(task, i));
+    uint64_t hash = mix((uintptr_t)codelet->cpu_funcs[0], (uintptr_t)codelet->name);
+    hash = mix(mix(hash, (uintptr_t)codelet->model), (uint32_t)task->where);
+    hash = mix(hash, magnitude(bytes) << 16 | magnitude(task->flops));
+    return hash >> 32 ? hash >> 32 : 1;
+}
+
+uint32_t incr_task_affinity(struct starpu_task *task, uint64_t sequence)
+{
+    for (unsigned i = 0; i < STARPU_TASK_GET_NBUFFERS(task); i++)
+        if (STARPU_TASK_GET_MODE(task, i) & STARPU_W)
+            return mix(mix(0, (uintptr_t)STARPU_TASK_GET_HANDLE(task, i)), 0) >> 32;
+    return mix(0, sequence) >> 32;
 }
 
 static int implementation_count(const struct starpu_codelet *codelet)
@@ -103,74 +141,6 @@ static int implementation_count(const struct starpu_codelet *codelet)
             if (kernel_of(codelet, KERNEL_TYPES[t], count - 1).function)
                 return count;
     return 1;
-}
-
-/* Returns the bytes of all the operands. Scratch and reduction buffers belong to a worker, so
- * they are neither moved nor waited for. */
-static double describe_accesses(struct starpu_task *task, struct incr_request *request)
-{
-    double total_bytes = 0;
-    request->access_count = 0;
-    for (unsigned i = 0; i < STARPU_TASK_GET_NBUFFERS(task); i++) {
-        starpu_data_handle_t handle = STARPU_TASK_GET_HANDLE(task, i);
-        const int mode = STARPU_TASK_GET_MODE(task, i);
-        if (mode & (STARPU_SCRATCH | STARPU_REDUX) || !(mode & STARPU_RW))
-            continue;
-        const double bytes = starpu_data_get_size(handle);
-        const int home = starpu_data_get_home_node(handle);
-        total_bytes += bytes;
-        if (request->access_count < INCR_MAX_ACCESSES)
-            request->accesses[request->access_count++] =
-                (struct incr_access){.data = handle,
-                                     .home = home < INCR_MAX_NODES ? home : -1,
-                                     .bytes = bytes,
-                                     .reads = mode & STARPU_R,
-                                     .writes = mode & STARPU_W};
-    }
-    return total_bytes;
-}
-
-void incr_describe_task(struct starpu_task *task, struct incr_request *request)
-{
-    const struct starpu_codelet *codelet = task->cl;
-    const struct starpu_perfmodel *model = codelet->model;
-    struct incr_signature *signature = &request->signature;
-    request->user = task;
-    request->note = task->sched_data;
-    *signature =
-        (struct incr_signature){.codelet_key = incr_codelet_key(codelet),
-                                .name = codelet->name || !model ? codelet->name : model->symbol,
-                                .implementations = implementation_count(codelet),
-                                .unit = INCR_UNIT_BYTES,
-                                .work = describe_accesses(task, request),
-                                .declared_shape = model && model->footprint};
-    signature->bytes = signature->work;
-    if (task->flops > 0 && task->flops < 1e30) {
-        signature->unit = INCR_UNIT_FLOPS;
-        signature->work = task->flops;
-    } else if (model && model->size_base) {
-        signature->unit = INCR_UNIT_SIZE_BASE;
-        signature->work = model->size_base(task, 0);
-    }
-    if (signature->work < 1)
-        signature->work = 1;
-    signature->shape =
-        signature->declared_shape ? model->footprint(task) : starpu_task_data_footprint(task);
-}
-
-struct incr_task *incr_describe_submit(struct incr_planner *planner,
-                                       const struct incr_machine *machine,
-                                       struct incr_request *request)
-{
-    struct incr_access *const end = request->accesses + request->access_count;
-    for (struct incr_access *access = request->accesses; access < end; access++)
-        access->tag = incr_data_tag(access->data);
-    struct incr_eligibility eligibility;
-    incr_eligibility_by_type(request->user, machine, &eligibility);
-    struct incr_task *task = incr_planner_submit(planner, request, &eligibility);
-    for (const struct incr_access *access = request->accesses; access < end; access++)
-        incr_data_set_tag(access->data, access->tag);
-    return task;
 }
 
 bool incr_task_is_choosy(const struct starpu_task *task)
@@ -195,16 +165,98 @@ static uint32_t where_bit(int type)
 #endif
 }
 
-void incr_eligibility_by_type(const struct starpu_task *task, const struct incr_machine *machine,
-                              struct incr_eligibility *eligibility)
+static void describe_ability(const struct starpu_task *task, const struct incr_machine *machine,
+                             struct incr_ability *ability)
 {
-    memset(eligibility, 0, sizeof *eligibility);
     for (int d = 0; d < machine->device_count; d++) {
         const int type = machine->devices[d].kind;
         for (int i = 0; task->where & where_bit(type) && i < IMPLEMENTATIONS; i++)
-            eligibility->implementations[d] |= (kernel_of(task->cl, type, i).function != 0) << i;
-        eligibility->devices |= eligibility->implementations[d] ? INCR_BIT(d) : 0;
+            ability->implementations[d] |= (kernel_of(task->cl, type, i).function != 0) << i;
+        ability->devices |= ability->implementations[d] ? INCR_BIT(d) : 0;
     }
+}
+
+static enum incr_order order_of(const struct starpu_task *task, unsigned index)
+{
+    const int mode = STARPU_TASK_GET_MODE(task, index);
+    if (!task->sequential_consistency ||
+        !(task->handles_sequential_consistency
+              ? task->handles_sequential_consistency[index]
+              : starpu_data_get_sequential_consistency_flag(STARPU_TASK_GET_HANDLE(task, index))))
+        return INCR_ORDER_NONE;
+    return mode & STARPU_REDUX     ? INCR_ORDER_REDUCE
+           : !(mode & STARPU_W)    ? INCR_ORDER_READ
+           : mode & STARPU_COMMUTE ? INCR_ORDER_COMMUTE
+                                   : INCR_ORDER_WRITE;
+}
+
+/* Returns the bytes of the operands that travel. Scratch and reduction buffers belong to a worker.
+ */
+static double describe_uses(struct starpu_task *task, struct incr_task *record)
+{
+    double total_bytes = 0;
+    for (unsigned i = 0; i < STARPU_TASK_GET_NBUFFERS(task); i++) {
+        starpu_data_handle_t handle = STARPU_TASK_GET_HANDLE(task, i);
+        const int mode = STARPU_TASK_GET_MODE(task, i);
+        if (mode & STARPU_SCRATCH || !(mode & (STARPU_RW | STARPU_REDUX)))
+            continue;
+        const bool travels = !(mode & STARPU_REDUX);
+        const double bytes = starpu_data_get_size(handle);
+        const int home = starpu_data_get_home_node(handle);
+        total_bytes += travels ? bytes : 0;
+        record->uses[record->use_count++] =
+            (struct incr_use){.data = handle,
+                              .bytes = bytes,
+                              .home = home < INCR_MAX_NODES ? home : -1,
+                              .order = order_of(task, i),
+                              .reads = travels && mode & STARPU_R,
+                              .writes = travels && mode & STARPU_W};
+    }
+    return total_bytes;
+}
+
+static const void *first_kernel(const struct starpu_codelet *codelet)
+{
+    uintptr_t function = 0;
+    for (int t = 0; !function && t < KERNEL_TYPE_COUNT; t++)
+        function = kernel_of(codelet, KERNEL_TYPES[t], 0).function;
+    return (const void *)function;
+}
+
+void incr_describe_task(struct starpu_task *task, const struct incr_machine *machine,
+                        struct incr_task *record)
+{
+    const struct starpu_perfmodel *model = task->cl->model;
+    const double bytes = describe_uses(task, record);
+    const bool has_flops = task->flops > 0 && task->flops < 1e30;
+    record->user = task;
+    record->tagged = task->use_tag;
+    record->signature =
+        (struct incr_signature){.codelet_key = incr_codelet_key(task->cl),
+                                .function = first_kernel(task->cl),
+                                .implementations = implementation_count(task->cl),
+                                .unit = has_flops                   ? INCR_UNIT_FLOPS
+                                        : model && model->size_base ? INCR_UNIT_SIZE_BASE
+                                                                    : INCR_UNIT_BYTES,
+                                .work = fmax(1, has_flops ? task->flops : bytes),
+                                .bytes = bytes,
+                                .shape = starpu_task_data_footprint(task),
+                                .declared_shape = model && model->footprint};
+    record->unsized =
+        record->signature.declared_shape || record->signature.unit == INCR_UNIT_SIZE_BASE;
+    describe_ability(task, machine, &record->ability);
+}
+
+void incr_describe_size(struct starpu_task *task, struct incr_task *record)
+{
+    const struct incr_signature *signature = &record->signature;
+    if (!record->unsized)
+        return;
+    record->late_work = signature->unit == INCR_UNIT_SIZE_BASE
+                            ? fmax(1, task->cl->model->size_base(task, 0))
+                            : signature->work;
+    record->late_shape =
+        signature->declared_shape ? task->cl->model->footprint(task) : signature->shape;
 }
 
 void incr_eligibility_by_worker(struct starpu_task *task, const struct incr_machine *machine,
@@ -218,10 +270,10 @@ void incr_eligibility_by_worker(struct starpu_task *task, const struct incr_mach
         starpu_worker_can_execute_task_impl(w, task, &usable);
         /* A device's workers keep to the implementations that they have in common. */
         if (eligibility->devices & INCR_BIT(d))
-            usable &= eligibility->implementations[d];
+            usable &= eligibility->ability.implementations[d];
         if ((uint8_t)usable) {
             eligibility->devices |= INCR_BIT(d);
-            eligibility->implementations[d] = usable;
+            eligibility->ability.implementations[d] = usable;
             eligibility->workers[w / 64] |= UINT64_C(1) << w % 64;
         } else {
             refused |= INCR_BIT(d);

@@ -1,66 +1,53 @@
 #include "scheduler/starpu/hand.h"
 
-static struct incr_task **slot(struct incr_hand *hand, unsigned cursor)
+#include <starpu.h>
+
+static struct incr_task *take_oldest(struct incr_hand *hand)
 {
-    return &hand->ring[cursor % INCR_HAND_SIZE];
+    struct incr_task *task = hand->waiting[0];
+    hand->count--;
+    for (int i = 0; i < hand->count; i++)
+        hand->waiting[i] = hand->waiting[i + 1];
+    return task;
 }
 
-void incr_hand_report(struct incr_hand *hand, struct incr_planner *planner)
+static void drop_oldest(struct incr_hand *hand, struct incr_planner *planner, int count)
 {
-    hand->ended += hand->given - hand->ended == INCR_HAND_SIZE;
-    for (; hand->reported != hand->ended; hand->reported++)
-        incr_planner_finish(planner, *slot(hand, hand->reported));
+    while (count-- > 0)
+        incr_planner_end(planner, take_oldest(hand), starpu_timing_now());
 }
 
-void incr_hand_add(struct incr_hand *hand, struct incr_task *task)
+void incr_hand_add(struct incr_hand *hand, struct incr_planner *planner, struct incr_task *task)
 {
-    *slot(hand, hand->given++) = task;
+    drop_oldest(hand, planner, hand->count == INCR_HAND_SIZE);
+    hand->waiting[hand->count++] = task;
 }
 
-/* Moves the newest entry to the first place among those that have not ended. */
-static void bring_forward(struct incr_hand *hand)
+/* Newest first: an older task at the same address has ended and been freed. */
+struct incr_task *incr_hand_take(struct incr_hand *hand, struct incr_planner *planner,
+                                 const void *user)
 {
-    struct incr_task *moved = *slot(hand, hand->given - 1);
-    for (unsigned cursor = hand->given - 1; cursor != hand->ended; cursor--)
-        *slot(hand, cursor) = *slot(hand, cursor - 1);
-    *slot(hand, hand->ended) = moved;
-}
-
-void incr_hand_insert(struct incr_hand *hand, struct incr_task *task)
-{
-    if (hand->synchronous)
-        incr_hand_end(hand, hand->synchronous);
-    incr_hand_add(hand, task);
-    bring_forward(hand);
-}
-
-void incr_hand_withdraw(struct incr_hand *hand)
-{
-    bring_forward(hand);
-    hand->ended++;
-}
-
-struct incr_task *incr_hand_start(struct incr_hand *hand, const void *user)
-{
-    /* Newest first: an older task at the same address has ended and been freed. */
-    for (unsigned cursor = hand->given; cursor != hand->ended; cursor--)
-        if ((*slot(hand, cursor - 1))->user == user) {
-            hand->ended = cursor - 1;
-            return *slot(hand, cursor - 1);
+    for (int i = hand->count; i-- > 0;)
+        if (hand->waiting[i]->user == user) {
+            drop_oldest(hand, planner, i);
+            return take_oldest(hand);
         }
     return NULL;
 }
 
-struct incr_task *incr_hand_end(struct incr_hand *hand, const void *user)
+void incr_hand_turn(struct incr_hand *hand, struct incr_planner *planner, struct incr_task *next)
 {
-    if (hand->ended == hand->given || (*slot(hand, hand->ended))->user != user)
-        return NULL;
-    hand->synchronous = NULL;
-    return *slot(hand, hand->ended++);
+    struct incr_task *task = hand->running;
+    if (!task && !next)
+        return;
+    hand->running = next;
+    atomic_store_explicit(&hand->running_user, next ? next->user : NULL, memory_order_relaxed);
+    if (task)
+        incr_planner_end(planner, task, task->end_us ? task->end_us : starpu_timing_now());
 }
 
-void incr_hand_abandon(struct incr_hand *hand)
+void incr_hand_clear(struct incr_hand *hand, struct incr_planner *planner)
 {
-    hand->ended = hand->given;
-    hand->synchronous = NULL;
+    incr_hand_turn(hand, planner, NULL);
+    drop_oldest(hand, planner, hand->count);
 }

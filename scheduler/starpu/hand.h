@@ -1,49 +1,39 @@
-/* The tasks that one worker has been given. Only that worker touches its hand, so it runs them, and
- * notes their times, without the lock. */
+/* The recorded tasks that one worker has been given. StarPU does not always say when a task has
+ * ended, nor on which thread, so the worker also infers it from what it does next. */
 #ifndef INCR_STARPU_HAND_H
 #define INCR_STARPU_HAND_H
 
 #include "scheduler/place/planner.h"
 
-/* Twice StarPU's deepest pipeline, which leaves room for pinned tasks. */
+/* StarPU's deepest pipeline. */
 enum {
-    INCR_HAND_SIZE = 8
+    INCR_HAND_SIZE = 4
 };
 
-/* A ring with three cursors, which only rise: reported <= ended <= given. */
+/* All but the atomic fields are the worker's own. */
 struct incr_hand {
-    _Alignas(64) unsigned reported; /* to the planner, as finished */
-    unsigned ended;
-    unsigned given;
+    _Alignas(64) struct incr_task *running;
+    void *_Atomic running_user; /* another thread clears this if it sees that task end */
+    bool synchronous;           /* the task will have ended when the worker next asks for one */
+    int count;
+    struct incr_task *waiting[INCR_HAND_SIZE]; /* the oldest first */
+
     unsigned idle_polls; /* in a row */
     unsigned nested;     /* the context that the worker last passed a task down to */
     bool passed_down;    /* it did so when it last asked for a task */
     _Atomic bool lent;   /* to another worker's nested context; that worker sets this */
-    /* An accelerator's running task, if it will have ended when the worker next asks for one. */
-    const void *synchronous;
-    struct incr_task *ring[INCR_HAND_SIZE];
 };
 
-/* Under the lock: finishes the ended tasks, and any so old that they must have ended. */
-void incr_hand_report(struct incr_hand *hand, struct incr_planner *planner);
+void incr_hand_add(struct incr_hand *hand, struct incr_planner *planner, struct incr_task *task);
 
-/* After a report, there is room for one more task. */
-void incr_hand_add(struct incr_hand *hand, struct incr_task *task);
+/* Takes `user`'s task from the waiting ones, or returns NULL. Those before it will not run here. */
+struct incr_task *incr_hand_take(struct incr_hand *hand, struct incr_planner *planner,
+                                 const void *user);
 
-/* The same for a task that the worker is starting, though it did not come from the planner. */
-void incr_hand_insert(struct incr_hand *hand, struct incr_task *task);
-
-/* Takes back the task just added, which will not run here. */
-void incr_hand_withdraw(struct incr_hand *hand);
-
-/* The worker starts `user`'s task. Returns its record, or NULL if the task is not in the hand.
- * Tasks given before it have ended, even if StarPU never said so. */
-struct incr_task *incr_hand_start(struct incr_hand *hand, const void *user);
-
-/* The running task has ended. Returns its record, or NULL if that task is not `user`'s. */
-struct incr_task *incr_hand_end(struct incr_hand *hand, const void *user);
+/* The running task, if there is one, has ended. `next` runs now, and may be NULL. */
+void incr_hand_turn(struct incr_hand *hand, struct incr_planner *planner, struct incr_task *next);
 
 /* Everything given so far has ended. */
-void incr_hand_abandon(struct incr_hand *hand);
+void incr_hand_clear(struct incr_hand *hand, struct incr_planner *planner);
 
 #endif

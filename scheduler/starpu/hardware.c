@@ -27,6 +27,23 @@ static int cpu_kind_of(int worker)
     return kind > 0 ? kind : 0;
 }
 
+/* Which of the cores share a last cache, and a NUMA node. */
+static void locate_core(int worker, struct incr_worker *self)
+{
+#if defined STARPU_HAVE_HWLOC && HWLOC_API_VERSION >= 0x00020400
+    hwloc_topology_t topology = starpu_get_hwloc_topology();
+    const int binding = starpu_worker_get_bindid(worker);
+    const struct hwloc_obj *unit =
+        topology && binding >= 0 ? hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, binding) : NULL;
+    self->numa = unit ? hwloc_bitmap_first(unit->nodeset) : 0;
+    for (const struct hwloc_obj *above = unit; above; above = above->parent)
+        if (hwloc_obj_type_is_dcache(above->type))
+            self->cache = above->logical_index;
+#else
+    (void)worker, (void)self;
+#endif
+}
+
 /* StarPU names a worker "CUDA 0.0 (MAKER'S NAME 79.2 GiB ADDRESS)", or the like. Accelerators are
  * of one model if they have the same type, and the same text from the bracket to the size. */
 static int model_of(int worker)
@@ -61,6 +78,7 @@ static int device_for(struct incr_machine *machine, int *units, int worker)
         return same_type;
     units[machine->device_count] = unit;
     const int device = incr_machine_add_device(machine, type, node, accelerator);
+    machine->devices[device].core_kind = accelerator ? 0 : unit;
     if (accelerator) {
         machine->devices[device].model = model_of(worker);
         machine->nodes[node].capacity_bytes = fmax(0, starpu_memory_get_total(node));
@@ -82,7 +100,8 @@ void incr_hardware_describe(struct incr_machine *machine)
 {
     int units[INCR_MAX_DEVICES] = {0};
     for (unsigned w = 0; w < starpu_worker_get_count(); w++)
-        incr_machine_add_worker(machine, device_for(machine, units, w));
+        locate_core(
+            w, &machine->workers[incr_machine_add_worker(machine, device_for(machine, units, w))]);
 
     machine->node_count = fmin(starpu_memory_nodes_get_count(), INCR_MAX_NODES);
     for (int from = 0; from < machine->node_count; from++)

@@ -10,6 +10,7 @@
 #include "scheduler/starpu/witness.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +23,12 @@ struct starpu_sched_policy *starpu_get_sched_lib_policy(const char *name)
 {
     if (!is_our_name(name) || !incr_abi_matches(__builtin_return_address(0)))
         return NULL;
+#ifdef STARPU_RECURSIVE_TASKS
+    if (starpu_get_env_number(INCR_SPLITTER_VARIABLE) != 0)
+        fputs("starpu-incremental: this StarPU splits no recursive task under a policy from a "
+              "library, unless " INCR_SPLITTER_VARIABLE "=0 is set\n",
+              stderr);
+#endif
     return incr_witness_follow(&incr_policy);
 }
 
@@ -70,4 +77,8 @@ __attribute__((constructor)) static void offer_policy(void)
     const char *plugin = getenv("STARPU_SCHED_LIB");
     if (!plugin || (strcmp(plugin, self.dli_fname) != 0 && may_replace(plugin)))
         setenv("STARPU_SCHED_LIB", self.dli_fname, 1);
+#ifdef STARPU_RECURSIVE_TASKS
+    if (!plugin && is_our_name(getenv("STARPU_SCHED")))
+        setenv(INCR_SPLITTER_VARIABLE, "0", 0);
+#endif
 }

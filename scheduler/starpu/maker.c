@@ -28,7 +28,7 @@ void incr_private_note_maker(const struct starpu_codelet *codelet, enum incr_mak
         notes[note_count].key = key;
         notes[note_count++].maker = maker;
     }
-    incr_unlock(NULL);
+    incr_unlock();
 }
 
 const char *incr_maker_name(uint64_t codelet_key)

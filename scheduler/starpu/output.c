@@ -22,7 +22,8 @@
 
 /* Set when StarPU starts, and read when it shuts down. */
 static struct incr_settings settings;
-static bool shortage_told, results_leave; /* guarded by the lock */
+static _Atomic bool shortage_told;
+static bool results_leave; /* guarded by the lock */
 
 static clockid_t program_clock; /* of the thread that started StarPU */
 static double program_began_us;
@@ -52,9 +53,9 @@ void incr_output_begin(struct incr_knowledge *knowledge, double started_us)
     program_began_us = program_us();
     if (!is_wanted())
         return;
-    struct incr_meter_hooks hooks = {.clock_us = starpu_timing_now, .greet = incr_crowding_watch};
-    incr_tracing_keep_decisions(settings.report, knowledge, &hooks);
-    knowledge->meter = incr_meter_create(&hooks, started_us);
+    incr_crowding_begin();
+    knowledge->meter =
+        incr_meter_create(incr_tracing_keep_decisions(settings.report, knowledge), started_us);
 }
 
 void incr_output_note_results_leave(void)
@@ -64,9 +65,8 @@ void incr_output_note_results_leave(void)
 
 void incr_output_note_shortage(void)
 {
-    if (!shortage_told)
+    if (!atomic_exchange(&shortage_told, true))
         fputs("starpu-incremental: out of memory: some tasks run in order of arrival\n", stderr);
-    shortage_told = true;
 }
 
 /* A program may start StarPU again. The report of each earlier start stays, as FILE.1, FILE.2... */
@@ -143,7 +143,7 @@ void incr_output_write(const struct incr_knowledge *knowledge, double started_us
         fputs("starpu-incremental: cannot write a summary or report: out of memory\n", stderr);
         return;
     }
-    incr_tracing_end(started_us);
+    incr_tracing_end(settings.report, started_us);
     struct incr_run run = {.knowledge = knowledge,
                            .started_us = started_us,
                            .after_us = starpu_timing_now() - knowledge->latest_us,

@@ -13,7 +13,7 @@ void incr_output_begin(struct incr_knowledge *knowledge, double started_us);
 /* Under the lock. The program sent results home while tasks ran. */
 void incr_output_note_results_leave(void);
 
-/* Under the lock. Says on stderr, once in a run, that a task had to go without its record. */
+/* Says on stderr, once in a run, that a task had to go without its record. */
 void incr_output_note_shortage(void);
 
 /* `knowledge` is NULL if there was no memory for it. A failure is told on stderr, never fatal.

@@ -18,7 +18,7 @@ double incr_private_speed(const struct starpu_codelet *codelet, int worker, doub
         time_us = self->pace *
                   incr_codelet_time_us(knowledge, known, self->device, known->classes->unit, work);
     }
-    incr_unlock(NULL);
+    incr_unlock();
     return time_us;
 }
 
@@ -31,6 +31,6 @@ double incr_private_transfer_us(int from, int to, double bytes)
     const double time_us = knowledge ? incr_transfer_us(&knowledge->machine, from % INCR_MAX_NODES,
                                                         to % INCR_MAX_NODES, bytes)
                                      : -1;
-    incr_unlock(NULL);
+    incr_unlock();
     return time_us;
 }

@@ -1,6 +1,7 @@
 #include "scheduler/starpu/spill.h"
 
 #include "scheduler/starpu/context.h"
+#include "scheduler/starpu/data.h"
 
 void incr_spill_init(struct incr_spill *spill)
 {
@@ -42,7 +43,8 @@ static struct starpu_task *pop_from(struct incr_spill *spill, int list, int work
     else if (starpu_pthread_mutex_trylock(&spill->mutex)) /* all idle workers are here at once */
         return NULL;
     struct starpu_task *task = starpu_task_list_begin(&spill->tasks[list]);
-    while (task && !starpu_worker_can_execute_task_first_impl(worker, task, &implementation))
+    while (task && !(starpu_worker_can_execute_task_first_impl(worker, task, &implementation) &&
+                     incr_data_fits(task, starpu_worker_get_memory_node(worker))))
         task = starpu_task_list_next(task);
     if (task) {
         starpu_task_list_erase(&spill->tasks[list], task);

@@ -10,8 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Guarded by the lock. */
+/* Guarded by the lock, and so kept in memory until the end. */
 static FILE *decisions;
+static char *kept;
+static size_t kept_bytes;
 static const struct incr_knowledge *known;
 
 static bool is_tracing(void)
@@ -25,26 +27,21 @@ void incr_tracing_begin(void)
         starpu_fxt_start_profiling();
 }
 
-static uint32_t job_of(void *task)
-{
-    return starpu_task_get_job_id(task);
-}
-
 static void keep_decision(const struct incr_task *task, double waited_us)
 {
     const struct incr_placed *placed = &task->placed;
     const struct incr_decision decision = {
-        .start_us = placed->start_us - known->meter->started_us,
-        .time_us = placed->end_us - placed->start_us,
+        .start_us = task->start_us - known->meter->started_us,
+        .time_us = task->end_us - task->start_us,
         .predicted_us = placed->time_us,
         .waited_us = waited_us,
         .slack_us = placed->slack_us,
-        .end_us = placed->end_us - placed->at_us,
+        .end_us = task->end_us - placed->at_us,
         .rival_us = placed->rival_us,
-        .job = placed->job,
+        .job = task->job,
         .codelet = task->group->class->codelet->index,
-        .worker = placed->worker,
-        .device = known->machine.workers[placed->worker].device,
+        .worker = task->worker,
+        .device = known->machine.workers[task->worker].device,
         .rival = placed->reason == INCR_REASON_PINNED ? -1 : placed->rival,
         .reason = placed->reason,
         .untried = placed->untried || placed->reason == INCR_REASON_PROBE,
@@ -52,36 +49,32 @@ static void keep_decision(const struct incr_task *task, double waited_us)
     fwrite_unlocked(&decision, sizeof decision, 1, decisions);
 }
 
-static void complain(void)
+incr_meter_hook *incr_tracing_keep_decisions(const char *report,
+                                             const struct incr_knowledge *knowledge)
 {
-    fprintf(stderr, "starpu-incremental: cannot keep the decisions for the trace: %s\n",
-            strerror(errno));
+    known = knowledge;
+    decisions =
+        getenv(INCR_TRACING_VARIABLE) && *report ? open_memstream(&kept, &kept_bytes) : NULL;
+    return decisions ? keep_decision : NULL;
 }
 
-void incr_tracing_keep_decisions(const char *report, const struct incr_knowledge *knowledge,
-                                 struct incr_meter_hooks *hooks)
+static void write_decisions(const char *report)
 {
-    static char buffer[1 << 16]; /* so that few tasks wait for a write */
-    if (!getenv(INCR_TRACING_VARIABLE) || !*report)
-        return;
     char path[PATH_MAX + sizeof INCR_DECISIONS_SUFFIX];
     snprintf(path, sizeof path, "%s" INCR_DECISIONS_SUFFIX, report);
-    decisions = fopen(path, "we");
-    if (!decisions) {
-        complain();
-        return;
-    }
-    setvbuf(decisions, buffer, _IOFBF, sizeof buffer);
-    known = knowledge;
-    hooks->identify = job_of;
-    hooks->record = keep_decision;
+    FILE *file = fclose(decisions) == 0 ? fopen(path, "we") : NULL;
+    const bool written = file && fwrite(kept, 1, kept_bytes, file) == kept_bytes;
+    if (!file || fclose(file) != 0 || !written)
+        fprintf(stderr, "starpu-incremental: cannot keep the decisions for the trace: %s\n",
+                strerror(errno));
+    free(kept);
+    decisions = NULL;
 }
 
-void incr_tracing_end(double started_us)
+void incr_tracing_end(const char *report, double started_us)
 {
-    if (decisions && fclose(decisions) != 0)
-        complain();
-    decisions = NULL;
+    if (decisions)
+        write_decisions(report);
     if (!is_tracing())
         return;
     incr_tracing_begin(); /* the program may have stopped it since */

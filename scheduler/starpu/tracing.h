@@ -13,12 +13,12 @@
 /* Under `incr trace`, switches recording on, even if the program starts with it off. */
 void incr_tracing_begin(void);
 
-/* Under `incr trace`, sets the `hooks` that keep each task's decision in a file beside `report`. */
-void incr_tracing_keep_decisions(const char *report, const struct incr_knowledge *knowledge,
-                                 struct incr_meter_hooks *hooks);
+/* Under `incr trace`, returns the meter's hook that keeps each task's decision; else NULL. */
+incr_meter_hook *incr_tracing_keep_decisions(const char *report,
+                                             const struct incr_knowledge *knowledge);
 
-/* Closes that file, and records the event that ties the report's clock, which counts from
- * `started_us`, to FxT's. */
-void incr_tracing_end(double started_us);
+/* Writes those in a file beside `report`, and records the event that ties the report's clock, which
+ * counts from `started_us`, to FxT's. */
+void incr_tracing_end(const char *report, double started_us);
 
 #endif

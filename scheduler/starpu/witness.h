@@ -10,6 +10,10 @@
 
 #define INCR_WITNESS_VARIABLE "INCR_PRIVATE_WITNESS"
 
+/* StarPU's own, which it reads before it loads a policy. With 0, its core splits recursive tasks;
+ * otherwise only its own policies can. */
+#define INCR_SPLITTER_VARIABLE "STARPU_RECURSIVE_TASK_SPLITTER_CALL_ON_SCHEDULER"
+
 /* A task that is pinned to a worker escapes the policy, and does not count as its first. A piece of
  * a self-sizing loop is pinned by design, and counts by having this as its unused `tag_id`. */
 #define INCR_WITNESS_LOOP_TAG 0x6c6f6f70U

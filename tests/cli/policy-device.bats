@@ -63,6 +63,35 @@ load scenarios
     STARPU_LIMIT_OPENCL_MEM=2 STARPU_MINIMUM_CLEAN_BUFFERS=0 passes device-only tiles
 }
 
+@test "a task that does not fit on the device runs on a core" {
+    hybrid
+    STARPU_LIMIT_OPENCL_MEM=2 passes oversize
+}
+
+@test "a task that fits on none of its workers stops the program, with the cause" {
+    hybrid
+    ulimit -c 0
+    STARPU_LIMIT_OPENCL_MEM=2 run ! timeout 120 scenario oversize-everywhere
+    [ "$status" -ne 124 ] || fail "it waits for ever"
+    assert_contains "$output" "does not fit"
+    assert_policy incremental
+}
+
+@test "a kernel that is second in the device's pipeline finds its own sched_data" {
+    hybrid
+    passes pipelined-sched-data
+}
+
+@test "an asynchronous kernel defers its end, which then comes from any thread" {
+    hybrid
+    STARPU_LIMIT_OPENCL_MEM=4 passes late-end
+}
+
+@test "a model's size_base and footprint wait for the task beside a device too" {
+    hybrid
+    passes late-size
+}
+
 @test "a disk is added in mid-run" {
     hybrid
     passes late-disk

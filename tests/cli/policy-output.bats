@@ -102,13 +102,13 @@ run_short_of_memory() {
 @test "results stay right when the policy's allocations fail" {
     cc -D_GNU_SOURCE -shared -fPIC -o scarce.so "$INCR_SOURCE/tests/programs/scarce_memory.c" -ldl
     local first
-    for first in {1..11}; do
+    for first in {1..24}; do
         run_short_of_memory "$first" "$first"
         run_short_of_memory "$first" 1000000
         assert_contains "${stderr,,}" memory
         [ "$(grep -c 'out of memory: some tasks' <<<"$stderr")" -le 1 ]
         [ ! -e report.json ]
     done
-    run_short_of_memory 60 60
+    SCARCE_JSON_ONLY=1 run_short_of_memory 20 20
     assert_told "report.json: Cannot allocate memory"
 }

@@ -72,6 +72,18 @@ load scenarios
     passes prologue
 }
 
+@test "a model's size_base and footprint are not asked before the task is ready" {
+    passes late-size
+}
+
+@test "write-only operands make room for themselves in a small main memory" {
+    local cores
+    for cores in 1 2; do
+        cpu_only $cores
+        STARPU_LIMIT_CPU_MEM=1 passes out-of-core
+    done
+}
+
 @test "a fresh nameless codelet for each task is one codelet" {
     passes fresh-codelets
     assert_report '.codelets | length == 1'

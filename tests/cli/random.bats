@@ -43,6 +43,7 @@ END
         acquire acquire_cb prefetch wont_use invalidate invalidate_submit reregister \
         partition unpartition partition_plan partition_submit unpartition_submit partition_clean \
         pause synchronous asynchronous pinned blocking wait_beside_kernel abrupt_shutdown \
+        sched_data size_base footprint oversize kernel_defers ended_by_{itself,task,thread} \
         cores=0 devices={0,1,2} small_devices small_host disk on_disk disk_home no_home; do
         grep -qx "$word" words || fail "no program has: $word"
     done

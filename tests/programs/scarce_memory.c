@@ -1,5 +1,6 @@
 /* Preloaded, this makes allocations by the policy and by its JSON library fail. It counts them
- * from 1, and fails those from SCARCE_FIRST to SCARCE_LAST. It says so on stdout. */
+ * from 1, and fails those from SCARCE_FIRST to SCARCE_LAST. It says so on stdout. With
+ * SCARCE_JSON_ONLY=1, the policy's own neither count nor fail. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
@@ -24,8 +25,9 @@ static bool fails(const void *caller)
 {
     static atomic_long count;
     Dl_info object;
-    if (!dladdr(caller, &object) || !(strstr(object.dli_fname, "/libstarpu-incremental.so") ||
-                                      strstr(object.dli_fname, "/libjansson.so")))
+    if (!dladdr(caller, &object) ||
+        !(strstr(object.dli_fname, "/libjansson.so") ||
+          (strstr(object.dli_fname, "/libstarpu-incremental.so") && !setting("SCARCE_JSON_ONLY"))))
         return false;
     const long number = ++count;
     if (number < setting("SCARCE_FIRST") || number > setting("SCARCE_LAST"))

@@ -10,7 +10,9 @@ libincr_replay_la_LIBADD = libincr-place.la
 REPLAY_LIBS = libincr-replay.la $(CMOCKA_LIBS)
 
 unit_tests += tests/unit/estimates tests/unit/limits tests/unit/placement tests/unit/properties \
-	tests/unit/recovery
+	tests/unit/recovery tests/unit/cores tests/unit/order
+tests_unit_cores_LDADD = $(REPLAY_LIBS)
+tests_unit_order_LDADD = $(REPLAY_LIBS)
 tests_unit_estimates_LDADD = $(REPLAY_LIBS)
 tests_unit_limits_LDADD = $(REPLAY_LIBS)
 tests_unit_placement_LDADD = $(REPLAY_LIBS)

@@ -29,25 +29,19 @@ struct replay_task {
     int implementations; /* 0 means 1 */
     uint64_t excluded;   /* a mask of workers, among the first 64, that cannot run it */
     bool cores_only;
+    int follows;        /* it is declared to depend on the task so many before it; 0 for none */
     bool after_barrier; /* it is submitted once all before it have ended */
     bool after_gate; /* it, and all later ones, wait for those before it, unseen by the planner */
     struct replay_operand operands[REPLAY_OPERANDS];
 
     /* Results. */
     int runs, worker, implementation;
-    enum incr_reason reason;
-    double start_us, end_us, slack_us;
+    double start_us, end_us;
 };
 
 /* The true time of a task that starts now. `task->worker` and `task->implementation` are set. */
 typedef double replay_cost(const struct replay *replay, const struct replay_task *task,
                            double now_us);
-
-/* The real time that the planner's calls took. */
-struct replay_calls {
-    double deciding_us, longest_us;
-    long decisions;
-};
 
 struct replay {
     struct incr_knowledge *knowledge;
@@ -70,8 +64,6 @@ struct replay {
     struct replay_task *tasks;
     int task_count, datum_count;
     double *datum_bytes;
-    bool timed; /* fill in `calls` */
-    struct replay_calls calls;
     double moved_bytes; /* a result */
 };
 
@@ -88,9 +80,6 @@ void replay_submit(struct replay *replay, struct replay_task task);
 
 /* Runs everything submitted. Returns the time until all results are back in main memory. */
 double replay_run(struct replay *replay);
-
-/* The time in the replay that is running. */
-double replay_clock_us(void);
 
 int replay_device_of(const struct replay *replay, const struct replay_task *task);
 int replay_tasks_on(const struct replay *replay, int device);

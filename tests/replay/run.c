@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     PIPELINE = 2
@@ -22,7 +21,6 @@ struct use {
 };
 
 struct datum {
-    uint32_t tag;
     int writes_submitted, writes_ended, uses_submitted, uses_ended;
     struct use *first_blocked, *last;
 };
@@ -31,8 +29,10 @@ struct job {
     struct replay_task *task;
     struct incr_task *record;
     struct use uses[REPLAY_OPERANDS];
-    int obstacles; /* blocked uses, and a closed gate */
+    int obstacles; /* blocked uses, a declared dependency, and a closed gate */
     int prefetched_to;
+    struct job *followers, *next_follower; /* by declared dependencies */
+    bool ended;
 };
 
 struct worker {
@@ -53,7 +53,7 @@ static struct {
     struct worker workers[REPLAY_WORKERS];
     int submitted, ended;
     int gate; /* the first submitted task behind a closed gate, or else `submitted` */
-    bool throttled;
+    bool throttled, locked;
     double now_us, next_submission_us;
     double busy_us; /* when a worker, a link or the program was last at work */
 } run;
@@ -73,27 +73,6 @@ static void require(bool holds, const char *rule)
 static const struct incr_device *device_of(int worker)
 {
     return &run.machine->devices[run.machine->workers[worker].device];
-}
-
-double replay_clock_us(void)
-{
-    return run.now_us;
-}
-
-static double real_clock_us(void)
-{
-    struct timespec now = {0};
-    if (run.replay->timed)
-        clock_gettime(CLOCK_MONOTONIC, &now);
-    return 1e6 * now.tv_sec + now.tv_nsec / 1e3;
-}
-
-/* Returns the length of the planner's call that has just ended. */
-static double note_call(double start_us)
-{
-    const double time_us = real_clock_us() - start_us;
-    run.replay->calls.longest_us = fmax(run.replay->calls.longest_us, time_us);
-    return time_us;
 }
 
 static uint32_t locate(void *data, uint32_t nodes)
@@ -118,12 +97,13 @@ static void unpin(const struct job *job, int node)
 }
 
 /* Like StarPU, it prefetches for a task only once. */
-static void prefetch(void *user, int worker, double urgency_us)
+static void prefetch(void *user, int worker)
 {
     struct job *job = user;
+    require(!run.locked, "nothing is prefetched under the lock");
     require(!job->obstacles, "only a ready task is prefetched for");
     if (job->prefetched_to < 0)
-        fetch(job, job->prefetched_to = device_of(worker)->node, urgency_us);
+        fetch(job, job->prefetched_to = device_of(worker)->node, 1);
 }
 
 static bool has_arrived(void *user, int node)
@@ -134,11 +114,45 @@ static bool has_arrived(void *user, int node)
     return true;
 }
 
-static void wake_sleepers(void)
+static void lock(void)
 {
-    int sleepers[REPLAY_WORKERS];
-    for (int i = incr_planner_sleepers(run.planner, sleepers); i-- > 0;)
-        run.workers[sleepers[i]].awake = true;
+    require(!run.locked, "the lock is not taken twice");
+    run.locked = true;
+}
+
+static bool try_lock(void)
+{
+    lock();
+    return true;
+}
+
+static void unlock(void)
+{
+    run.locked = false;
+}
+
+static void wake(void *context, int worker)
+{
+    (void)context;
+    require(!run.locked, "nobody is woken under the lock");
+    run.workers[worker].awake = true;
+}
+
+static void reject(void *context, void *user)
+{
+    (void)context, (void)user;
+    require(false, "a task that some worker can run is queued");
+}
+
+static int successors(void *context, struct incr_task *task, struct incr_task **found, int room)
+{
+    const struct job *job = task->user;
+    int count = 0;
+    (void)context;
+    require(!job->task->runs, "only a task that has not started is asked for its successors");
+    for (job = job->followers; job && count < room; job = job->next_follower)
+        found[count++] = job->record;
+    return count;
 }
 
 static bool may_run(const struct replay_task *task, int worker)
@@ -157,7 +171,7 @@ static struct incr_eligibility eligibility_of(const struct replay_task *task)
         const int d = run.machine->workers[w].device;
         *(may_run(task, w) ? &eligibility.devices : &refused) |= INCR_BIT(d);
         if (may_run(task, w))
-            eligibility.implementations[d] =
+            eligibility.ability.implementations[d] =
                 task->implementations ? (1 << task->implementations) - 1 : 1;
     }
     eligibility.partial = refused & eligibility.devices;
@@ -170,13 +184,14 @@ static void clear_obstacle(struct job *job, int releaser)
 {
     if (--job->obstacles)
         return;
-    const struct incr_eligibility eligibility = eligibility_of(job->task);
-    const double start_us = real_clock_us();
-    require(incr_planner_ready(run.planner, job->record, job->task->priority, &eligibility,
-                               releaser, run.now_us + run.replay->push_us),
-            "a task that some worker can run is queued");
-    note_call(start_us);
-    wake_sleepers();
+    if (job->task->excluded) {
+        job->record->choice = malloc(sizeof *job->record->choice);
+        require(job->record->choice, "there is memory");
+        *job->record->choice = eligibility_of(job->task);
+    }
+    incr_planner_push(run.planner, releaser,
+                      (struct incr_job){job, job->record, {job->task->priority, 0}},
+                      job->record->sequence * 0x9E3779B9U, run.now_us + run.replay->push_us);
 }
 
 static void unblock(struct datum *datum, int releaser)
@@ -192,17 +207,21 @@ static void unblock(struct datum *datum, int releaser)
 static void submit(struct job *job)
 {
     const struct replay_task *task = job->task;
-    struct incr_request request = {
-        .user = job,
-        .signature = {.codelet_key = task->codelet + 1,
-                      .implementations = task->implementations ? task->implementations : 1,
-                      .unit = task->flops ? INCR_UNIT_FLOPS : INCR_UNIT_BYTES}};
+    struct incr_task *record = job->record = incr_planner_draw(run.planner, -1, REPLAY_OPERANDS);
+    require(record, "a submission succeeds");
+    record->user = job;
+    record->sequence = job - run.jobs;
+    record->ability = eligibility_of(task).ability;
+    record->signature = (struct incr_signature){
+        .codelet_key = task->codelet + 1,
+        .implementations = task->implementations ? task->implementations : 1,
+        .unit = task->flops ? INCR_UNIT_FLOPS : INCR_UNIT_BYTES};
     job->obstacles = 1;
     job->prefetched_to = -1;
     EACH_OPERAND (operand, task) {
         struct datum *datum = &run.data[operand->datum];
         struct bus_datum *copies = &run.bus.data[operand->datum];
-        struct use *use = &job->uses[request.access_count];
+        struct use *use = &job->uses[record->use_count];
         *use = (struct use){job, NULL,
                             operand->writes ? datum->uses_submitted : datum->writes_submitted,
                             operand->writes};
@@ -211,20 +230,27 @@ static void submit(struct job *job)
         datum->uses_submitted++;
         datum->writes_submitted += operand->writes;
         job->obstacles++;
-        request.signature.bytes += copies->bytes;
-        request.accesses[request.access_count++] = (struct incr_access){
-            copies, datum->tag, 0, copies->bytes, !operand->overwrites, operand->writes};
+        record->signature.bytes += copies->bytes;
+        record->uses[record->use_count++] =
+            (struct incr_use){.data = copies,
+                              .bytes = copies->bytes,
+                              .order = operand->writes ? INCR_ORDER_WRITE : INCR_ORDER_READ,
+                              .reads = !operand->overwrites,
+                              .writes = operand->writes};
     }
-    request.signature.work = task->flops ? task->flops : fmax(request.signature.bytes, 1);
-    const struct incr_eligibility eligibility = eligibility_of(task);
-    const double start_us = real_clock_us();
-    job->record = incr_planner_submit(run.planner, &request, &eligibility);
-    note_call(start_us);
-    require(job->record, "a submission succeeds");
-    EACH_OPERAND (operand, task) {
-        run.data[operand->datum].tag = request.accesses[operand - task->operands].tag;
+    struct job *leader = job - task->follows;
+    if (leader != job && !leader->ended) {
+        job->next_follower = leader->followers;
+        leader->followers = job;
+        job->obstacles++;
+    }
+    record->signature.work = task->flops ? task->flops : fmax(record->signature.bytes, 1);
+    record->print = 1 + task->codelet + 64 * (int)log2(record->signature.work);
+    record->brief = record->sequence % INCR_SAMPLING && !task->excluded &&
+                    incr_planner_is_brief(run.planner, record->print);
+    incr_planner_submit(run.planner, record, run.now_us);
+    EACH_OPERAND (operand, task)
         unblock(&run.data[operand->datum], -1);
-    }
 }
 
 /* Like StarPU's, a full window stays shut until it is half empty, if `window_gap` says so. */
@@ -268,19 +294,13 @@ static bool poll(int w)
                          run.now_us < run.replay->stalled_to_us;
     if (stalled || (worker->count && !has_data(worker->jobs[worker->count - 1], w)))
         return false;
-    const struct incr_task *record = NULL;
-    const bool asked = incr_planner_has_news(run.planner, w, replay_clock_us);
-    if (asked) {
-        const double start_us = real_clock_us();
-        record = incr_planner_take(run.planner, w, run.now_us);
-        run.replay->calls.deciding_us += note_call(start_us);
-        run.replay->calls.decisions++;
-        wake_sleepers();
-    }
-    if (!record && asked && !run.replay->poll_us)
+    worker->awake = false;
+    const struct incr_task *record = incr_planner_pop(run.planner, w, false, run.now_us).task;
+    if (!record) {
         worker->alarm_us = incr_planner_alarm_us(run.planner, w);
-    if (!(worker->awake = record))
         return true;
+    }
+    worker->awake = true;
     struct job *job = record->user;
     require(!job->obstacles && job->record == record, "only a ready task is handed out");
     require(!job->task->runs++, "a task runs once");
@@ -291,9 +311,7 @@ static bool poll(int w)
         unpin(job, job->prefetched_to);
     }
     job->task->worker = w;
-    job->task->reason = record->placed.reason;
-    job->task->slack_us = record->placed.slack_us;
-    job->task->implementation = record->placed.implementation;
+    job->task->implementation = record->implementation;
     worker->jobs[worker->count++] = job;
     fetch(job, device_of(w)->node, BUS_FETCH);
     return true;
@@ -316,12 +334,10 @@ static void end_if_due(int w)
     struct worker *worker = &run.workers[w];
     if (!worker->running || worker->jobs[0]->task->end_us > run.now_us)
         return;
-    const struct job *job = worker->jobs[0];
+    struct job *job = worker->jobs[0];
+    job->ended = true;
     incr_task_stop(job->record, run.now_us);
-    const double start_us = real_clock_us();
-    incr_planner_finish(run.planner, job->record);
-    note_call(start_us);
-    wake_sleepers();
+    incr_planner_end(run.planner, job->record, run.now_us);
     unpin(job, device_of(w)->node);
     EACH_OPERAND (operand, job->task) {
         struct datum *datum = &run.data[operand->datum];
@@ -339,6 +355,8 @@ static void end_if_due(int w)
     run.ended++;
     EACH_OPERAND (operand, job->task)
         unblock(&run.data[operand->datum], w);
+    for (job = job->followers; job; job = job->next_follower)
+        clear_obstacle(job, w);
 }
 
 static void advance_to(double time_us)
@@ -407,13 +425,20 @@ static void mark_last_writes(struct replay *replay)
                 operand->last_write = !run.bus.data[operand->datum].valid;
                 run.bus.data[operand->datum].valid = 1;
             }
-    if (replay->wont_use)
-        incr_planner_results_leave(run.planner);
+    incr_planner_results_leave(run.planner, replay->wont_use);
 }
 
 double replay_run(struct replay *replay)
 {
-    const struct incr_runtime runtime = {locate, prefetch, has_arrived, replay->poll_us > 0};
+    const struct incr_runtime runtime = {.lock = lock,
+                                         .try_lock = try_lock,
+                                         .unlock = unlock,
+                                         .locate = locate,
+                                         .has_arrived = has_arrived,
+                                         .successors = successors,
+                                         .prefetch = prefetch,
+                                         .wake = replay->poll_us ? NULL : wake,
+                                         .reject = reject};
     struct incr_machine *machine = &replay->knowledge->machine;
     describe_links(replay, machine);
     run = (__typeof__(run)){

@@ -43,6 +43,7 @@ void replay_destroy(struct replay *replay)
 int replay_cores(struct replay *replay, int count)
 {
     const int device = incr_machine_add_device(&replay->knowledge->machine, KIND_CPU, 0, false);
+    replay->knowledge->machine.devices[device].core_kind = device;
     while (count--)
         incr_machine_add_worker(&replay->knowledge->machine, device);
     return device;

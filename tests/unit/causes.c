@@ -23,8 +23,7 @@ struct outcome {
 static struct outcome measure(struct replay *replay, double sent_bytes)
 {
     struct incr_knowledge *knowledge = replay->knowledge;
-    knowledge->meter =
-        incr_meter_create(&(struct incr_meter_hooks){.clock_us = replay_clock_us}, 0);
+    knowledge->meter = incr_meter_create(NULL, 0);
     assert_non_null(knowledge->meter);
     struct outcome outcome = {.total_us = replay_run(replay)};
     struct incr_run run = {.knowledge = knowledge,
@@ -72,6 +71,18 @@ TEST(a_few_chains_are_limited_by_their_length)
     assert_near(limit.bound_us, 50000, 0.001);
     assert_near(limit.work_us, 12500, 0.001);
     assert_int_equal(limit.path.parts[0].tasks, 50);
+}
+
+TEST(a_chain_of_declared_dependencies_is_a_path_too)
+{
+    static const struct replay_speeds speeds = {.cores = 8, .core_us = {1000}};
+    struct replay *replay = replay_machine(&speeds);
+    for (int i = 0; i < 50; i++)
+        replay_rounds(replay, 1, 64, 1, (struct replay_task){.follows = i > 0});
+    const struct incr_limit limit = measure(replay, 0).limit;
+    assert_int_equal(limit.cause, INCR_CAUSE_PATH);
+    assert_near(limit.bound_us, 50000, 0.001);
+    assert_int_equal(limit.path.links[INCR_LINK_DEPENDENCY], 49);
 }
 
 TEST(a_slow_kernel_on_the_path_of_a_cholesky_is_named)
@@ -234,6 +245,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_batch_is_limited_by_its_work),
         cmocka_unit_test(a_few_chains_are_limited_by_their_length),
+        cmocka_unit_test(a_chain_of_declared_dependencies_is_a_path_too),
         cmocka_unit_test(a_slow_kernel_on_the_path_of_a_cholesky_is_named),
         cmocka_unit_test(a_path_that_is_no_longer_than_the_work_may_still_be_the_limit),
         cmocka_unit_test(a_warm_up_is_in_no_bound),

@@ -23,18 +23,15 @@ static void check_type(struct starpu_codelet *codelet, starpu_cpu_func_t *functi
 
     functions[2] = first;
     struct starpu_task task = {.cl = codelet, .where = -1};
-    struct incr_request request;
-    incr_describe_task(&task, &request);
-    assert_int_equal(request.signature.implementations, 3);
-
     static struct incr_machine machine;
     machine.device_count = 0;
     incr_machine_add_device(&machine, STARPU_CPU_WORKER, 0, false);
     incr_machine_add_device(&machine, type, 1, true);
-    struct incr_eligibility eligibility;
-    incr_eligibility_by_type(&task, &machine, &eligibility);
-    assert_int_equal(eligibility.devices, INCR_BIT(1));
-    assert_int_equal(eligibility.implementations[1], 1 << 0 | 1 << 2);
+    struct incr_task record = {0};
+    incr_describe_task(&task, &machine, &record);
+    assert_int_equal(record.signature.implementations, 3);
+    assert_int_equal(record.ability.devices, INCR_BIT(1));
+    assert_int_equal(record.ability.implementations[1], 1 << 0 | 1 << 2);
 }
 
 TEST(every_type_of_accelerator_counts)

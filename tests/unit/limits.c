@@ -7,11 +7,20 @@
 enum {
     MILLION = 1000000,
     TABLE_BYTES = 16 << 20,
-    TASK_BYTES = 256
+    TASK_BYTES = 768
 };
 
-static const struct incr_eligibility ON_CORES = {.devices = 1, .implementations = {1}};
-static const struct incr_runtime NO_RUNTIME;
+static void do_nothing(void)
+{
+}
+
+static bool succeed(void)
+{
+    return true;
+}
+
+static const struct incr_runtime ONE_THREAD = {
+    .lock = do_nothing, .try_lock = succeed, .unlock = do_nothing};
 
 static double allocated_bytes(void)
 {
@@ -32,7 +41,7 @@ static struct bench open_bench(void)
     replay_cores(bench.replay, 1);
     for (int i = 0; i < 8; i++) /* they only make the tables wider */
         replay_accelerator(bench.replay, true);
-    bench.planner = incr_planner_create(bench.replay->knowledge, &NO_RUNTIME);
+    bench.planner = incr_planner_create(bench.replay->knowledge, &ONE_THREAD);
     incr_planner_set_member(bench.planner, 0, true, 0);
     return bench;
 }
@@ -46,26 +55,27 @@ static void close_bench(struct bench *bench)
 /* A task of its own size, on its own data. */
 static void push(struct bench *bench, uintptr_t number, uint64_t codelet)
 {
-    struct incr_request request = {
-        .user = (void *)number,
-        .signature = {.codelet_key = codelet,
-                      .implementations = 1,
-                      .work = number,
-                      .shape = number},
-        .access_count = 1,
-        .accesses = {{.data = (void *)number, .bytes = number, .writes = true}}};
-    struct incr_task *task = incr_planner_submit(bench->planner, &request, &ON_CORES);
+    struct incr_task *task = incr_planner_draw(bench->planner, -1, 1);
     assert_non_null(task);
-    assert_true(incr_planner_ready(bench->planner, task, 0, &ON_CORES, -1, bench->now_us));
+    task->user = (void *)number;
+    task->sequence = number;
+    task->ability = (struct incr_ability){.devices = 1, .implementations = {1}};
+    task->signature = (struct incr_signature){
+        .codelet_key = codelet, .implementations = 1, .work = number, .shape = number};
+    task->uses[task->use_count++] = (struct incr_use){
+        .data = (void *)number, .bytes = number, .order = INCR_ORDER_WRITE, .writes = true};
+    incr_planner_submit(bench->planner, task, bench->now_us);
+    incr_planner_push(bench->planner, -1, (struct incr_job){.user = task->user, .task = task}, 0,
+                      bench->now_us);
 }
 
 static void run_one(struct bench *bench, double time_us)
 {
-    struct incr_task *task = incr_planner_take(bench->planner, 0, bench->now_us);
+    struct incr_task *task = incr_planner_pop(bench->planner, 0, false, bench->now_us).task;
     assert_non_null(task);
     incr_task_start(task, bench->now_us);
     incr_task_stop(task, bench->now_us += time_us);
-    incr_planner_finish(bench->planner, task);
+    incr_planner_end(bench->planner, task, bench->now_us);
 }
 
 TEST(tables_are_bounded_whatever_the_sizes_and_codelets)
@@ -85,11 +95,11 @@ TEST(an_unfinished_task_is_small)
     struct bench bench = open_bench();
     for (uintptr_t i = 1; i <= MILLION; i++)
         push(&bench, i, 1);
+    incr_planner_settle(bench.planner);
     assert_at_most(allocated_bytes() - bench.bytes_before, (double)TASK_BYTES * MILLION);
     close_bench(&bench);
 }
 
-/* Tasks with successors always outrank one without. */
 TEST(a_steady_stream_starves_no_task)
 {
     static const struct replay_speeds alone = {.cores = 1, .core_us = {1000, 1000}},

@@ -60,6 +60,7 @@ static struct replay_task random_task(const struct replay *replay, uint64_t *see
     task.priority = priorities[below(seed, 7)];
     task.after_barrier = !below(seed, 60);
     task.after_gate = !below(seed, 60);
+    task.follows = replay->task_count > 8 && !below(seed, 6) ? 1 + below(seed, 8) : 0;
     if (!below(seed, 5)) {
         task.excluded = below(seed, 1 << workers);
         task.excluded &= ~(UINT64_C(1) << below(seed, workers));
@@ -122,10 +123,10 @@ TEST(a_queue_stays_in_order)
             task->state = INCR_TASK_FREE;
             queued--;
         } else {
-            *task =
-                (struct incr_task){.sequence = UINT32_MAX - 2500 + step, .state = INCR_TASK_READY};
+            *task = (struct incr_task){.sequence = UINT64_C(0xFFFFF600) + step,
+                                       .state = INCR_TASK_READY};
             task->priority = below(&seed, 3);
-            task->due_us = below(&seed, 4);
+            task->turn = below(&seed, 4);
             incr_queue_insert(&queue, task);
             queued++;
         }

@@ -56,6 +56,7 @@ TEST(slow_cores_do_not_wait_for_each_other)
     replay->poll_us = 100;
     for (int worker = 0; worker < speeds.cores; worker++)
         replay->knowledge->machine.workers[worker].pace = 3;
+    replay->knowledge->machine.devices[CORES].slow_workers = speeds.cores;
     replay_rounds(replay, 1, SMALL_BYTES, 10, ROUNDS);
     assert_at_most(replay_finish(replay), 10 * 3 * 1000);
 }

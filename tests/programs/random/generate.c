@@ -106,6 +106,11 @@ static struct step *add_task(struct draft *draft, struct operand operand)
     step->codelet = draw(draft, CODELETS);
     step->priority = one_in(draft, 3) ? draw(draft, 11) - 5 : 0;
     step->pinned = one_in(draft, 20);
+    step->noted = one_in(draft, 2);
+    if (one_in(draft, 12)) {
+        step->ending = DRAW_FROM(draft, BY_ITSELF, BY_TASK, BY_THREAD, BY_THREAD);
+        step->kernel_defers = one_in(draft, 2);
+    }
     draft->last_task = index_of(draft, step);
     return step;
 }
@@ -159,6 +164,33 @@ static void sweep(struct draft *draft)
     const enum place place = DRAW_FROM(draft, ANYWHERE, DEVICE, DEVICE);
     for (int array = 1; array < draft->program->array_count; array++)
         add_task(draft, piece_of(draft, array, effect))->place = place;
+}
+
+/* Each task waits for the one before, reads one array and overwrites another. In a small main
+ * memory, the one has to come from the disk and the other needs room. */
+static void stream(struct draft *draft)
+{
+    const int lane = draw_array(draft);
+    for (int array = 1; array + 1 < draft->program->array_count; array += 2) {
+        if (array == lane || array + 1 == lane)
+            continue;
+        struct step *step = add_task(draft, piece_of(draft, lane, UPDATE));
+        step->operands[step->count++] = piece_of(draft, array, READ);
+        step->operands[step->count++] = piece_of(draft, array + 1, OVERWRITE);
+    }
+}
+
+static void oversize_tasks(struct draft *draft)
+{
+    const struct machine *machine = &draft->program->machine;
+    if (machine->cores == 0 || machine->devices == 0 || !machine->small_devices)
+        return;
+    for (int left = 1 + draw(draft, 4); left > 0; left--) {
+        struct step *step = add_task(draft, draw_operand(draft));
+        step->oversize = true;
+        step->place = ANYWHERE;
+        step->pinned = false;
+    }
 }
 
 /* Tasks that only their links keep in order, between two that have sequential consistency. */
@@ -320,6 +352,8 @@ static const struct {
     {some_tasks, 12},
     {burst, 1},
     {sweep, 1},
+    {stream, 1},
+    {oversize_tasks, 1},
     {relay, 2},
     {acquire, 4},
     {advise, 4},
@@ -356,14 +390,15 @@ static void draw_steps(struct draft *draft)
 static void draw_arrays(struct draft *draft)
 {
     struct program *program = draft->program;
-    draft->crowded = one_in(draft, 3);
     program->array_count = draft->crowded ? MAX_ARRAYS : LAST_REDUCIBLE + 1 + draw(draft, 16);
     for (int k = 0; k < program->array_count; k++) {
         struct array *array = &program->arrays[k];
         array->parts = DRAW_FROM(draft, 2, MAX_PARTS);
         array->length =
             draft->crowded && !one_in(draft, 8) ? MAX_LENGTH : MAX_PARTS << 2 * draw(draft, 5);
-        array->home = DRAW_FROM(draft, HOST, HOST, HOST, HOST, ANYWHERE, DISK);
+        /* The program's own memory does not count against a limit. */
+        const bool own = program->machine.small_host ? one_in(draft, 12) : !one_in(draft, 3);
+        array->home = own ? HOST : DRAW_FROM(draft, ANYWHERE, DISK);
         draft->last_relay[k] = NO_STEP;
     }
     program->arrays[SCRATCH_ARRAY].home = ANYWHERE;
@@ -376,7 +411,7 @@ static void draw_machine(struct draft *draft)
     machine->cores = machine->devices && one_in(draft, 10) ? 0 : DRAW_FROM(draft, 1, 1, 2, 3);
     machine->pipeline = DRAW_FROM(draft, 0, 2, 2, 2, 4);
     machine->tidy = one_in(draft, 3);
-    machine->disk = one_in(draft, 4);
+    machine->disk = one_in(draft, draft->crowded ? 2 : 4);
     machine->small_devices = draft->crowded || one_in(draft, 2);
     machine->small_host = machine->disk && draft->crowded && one_in(draft, 2);
 }
@@ -386,11 +421,13 @@ void generate(struct program *program, unsigned seed)
     memset(program, 0, sizeof *program);
     program->seed = seed;
     struct draft draft = {.program = program, .random = blend(seed, 1), .last_task = NO_STEP};
-    draw_arrays(&draft);
+    draft.crowded = one_in(&draft, 3);
     draw_machine(&draft);
+    draw_arrays(&draft);
     for (int i = 0; i < CODELETS; i++) {
         struct codelet *codelet = &program->codelets[i];
         codelet->asynchronous = one_in(&draft, 2);
+        codelet->sizing = DRAW_FROM(&draft, NO_MODEL, NO_MODEL, BY_SIZE_BASE, BY_FOOTPRINT);
         codelet->core_us = DRAW_FROM(&draft, 0, 0, 50, 400);
         codelet->device_us = DRAW_FROM(&draft, 0, 0, 0, 200);
     }

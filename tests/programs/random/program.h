@@ -59,6 +59,23 @@ enum link {
     LINKS
 };
 
+/* Who lets a task end, after starpu_task_end_dep_add. */
+enum ending {
+    PROMPT,
+    BY_ITSELF,
+    BY_TASK,
+    BY_THREAD, /* which is not one of StarPU's */
+    ENDINGS
+};
+
+/* The function of a codelet's performance model that says how large a task is. */
+enum sizing {
+    NO_MODEL,
+    BY_SIZE_BASE,
+    BY_FOOTPRINT,
+    SIZINGS
+};
+
 struct operand {
     int array, part;
     enum effect effect;
@@ -75,6 +92,10 @@ struct step {
     int codelet, priority;
     bool explicit_only; /* it has no sequential consistency */
     bool pinned, blocking;
+    enum ending ending;
+    bool kernel_defers; /* or else the end is deferred before the submission */
+    bool noted;         /* it has a `sched_data` */
+    bool oversize;      /* it has one more operand, which a small device cannot hold */
 };
 
 struct array {
@@ -84,6 +105,7 @@ struct array {
 
 struct codelet {
     bool asynchronous;
+    enum sizing sizing;
     unsigned core_us, device_us; /* added to each task's time */
 };
 

@@ -124,7 +124,7 @@ static int start_starpu(const struct machine *machine)
 
 void run_on_starpu(struct outcome *outcome, const struct program *program)
 {
-    running = (struct run){program, outcome, -1};
+    running = (struct run){program, outcome, -1, getenv("INCR_TEST_PEER") != NULL};
     const int hook = start_starpu(&program->machine);
     prepare_tasks();
     for (int array = 0; array < program->array_count; array++) {

@@ -25,6 +25,9 @@ extern struct run {
     const struct program *program;
     struct outcome *outcome;
     int disk; /* its memory node, or -1 */
+    /* Leaves out what StarPU's own policies cannot do: to keep a task from a device that it does
+     * not fit on, and in dmdas to hear of a task's end on another thread than a worker's. */
+    bool for_peer;
 } running;
 extern const enum starpu_data_access_mode access_modes[EFFECTS];
 
@@ -43,6 +46,12 @@ struct view view_of(void *vector, enum effect effect);
 void submit_task(const struct step *step);
 void wait_beside_kernel(const struct step *step);
 void submit_last_tasks(void);
+
+/* endings.c */
+void start_ending_thread(void);
+void stop_ending_thread(void);
+/* From the kernel of a task whose end is deferred. */
+void arrange_end(struct starpu_task *task, const struct step *step);
 
 /* arrays.c */
 void register_array(int array);

@@ -63,6 +63,20 @@ static const char *const action_names[ACTIONS] = {
     [RESUME] = "resume",
 };
 
+static void print_task(FILE *stream, const struct step *step, const struct codelet *codelet)
+{
+    static const char *const sizings[SIZINGS] = {"", " size_base", " footprint"};
+    static const char *const endings[ENDINGS] = {"", " ended_by_itself", " ended_by_task",
+                                                 " ended_by_thread"};
+    fprintf(stream, " %s%s priority=%d operands=%u",
+            codelet->asynchronous ? "asynchronous" : "synchronous", sizings[codelet->sizing],
+            step->priority, step->count);
+    fprintf(stream, "%s%s%s%s%s%s%s", step->explicit_only ? " explicit_only" : "",
+            step->pinned ? " pinned" : "", step->blocking ? " blocking" : "",
+            step->noted ? " sched_data" : "", step->oversize ? " oversize" : "",
+            step->kernel_defers ? " kernel_defers" : "", endings[step->ending]);
+}
+
 void print_step(FILE *stream, const struct program *program, int index)
 {
     static const char *const modes[EFFECTS] = {"R", "W", "RW", "COMMUTE", "REDUX", "SCRATCH"};
@@ -82,9 +96,6 @@ void print_step(FILE *stream, const struct program *program, int index)
     if (step->after != NO_STEP)
         fprintf(stream, "%s %d", links[step->link], step->after);
     if (step->action == TASK)
-        fprintf(stream, " %s priority=%d operands=%u%s%s%s",
-                program->codelets[step->codelet].asynchronous ? "asynchronous" : "synchronous",
-                step->priority, step->count, step->explicit_only ? " explicit_only" : "",
-                step->pinned ? " pinned" : "", step->blocking ? " blocking" : "");
+        print_task(stream, step, &program->codelets[step->codelet]);
     fputc('\n', stream);
 }

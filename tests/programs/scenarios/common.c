@@ -50,6 +50,13 @@ void add_one(void *buffers[], void *argument)
     tasks_run++;
 }
 
+static void set_one(void *buffers[], void *argument)
+{
+    (void)argument;
+    add_to_vector(buffers[0], 1, false);
+    tasks_run++;
+}
+
 static void do_nothing(void *buffers[], void *argument)
 {
     (void)buffers, (void)argument;
@@ -69,6 +76,8 @@ struct starpu_codelet increment = {.name = "increment",
                                    .opencl_funcs = {add_one},
                                    .nbuffers = 1,
                                    .modes = {STARPU_RW}};
+struct starpu_codelet overwrite = {
+    .cpu_funcs = {set_one}, .opencl_funcs = {set_one}, .nbuffers = 1, .modes = {STARPU_W}};
 struct starpu_codelet nothing = {.name = "nothing", .cpu_funcs = {do_nothing}};
 struct starpu_codelet gate = {.name = "gate", .cpu_funcs = {wait_at_gate}};
 

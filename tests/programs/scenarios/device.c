@@ -14,13 +14,6 @@ enum {
     FAST_US = 100
 };
 
-static void set_one(void *buffers[], void *argument)
-{
-    (void)argument;
-    add_to_vector(buffers[0], 1, false);
-    tasks_run++;
-}
-
 static void expect_value(void *buffers[], void *value)
 {
     const int *values = (int *)STARPU_VECTOR_GET_PTR(buffers[0]);
@@ -28,9 +21,6 @@ static void expect_value(void *buffers[], void *value)
         REQUIRE(values[i] == (intptr_t)value);
     tasks_run++;
 }
-
-static struct starpu_codelet overwrite = {
-    .cpu_funcs = {set_one}, .opencl_funcs = {set_one}, .nbuffers = 1, .modes = {STARPU_W}};
 
 static void submit_check(starpu_data_handle_t handle, intptr_t value)
 {

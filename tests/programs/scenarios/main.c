@@ -9,8 +9,9 @@
 
 static void run(const char *name)
 {
-    const struct scenario *const lists[] = {lifetime_scenarios, task_scenarios, choice_scenarios,
-                                            device_scenarios, soak_scenarios};
+    const struct scenario *const lists[] = {
+        lifetime_scenarios, task_scenarios,   choice_scenarios, device_scenarios,
+        pipeline_scenarios, memory_scenarios, order_scenarios,  soak_scenarios};
     for (size_t i = 0; i < sizeof lists / sizeof(void *); i++)
         for (const struct scenario *scenario = lists[i]; scenario->name; scenario++)
             if (strcmp(scenario->name, name) == 0) {

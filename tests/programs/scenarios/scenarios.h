@@ -14,7 +14,8 @@ struct scenario {
 
 /* Each list ends with an empty entry. */
 extern const struct scenario lifetime_scenarios[], task_scenarios[], choice_scenarios[],
-    device_scenarios[], soak_scenarios[];
+    device_scenarios[], pipeline_scenarios[], memory_scenarios[], order_scenarios[],
+    soak_scenarios[];
 
 #define REQUIRE(condition) require(condition, #condition, __FILE__, __LINE__)
 void require(bool holds, const char *condition, const char *file, int line);
@@ -34,6 +35,8 @@ struct counter {
 
 /* Runs on a core or an OpenCL device, and has no performance model. */
 extern struct starpu_codelet increment;
+/* The same, but it sets every element to one. */
+extern struct starpu_codelet overwrite;
 /* Has no data and does nothing. */
 extern struct starpu_codelet nothing;
 /* Keeps its worker until `gate_open` is set, and counts itself in `gate_entered` first. */

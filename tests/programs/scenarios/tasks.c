@@ -229,6 +229,52 @@ static void prologue(void)
     counter_expect(counter, TASKS);
 }
 
+static atomic_long links_run;
+
+static size_t size_once_ready(struct starpu_task *task, unsigned implementation)
+{
+    (void)implementation;
+    REQUIRE(links_run >= (intptr_t)task->cl_arg);
+    return 1;
+}
+
+static uint32_t footprint_once_ready(struct starpu_task *task)
+{
+    return (uint32_t)size_once_ready(task, 0);
+}
+
+static void add_link(void *buffers[], void *argument)
+{
+    add_one(buffers, argument);
+    links_run++;
+}
+
+/* A model's functions may read what earlier tasks compute. None has run during the submission. */
+static void late_size(void)
+{
+    static struct starpu_perfmodel models[] = {
+        {.type = STARPU_REGRESSION_BASED, .symbol = "late_size", .size_base = size_once_ready},
+        {.type = STARPU_HISTORY_BASED,
+         .symbol = "late_footprint",
+         .footprint = footprint_once_ready}};
+    static struct starpu_codelet codelets[2];
+    for (int i = 0; i < 2; i++)
+        codelets[i] = (struct starpu_codelet){.cpu_funcs = {add_link},
+                                              .opencl_funcs = {add_link},
+                                              .nbuffers = 1,
+                                              .modes = {STARPU_RW},
+                                              .model = &models[i]};
+    const struct counter counter = counter_create(1);
+    starpu_pause();
+    for (intptr_t i = 0; i < TASKS; i++) {
+        struct starpu_task *task = task_on(&codelets[i % 2], counter.handle);
+        task->cl_arg = (void *)i;
+        submit(task);
+    }
+    starpu_resume();
+    counter_expect(counter, TASKS);
+}
+
 /* As starpupy does: a nameless codelet for each task, freed when the task is done. */
 static void fresh_codelets(void)
 {
@@ -258,5 +304,6 @@ const struct scenario task_scenarios[] = {{"pinned", pinned},
 #endif
                                           {"sched-data", sched_data},
                                           {"prologue", prologue},
+                                          {"late-size", late_size},
                                           {"fresh-codelets", fresh_codelets},
                                           {NULL, NULL}};
