@@ -142,6 +142,7 @@ struct incr_pick incr_cores_pick(struct incr_cores *cores, int worker, double no
     const int others = cores->count - 1;
     const float task_us = atomic_load_explicit(&cores->task_us, memory_order_relaxed);
     int looks = task_us * LOOKS < others * BRIEF_US ? 1 + task_us * LOOKS / BRIEF_US : others;
+    const uint16_t *const nearest = self->others;
     const bool has_own = look(self, INFINITY, &best);
     best.rank.turn -= atomic_load_explicit(&cores->near_turns, memory_order_relaxed);
 
@@ -154,10 +155,10 @@ struct incr_pick incr_cores_pick(struct incr_cores *cores, int worker, double no
 
     if (has_own && looks < others)
         for (int i = 0; i < looks; i++)
-            look(&cores->cores[self->others[self->next_look++ % others]], now_us, &best);
+            look(&cores->cores[nearest[self->next_look++ % others]], now_us, &best);
     else
         for (int i = 0, found = 0; i < others && found < looks; i++)
-            found += look(&cores->cores[self->others[i]], now_us, &best);
+            found += look(&cores->cores[nearest[i]], now_us, &best);
 
     if (best.core && looks == others && hint >> INDEX_BITS > best.rank.priority)
         atomic_compare_exchange_strong(&cores->urgent, &hint, hint_of(cores, best));

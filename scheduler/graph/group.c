@@ -27,7 +27,7 @@ struct incr_group *incr_group_of(struct incr_groups *groups, const struct incr_m
     group->next_of_class = *list;
     *list = group;
     groups->count++;
-    INCR_EACH_BIT (d, eligibility->devices)
+    INCR_EACH_BIT (d, eligibility->ability.devices)
         class->codelet->usage[d].eligible = true;
     return group;
 }

@@ -12,10 +12,7 @@ struct incr_ability {
 
 /* The same, worker by worker. Compared as bytes, so start from all zero. */
 struct incr_eligibility {
-    union {
-        struct incr_ability ability;
-        uint32_t devices;
-    };
+    struct incr_ability ability;
     uint32_t partial;                        /* devices of which only some workers qualify */
     uint64_t workers[INCR_MAX_WORKERS / 64]; /* those that do; all zero unless `partial` */
 };
@@ -66,7 +63,7 @@ static inline bool incr_group_allows(const struct incr_group *group, int device,
 {
     const struct incr_eligibility *eligibility = &group->eligibility;
     return eligibility->partial ? eligibility->workers[worker / 64] >> worker % 64 & 1
-                                : eligibility->devices >> device & 1;
+                                : eligibility->ability.devices >> device & 1;
 }
 
 #endif

@@ -166,7 +166,7 @@ static double best_time_us(const struct incr_task *task, int device)
     for (int kind = 0; kind < 2; kind++) {
         const int fastest = (int)task->group->fastest[kind];
         if (fastest >= 0 && fastest != device && forecasts[fastest].basis == INCR_BASIS_MEASURED &&
-            task->group->eligibility.devices & INCR_BIT(fastest))
+            task->group->eligibility.ability.devices & INCR_BIT(fastest))
             ratio = least(forecasts[fastest].us_per_work / forecasts[device].us_per_work, ratio);
     }
     return ratio * most(0, task->end_us - task->start_us);

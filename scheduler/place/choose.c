@@ -142,7 +142,7 @@ static struct incr_offer choose_on_accelerator(const struct incr_view *view)
     }
     const bool passed = coming && best.task && coming->priority > best.task->priority;
     prefetches->passes = passed ? prefetches->passes + 1 : 0;
-    const bool stuck = prefetches->passes >= OVERTAKINGS &&
+    const bool stuck = passed && prefetches->passes >= OVERTAKINGS &&
                        view->now_us - prefetches->since_us >= STUCK_FETCHES * coming->fetch_us;
     if (coming && (best.task ? stuck : view->free)) {
         best = incr_offer_of(planner, coming, view->device);
@@ -224,7 +224,9 @@ static void watch_probes(struct incr_planner *planner, double now_us)
 {
     INCR_EACH_BIT (d, planner->plan.prices.devices & ~planner->machine->accelerators) {
         const struct incr_task *task = planner->devices[d].load.oldest;
-        const double start_us = task && !task->end_us ? task->start_us : 0;
+        if (!task || task->end_us)
+            continue;
+        const double start_us = task->start_us;
         if (start_us)
             incr_forecast_raise(task->group->class, d, (now_us - start_us) / incr_effort(task));
     }

@@ -156,7 +156,7 @@ static void readied(struct incr_planner *planner, struct incr_task *task, double
     settle_group(planner, task);
     struct incr_group *group = task->group;
     if (!task->on_cores &&
-        (!group || !(group->eligibility.devices & planner->plan.prices.devices) ||
+        (!group || !(group->eligibility.ability.devices & planner->plan.prices.devices) ||
          !incr_ready_has_room(&planner->ready, group))) {
         incr_plan_leave(&planner->plan, task);
         forget(planner, task);

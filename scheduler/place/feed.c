@@ -82,7 +82,7 @@ static void prefetch(struct incr_planner *planner, const struct incr_offer *offe
 
 void incr_feed_note_cores(struct incr_planner *planner, struct incr_task *task)
 {
-    const int node = task->fetched_to;
+    const int node = (uint8_t)task->fetched_to;
     task->fetched_to = -1;
     if (task->group->fastest[0] >= 0) {
         const struct incr_offer offer = incr_offer_of(planner, task, task->group->fastest[0]);

@@ -52,7 +52,7 @@ void incr_idle_stir(struct incr_planner *planner, uint32_t urgent, double now_us
 uint32_t incr_idle_suited(const struct incr_task *task)
 {
     uint32_t suited = 0;
-    INCR_EACH_BIT (d, task->group->eligibility.devices)
+    INCR_EACH_BIT (d, task->group->eligibility.ability.devices)
         suited |= incr_is_helper(task->group, d) ? 0 : INCR_BIT(d);
     return suited;
 }

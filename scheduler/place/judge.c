@@ -47,7 +47,7 @@ static uint32_t rivals_of(const struct incr_view *view, const struct incr_offer 
     const struct incr_task *task = offer->task;
     const struct incr_eligibility *eligibility = &task->group->eligibility;
     const bool slow = planner->machine->workers[view->worker].pace > 1;
-    const uint32_t able = eligibility->devices & ~eligibility->partial &
+    const uint32_t able = eligibility->ability.devices & ~eligibility->partial &
                           planner->plan.prices.devices & ~(slow ? 0 : INCR_BIT(view->device));
     uint32_t holder = 0, soonest[2] = {0};
     double soonest_us[2] = {INFINITY, INFINITY};
@@ -83,7 +83,7 @@ static double queue_late_us(const struct incr_view *view, const struct incr_offe
     const struct incr_task *task = rival->task;
     const struct incr_group *group = task->group;
     double speed = 0;
-    INCR_EACH_BIT (d, group->eligibility.devices & planner->plan.prices.devices &
+    INCR_EACH_BIT (d, group->eligibility.ability.devices & planner->plan.prices.devices &
                           planner->machine->accelerators)
         speed += planner->plan.prices.members[d] / forecast_of(task, d)->us_per_work;
     const struct incr_task *last = incr_ready_queue_of(&planner->ready, task)->ends[INCR_BACK];

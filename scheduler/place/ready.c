@@ -42,7 +42,8 @@ static int holder_of(const struct incr_graph *graph, const struct incr_machine *
 {
     const struct incr_datum *anchor = incr_anchor_of(graph, task);
     int holder = -1, best_rank = -1;
-    INCR_EACH_BIT (d, anchor ? task->group->eligibility.devices & machine->accelerators : 0) {
+    INCR_EACH_BIT (d,
+                   anchor ? task->group->eligibility.ability.devices & machine->accelerators : 0) {
         const int node = machine->devices[d].node;
         if (!machine->nodes[node].remote || !(anchor->nodes & INCR_BIT(node)))
             continue;

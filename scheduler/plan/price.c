@@ -24,7 +24,7 @@ int incr_price_workers(struct incr_prices *prices, struct incr_knowledge *knowle
             incr_forecasts_of(knowledge, groups->class);
             struct incr_priced_job *job = &jobs[count++];
             job->work = groups->unplaced_work;
-            job->devices = groups->eligibility.devices & prices->devices;
+            job->devices = groups->eligibility.ability.devices & prices->devices;
             INCR_EACH_BIT (d, job->devices)
                 job->us_per_work[d] = rate_of(groups, d);
         }
@@ -64,7 +64,7 @@ void incr_price_group(const struct incr_prices *prices, struct incr_knowledge *k
     const struct incr_forecast *forecasts = incr_forecasts_of(knowledge, group->class);
     group->cheapest = group->fastest[0] = group->fastest[1] = -1;
     group->best_us_per_work = group->fluid_us_per_work = 0;
-    INCR_EACH_BIT (d, group->eligibility.devices & prices->devices) {
+    INCR_EACH_BIT (d, group->eligibility.ability.devices & prices->devices) {
         const double rate = forecasts[d].us_per_work, cost = prices->worker[d] * rate_of(group, d);
         int16_t *fastest = &group->fastest[knowledge->machine.devices[d].accelerator];
         if (*fastest < 0 || rate < forecasts[*fastest].us_per_work)

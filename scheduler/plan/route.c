@@ -52,7 +52,7 @@ static bool suits_all(const struct incr_ability *ability, uint32_t cores)
 static bool stays_on_cores(const struct incr_routes *routes, const struct incr_group *group,
                            int core_count)
 {
-    INCR_EACH_BIT (d, group->eligibility.devices & routes->accelerators)
+    INCR_EACH_BIT (d, group->eligibility.ability.devices & routes->accelerators)
         if (group->core_streak < (uint32_t)(STREAK * core_count) ||
             !group->class->codelet->usage[d].refusal || incr_cell_of(group->class, d, 0)->running)
             return false;

@@ -269,17 +269,17 @@ void incr_eligibility_by_worker(struct starpu_task *task, const struct incr_mach
         unsigned usable = 0;
         starpu_worker_can_execute_task_impl(w, task, &usable);
         /* A device's workers keep to the implementations that they have in common. */
-        if (eligibility->devices & INCR_BIT(d))
+        if (eligibility->ability.devices & INCR_BIT(d))
             usable &= eligibility->ability.implementations[d];
         if ((uint8_t)usable) {
-            eligibility->devices |= INCR_BIT(d);
+            eligibility->ability.devices |= INCR_BIT(d);
             eligibility->ability.implementations[d] = usable;
             eligibility->workers[w / 64] |= UINT64_C(1) << w % 64;
         } else {
             refused |= INCR_BIT(d);
         }
     }
-    eligibility->partial = refused & eligibility->devices;
+    eligibility->partial = refused & eligibility->ability.devices;
     if (!eligibility->partial)
         memset(eligibility->workers, 0, sizeof eligibility->workers);
 }

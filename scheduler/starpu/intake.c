@@ -111,11 +111,11 @@ static void narrow(const struct incr_context *context, struct starpu_task *task,
     struct incr_eligibility choice = {.ability = record->ability};
     if (incr_task_is_choosy(task) && !record->brief)
         incr_eligibility_by_worker(task, context->machine, &choice);
-    const uint32_t fitting = incr_data_require_room(task, context->machine, choice.devices);
-    for (int w = 0; fitting != choice.devices && w < context->machine->worker_count; w++)
+    const uint32_t fitting = incr_data_require_room(task, context->machine, choice.ability.devices);
+    for (int w = 0; fitting != choice.ability.devices && w < context->machine->worker_count; w++)
         if (!(fitting & INCR_BIT(context->machine->workers[w].device)))
             choice.workers[w / 64] &= ~(UINT64_C(1) << w % 64);
-    choice.devices = fitting;
+    choice.ability.devices = fitting;
     if ((choice.partial || memcmp(&choice.ability, &record->ability, sizeof choice.ability) != 0) &&
         (record->choice = malloc(sizeof choice)))
         *record->choice = choice;

@@ -63,7 +63,8 @@ bool incr_naps_stands_aside(struct incr_naps *naps, int worker, bool allowed, do
         allowed &&
         incr_rest_applies(rest, worker, rest->busy_cpu < 0 ? -1 : sched_getcpu(), now_us);
     if (aside != naps->naps[worker].aside)
-        rest->cores->absent[rest->cores->index[worker]] = naps->naps[worker].aside = aside;
+        rest->cores->absent[rest->cores->index[worker]] = aside;
+    naps->naps[worker].aside = aside;
     return aside;
 }
 

@@ -169,12 +169,12 @@ static struct incr_eligibility eligibility_of(const struct replay_task *task)
     for (int i = 0; i < count; i++) {
         const int w = task->excluded ? i : run.machine->devices[i].first_worker;
         const int d = run.machine->workers[w].device;
-        *(may_run(task, w) ? &eligibility.devices : &refused) |= INCR_BIT(d);
+        *(may_run(task, w) ? &eligibility.ability.devices : &refused) |= INCR_BIT(d);
         if (may_run(task, w))
             eligibility.ability.implementations[d] =
                 task->implementations ? (1 << task->implementations) - 1 : 1;
     }
-    eligibility.partial = refused & eligibility.devices;
+    eligibility.partial = refused & eligibility.ability.devices;
     for (int w = 0; eligibility.partial && w < count; w++)
         eligibility.workers[w / 64] |= (uint64_t)may_run(task, w) << w % 64;
     return eligibility;

@@ -44,7 +44,7 @@ static int close_cores(void **state)
     return 0;
 }
 
-static void push(int worker, int priority, double turn)
+static void push(int worker, int priority, int turn)
 {
     const struct incr_job job = {&cores, NULL, {priority, turn}};
     assert_true(incr_cores_push(&cores, worker, job, (uint32_t)turn * 0x9E3779B9U, 1) >= 0);
@@ -115,20 +115,21 @@ TEST(a_task_just_released_is_left_to_its_core_for_a_moment)
     assert_non_null(incr_cores_pick(&cores, 1, 100).core);
 }
 
-static double now_us, free_us[CORES];
+static int now_us, free_us[CORES];
 
 /* The program submits a ready task every `gap_us`. Returns how many cores are awake at the end. */
-static int run_for(double length_us, double gap_us, double task_us)
+static int run_for(int length_us, int gap_us, int task_us)
 {
     int awake = 0;
     incr_cores_describe(&cores, task_us, 0);
-    for (const double end_us = now_us + length_us; now_us < end_us; now_us++) {
-        if (fmod(now_us, gap_us) == 1)
+    for (const int end_us = now_us + length_us; now_us < end_us; now_us++) {
+        if (now_us % gap_us == 1)
             push(-1, 0, incr_rest_note_submission(&rest, PROGRAM_CPU));
         incr_rest_review(&rest, now_us);
         awake = 0;
         for (int w = 0; w < CORES; w++) {
-            const bool aside = cores.absent[w] = incr_rest_applies(&rest, w, w, now_us);
+            const bool aside = incr_rest_applies(&rest, w, w, now_us);
+            cores.absent[w] = aside;
             awake += !aside;
             if (now_us < free_us[w])
                 continue;
@@ -153,7 +154,7 @@ TEST(as_many_cores_stay_awake_as_keep_up_with_the_program)
 
     assert_int_equal(run_for(5000, 4, 200), CORES - 1);
     assert_true(cores.absent[PROGRAM_CPU]);
-    assert_int_equal(run_for(1000, 1e9, 200), CORES);
+    assert_int_equal(run_for(1000, INT32_MAX, 200), CORES);
 }
 
 TEST(a_program_that_submits_slowly_keeps_every_core)
@@ -167,7 +168,7 @@ TEST(no_task_waits_long_for_cores_that_stand_aside)
     for (int w = 0; w < CORES; w++) /* those awake are held up in their tasks */
         free_us[w] = cores.absent[w] ? 0 : now_us + 1000;
     push(-1, 1, 0);
-    run_for(500, 1e9, BRIEF_TASK_US);
+    run_for(500, INT32_MAX, BRIEF_TASK_US);
     assert_int_equal(incr_cores_backlog(&cores), 0);
 }
 
