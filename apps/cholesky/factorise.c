@@ -138,10 +138,6 @@ struct incr_run factorise(struct matrix *matrix)
     const int status = incr_cholesky_codelets_create(&tiling, graph.codelets);
     if (status != 0)
         incr_fail("cannot run the factorisation: %s", strerror(-status));
-    /* CUDA pins pages where they are, which is quick now that they are filled. */
-    const size_t bytes = matrix_value_count(matrix) * matrix_value_bytes(matrix);
-    const bool is_pinned =
-        starpu_cuda_worker_get_count() > 0 && starpu_memory_pin(matrix->values, bytes) == 0;
     register_tiles(&graph);
 
     incr_run_begin();
@@ -152,8 +148,6 @@ struct incr_run factorise(struct matrix *matrix)
     const struct incr_run run = incr_run_end();
 
     incr_unregister_all(graph.handles, handle_count);
-    if (is_pinned)
-        starpu_memory_unpin(matrix->values, bytes);
     incr_cholesky_codelets_destroy(graph.codelets);
     free((void *)graph.handles);
     return run;

@@ -2,6 +2,7 @@
 #include "apps/cholesky/check.h"
 #include "apps/cholesky/factorise.h"
 #include "apps/cholesky/files.h"
+#include "apps/common/data.h"
 #include "apps/common/error.h"
 #include "apps/common/result.h"
 #include "apps/common/tiling.h"
@@ -170,6 +171,6 @@ int main(int argc, char **argv)
     check_free(check);
     free(diagonal);
     free(sides.values);
-    free(matrix.values);
+    incr_data_free(matrix.values);
     return EXIT_SUCCESS;
 }

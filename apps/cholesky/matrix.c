@@ -1,5 +1,6 @@
 #include "apps/cholesky/matrix.h"
 
+#include "apps/common/data.h"
 #include "apps/common/memory.h"
 
 #include <float.h>
@@ -15,7 +16,8 @@ struct matrix matrix_allocate(size_t order, size_t tile, bool single_precision)
     incr_require_memory((double)order * (double)(order + tile) / 2 * value_bytes +
                             side * (side + 1) / 2 * HANDLE_BYTES,
                         "a matrix of order %zu in tiles of %zu", order, tile);
-    matrix.values = incr_allocate_bulk(matrix_value_count(&matrix), matrix_value_bytes(&matrix));
+    matrix.values = incr_data_allocate(matrix_index(&matrix, order - 1, order - 1) + 1,
+                                       matrix_value_bytes(&matrix));
     return matrix;
 }
 
@@ -40,11 +42,6 @@ size_t matrix_index(const struct matrix *matrix, size_t row, size_t column)
     const size_t tile_row = row / matrix->tile;
     const size_t above = matrix_tile_number(tile_row, 0) * matrix->tile * matrix->tile;
     return above + column * matrix_tile_side(matrix, tile_row) + row % matrix->tile;
-}
-
-size_t matrix_value_count(const struct matrix *matrix)
-{
-    return matrix_index(matrix, matrix->order - 1, matrix->order - 1) + 1;
 }
 
 void *matrix_tile(const struct matrix *matrix, size_t tile_row, size_t tile_column)

@@ -10,7 +10,7 @@ struct matrix {
     size_t tile;       /* a tile's side; those of the last row and column may be smaller */
     size_t tile_count; /* along one side */
     bool single_precision;
-    void *values; /* to be released by free() */
+    void *values; /* to be released by incr_data_free() */
 };
 
 /* The values are not set. Ends the program if they do not fit in memory. */
@@ -18,8 +18,6 @@ struct matrix matrix_allocate(size_t order, size_t tile, bool single_precision);
 
 /* Fills in a dense positive definite matrix that depends only on its order. */
 void generate_matrix(struct matrix *matrix);
-
-size_t matrix_value_count(const struct matrix *matrix);
 
 size_t matrix_value_bytes(const struct matrix *matrix);
 

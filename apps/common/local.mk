@@ -20,6 +20,7 @@ APP_LIBS = libincr-app.la libincr-program.la libstarpu-incremental.la libstarpu-
 if BUILD_APPS
 noinst_LTLIBRARIES += libincr-app.la
 libincr_app_la_SOURCES = \
+	apps/common/data.c apps/common/data.h \
 	apps/common/options.c apps/common/options.h \
 	apps/common/picture.c apps/common/picture.h \
 	apps/common/random.h \

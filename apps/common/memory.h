@@ -7,9 +7,7 @@
 /* Zeroed memory, to be released by free(). */
 void *incr_allocate(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 
-/* For an application's data: not cleared, in whole huge pages, and to be released by free(). It is
- * not pinned. OpenCL takes longer to pin a byte than pinning saves on several copies of it, and
- * this data crosses to a device and back once. */
+/* Whole huge pages, not cleared, to be released by free(). */
 void *incr_allocate_bulk(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 
 /* As reallocarray(). */

@@ -1,6 +1,7 @@
 #include "apps/common/runtime.h"
 
 #include "apps/common/clock.h"
+#include "apps/common/data.h"
 #include "apps/common/error.h"
 #include "apps/common/output.h"
 #include "apps/common/progress.h"
@@ -121,12 +122,15 @@ static void wake_workers(void)
 
 void incr_runtime_stop(void)
 {
+    incr_data_await_pinning();
     wake_workers();
     stop_starpu();
+    incr_data_start_unpinning();
 }
 
 void incr_run_begin(void)
 {
+    incr_data_await_pinning();
 #if defined _OPENMP && (__GNUC__ >= 9 || _OPENMP >= 201811)
     omp_pause_resource_all(omp_pause_soft); /* the set-up's threads would spin beside the workers */
 #endif
@@ -189,6 +193,8 @@ void incr_wait_for_tasks(size_t task_count, const char *label)
 
 void incr_fetch_home(const starpu_data_handle_t *handles, size_t count)
 {
+    if (starpu_memory_nodes_get_count() == 1)
+        return;
     for (size_t i = 0; i < count; i++)
         starpu_data_prefetch_on_node(handles[i], STARPU_MAIN_RAM, 1);
     for (size_t i = 0; i < count; i++) {

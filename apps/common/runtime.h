@@ -57,7 +57,8 @@ void incr_submit(struct starpu_task *task);
 /* Waits for every task, showing how many of `task_count` are done. */
 void incr_wait_for_tasks(size_t task_count, const char *label);
 
-/* Waits until the data is in main memory, with all the transfers under way at once. */
+/* After the tasks, waits until the data is in main memory, with all the transfers under way at
+ * once. */
 void incr_fetch_home(const starpu_data_handle_t *handles, size_t count);
 
 /* This also frees the copies on devices, which is no part of a timed run. */

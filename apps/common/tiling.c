@@ -72,32 +72,31 @@ struct incr_run incr_run_tiles(struct starpu_codelet *codelet, const struct incr
     const size_t arrays = (size_t)codelet->nbuffers, handle_count = tiling->tiles * arrays;
     starpu_data_handle_t *handles =
         (starpu_data_handle_t *)incr_allocate(handle_count, sizeof(starpu_data_handle_t));
+    const starpu_data_handle_t *results = handles + handle_count - tiling->tiles;
     char *args = incr_allocate(tiling->tiles, loop->arg_size);
     for (size_t i = 0; i < handle_count; i++) {
-        const struct incr_loop_array *array = &loop->arrays[i % arrays];
-        const size_t first = i / arrays * tiling->tile_items;
+        const struct incr_loop_array *array = &loop->arrays[i / tiling->tiles];
+        const size_t first = i % tiling->tiles * tiling->tile_items;
         starpu_vector_data_register(&handles[i], STARPU_MAIN_RAM,
                                     (uintptr_t)array->data + first * array->bytes,
-                                    incr_tile_length(tiling, i / arrays), array->bytes);
+                                    incr_tile_length(tiling, i % tiling->tiles), array->bytes);
     }
 
     incr_run_begin();
     for (size_t t = 0; t < tiling->tiles; t++) {
         struct starpu_task *task = starpu_task_create();
         task->cl = codelet;
-        memcpy((void *)task->handles, (void *)&handles[t * arrays],
-               arrays * sizeof(starpu_data_handle_t));
+        for (size_t i = 0; i < arrays; i++)
+            task->handles[i] = handles[i * tiling->tiles + t];
         task->cl_arg = memcpy(args + t * loop->arg_size, loop->arg, loop->arg_size);
         task->cl_arg_size = loop->arg_size;
         task->flops = describe(task->cl_arg, t * tiling->tile_items, incr_tile_length(tiling, t));
         incr_submit(task);
         /* A result can travel home while other tiles are computed. */
-        for (size_t i = 0; i < arrays; i++)
-            if (loop->arrays[i].flags & INCR_WRITE)
-                starpu_data_wont_use(handles[t * arrays + i]);
+        starpu_data_wont_use(results[t]);
     }
     incr_wait_for_tasks(tiling->tiles, "computing");
-    incr_fetch_home(handles, handle_count);
+    incr_fetch_home(results, tiling->tiles);
     const struct incr_run run = incr_run_end();
 
     incr_unregister_all(handles, handle_count);

@@ -14,8 +14,9 @@ struct incr_tiling {
  * program if there are too many tiles to keep track of. */
 struct incr_tiling incr_tiling(size_t items, size_t item_bytes, size_t wanted_items);
 
-/* A timed run with one task of `codelet` for each tile of the loop's split arrays. `describe` turns
- * a copy of the loop's argument into the tile's, and returns its flops. */
+/* A timed run with one task of `codelet` for each tile of the loop's split arrays, of which the
+ * last is written. `describe` turns a copy of the loop's argument into the tile's, and returns its
+ * flops. */
 struct incr_run incr_run_tiles(struct starpu_codelet *codelet, const struct incr_loop_spec *loop,
                                const struct incr_tiling *tiling,
                                double (*describe)(void *arg, size_t first, size_t count));

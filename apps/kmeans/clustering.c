@@ -52,7 +52,7 @@ struct incr_clustering incr_clustering_start(const struct incr_points *points, s
         .points = points,
         .shape = shape,
         .max_iterations = max_iterations,
-        .labels = incr_allocate_bulk(points->count, sizeof(int32_t)),
+        .labels = incr_require_pinned(points->count, sizeof(int32_t)),
         .model = incr_require_pinned(incr_kmeans_model_reals(&shape), points->real_bytes),
         .totals = incr_require_pinned(incr_kmeans_totals_length(&shape), sizeof(int64_t)),
         .all_totals = incr_allocate(incr_kmeans_totals_length(&shape), sizeof(int64_t)),
@@ -113,7 +113,7 @@ double incr_clustering_inertia(const struct incr_clustering *clustering)
 
 void incr_clustering_free(struct incr_clustering *clustering)
 {
-    free(clustering->labels);
+    incr_pinned_free(clustering->labels);
     incr_pinned_free(clustering->model);
     incr_pinned_free(clustering->totals);
     free(clustering->all_totals);

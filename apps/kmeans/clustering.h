@@ -10,7 +10,7 @@ struct incr_clustering {
     struct incr_kmeans_shape shape;
     size_t max_iterations;
 
-    /* What the steps work on. The last two travel in every step, and are pinned. */
+    /* What the steps work on, in pinned memory. */
     int32_t *labels;
     void *model;
     int64_t *totals;

@@ -1,6 +1,7 @@
 #include "apps/kmeans/points.h"
 
 #include "apps/arrays/array.h"
+#include "apps/common/data.h"
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/common/progress.h"
@@ -165,7 +166,7 @@ static void require_sensible_reach(const struct incr_points *points, double reac
 
 void incr_points_read(struct incr_points *points, struct incr_array *array)
 {
-    points->values = incr_allocate_bulk(points->count, points->dimensions * points->real_bytes);
+    points->values = incr_data_allocate(points->count, points->dimensions * points->real_bytes);
     const double spread = find_origin(points, array);
     struct loading loading = {points, 0};
     incr_points_visit_file(points, array, "reading", store_point, &loading);
@@ -187,11 +188,11 @@ void incr_points_generate(struct incr_points *points)
         CORNER_SEED,
         NOISE_SEED
     };
-    points->values = incr_allocate_bulk(points->count, points->dimensions * points->real_bytes);
+    points->values = incr_data_allocate(points->count, points->dimensions * points->real_bytes);
     points->origin = incr_allocate(points->dimensions, sizeof *points->origin);
     const struct incr_points own = *points; /* which no store can change */
     const double scale = 2 / (1 + BLOB_WIDTH);
-#pragma omp parallel for firstprivate(own) if (incr_is_worth_threads(points))
+#pragma omp parallel for schedule(guided) firstprivate(own) if (incr_is_worth_threads(points))
     for (size_t i = 0; i < points->count; i++) {
         const size_t point = own.first + i;
         const size_t blob = incr_random_bits(BLOB_SEED, point) % GENERATED_BLOBS;
@@ -205,6 +206,6 @@ void incr_points_generate(struct incr_points *points)
 
 void incr_points_free(struct incr_points *points)
 {
-    free(points->values);
+    incr_data_free(points->values);
     free(points->origin);
 }

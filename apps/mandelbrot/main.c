@@ -162,6 +162,7 @@ int main(int argc, char **argv)
     struct incr_output *output = incr_output_open(options.output);
 
     incr_runtime_start();
+    /* One copy home saves less than pinning would cost. */
     image.counts = incr_allocate_bulk(settings.height, settings.width * sizeof *image.counts);
     size_t tile_rows = options.tile;
     const struct incr_loop_spec loop = incr_mandelbrot_loop(&image.whole, image.counts);

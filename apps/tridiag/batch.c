@@ -1,6 +1,7 @@
 #include "apps/tridiag/batch.h"
 
 #include "apps/arrays/array.h"
+#include "apps/common/data.h"
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/common/random.h"
@@ -90,13 +91,13 @@ struct batch batch_allocate(struct incr_tridiag_shape shape)
                             INCR_TRIDIAG_ARRAYS,
                         "%zu systems of %zu rows", (size_t)shape.count, (size_t)shape.n);
     const size_t array_bytes = shape.count * shape.n * value_bytes;
-    char *memory = incr_allocate_bulk(INCR_TRIDIAG_ARRAYS, array_bytes);
+    char *memory = incr_data_allocate(INCR_TRIDIAG_ARRAYS, array_bytes);
     for (size_t i = 0; i < INCR_TRIDIAG_ARRAYS; i++)
         batch.arrays[i] = memory + i * array_bytes;
         /* The first touch of a page is slow, and is no part of solving. */
 #pragma omp parallel for
-    for (size_t byte = 0; byte < INCR_TRIDIAG_ARRAYS * array_bytes; byte += 4096)
-        memory[byte] = 0;
+    for (size_t byte = 0; byte < array_bytes; byte += 4096)
+        memory[INCR_SOLUTION * array_bytes + byte] = 0;
     return batch;
 }
 
@@ -140,7 +141,7 @@ void batch_generate(const struct batch *batch)
     /* The diagonal is in (3, 5), the others in (-1, 1). */
     static const double centres[INPUTS] = {[INCR_DIAGONAL] = 4};
     for (size_t array = 0; array < INPUTS; array++) {
-#pragma omp parallel for
+#pragma omp parallel for schedule(guided, 4096)
         for (size_t i = 0; i < batch->shape.count * batch->shape.n; i++)
             incr_real_set(batch->arrays[array], batch->shape.single_precision, i,
                           centres[array] + 2 * incr_random_unit(array, i) - 1);

@@ -1,4 +1,5 @@
 /* incr-tridiag: solves batches of tridiagonal systems on CPUs and OpenCL devices. */
+#include "apps/common/data.h"
 #include "apps/common/error.h"
 #include "apps/common/result.h"
 #include "apps/common/self_sizing.h"
@@ -87,6 +88,6 @@ int main(int argc, char **argv)
         batch_write_solutions(&batch, output);
     incr_output_commit(output);
     incr_result_print(result, &options, &run);
-    free(batch.arrays[0]);
+    incr_data_free(batch.arrays[0]);
     return EXIT_SUCCESS;
 }

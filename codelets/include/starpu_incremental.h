@@ -129,6 +129,13 @@ void *incr_pinned_alloc(size_t size_bytes);
 /* Frees what incr_pinned_alloc() gave, before or after starpu_shutdown(). Accepts NULL. */
 void incr_pinned_free(void *memory);
 
+/* Pins whole pages of the program's own memory, which other threads may be filling. Returns false,
+ * and does nothing, unless StarPU drives a device through CUDA or NVIDIA's OpenCL. */
+bool incr_pin(void *memory, size_t size_bytes);
+
+/* Call it before freeing such memory. It ignores memory that is not pinned. */
+void incr_unpin(void *memory);
+
 /* ---- Self-sizing loops ---- */
 
 enum {

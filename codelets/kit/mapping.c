@@ -1,4 +1,5 @@
-/* OpenCL's only way to pinned memory is to map a CL_MEM_ALLOC_HOST_PTR buffer. */
+/* Standard OpenCL's way to pinned memory is to map a CL_MEM_ALLOC_HOST_PTR buffer. NVIDIA's
+ * cl_nv_create_buffer pins pages where they are, ten times as fast. */
 #include <starpu_incremental.h>
 
 #include "codelets/kit/pinned.h"
@@ -91,6 +92,30 @@ static struct incr_mapping *map(int devid, size_t size_bytes)
     if (mapping->memory)
         return mapping;
     incr_opencl_unmap(mapping);
+    return NULL;
+}
+
+struct incr_mapping *incr_opencl_pin(void *memory, size_t size_bytes)
+{
+    typedef cl_mem creator(cl_context context, cl_mem_flags flags, cl_bitfield nv_flags,
+                           size_t bytes, void *host, cl_int *error);
+    const cl_bitfield pinned_nv = 1 << 1;
+    const int devid = choose_device();
+    if (devid < 0)
+        return NULL;
+    cl_context context = NULL;
+    cl_device_id device = NULL;
+    cl_platform_id platform = NULL;
+    starpu_opencl_get_context(devid, &context);
+    starpu_opencl_get_device(devid, &device);
+    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), (void *)&platform, NULL);
+    creator *create =
+        (creator *)clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV");
+    struct incr_mapping *mapping = create ? calloc(1, sizeof *mapping) : NULL;
+    if (mapping && (mapping->buffer =
+                        create(context, CL_MEM_USE_HOST_PTR, pinned_nv, size_bytes, memory, NULL)))
+        return mapping;
+    free(mapping);
     return NULL;
 }
 

@@ -28,6 +28,12 @@ void incr_opencl_release(struct incr_opencl_part *part)
     (void)part;
 }
 
+struct incr_mapping *incr_opencl_pin(void *memory, size_t size_bytes)
+{
+    (void)memory, (void)size_bytes;
+    return NULL;
+}
+
 struct incr_mapping *incr_opencl_map(size_t size_bytes, size_t pinned_bytes, void **memory)
 {
     (void)size_bytes, (void)pinned_bytes, (void)memory;

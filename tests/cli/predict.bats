@@ -220,6 +220,13 @@ tiled() {
     assert_json "$output" '.[0] | .interval[1] > 0.7 and (.note | test("fixed cost"))'
 }
 
+@test "a fixed cost that hides the work does not flatten the prediction" {
+    make_report small.json cpu_tasks=40 gpu_tasks=0 lost_us=90000
+    make_report large.json cpu_tasks=320 gpu_tasks=0 lost_us=25000
+    run -0 incr predict small.json large.json --scale 10 --json
+    assert_json "$output" '.[0] | .seconds > 0.8 and .seconds < 1.05 and (.note | test("fixed cost"))'
+}
+
 @test "a larger run is never predicted to be shorter without the reason" {
     make_report cold.json cpu_tasks=100 gpu_tasks=0 lost_us=900000
     make_report large.json cpu_tasks=400 gpu_tasks=0

@@ -314,6 +314,16 @@ static void gives_aligned_memory_or_none(void **state)
         incr_pinned_free(memory);
     }
     incr_pinned_free(NULL);
+
+    char *own = aligned_alloc(1 << 16, 1 << 16);
+    own[0] = 7;
+    if (starpu_opencl_worker_get_count() + starpu_cuda_worker_get_count() == 0)
+        assert_false(incr_pin(own, 1 << 16));
+    else
+        incr_pin(own, 1 << 16);
+    incr_unpin(own);
+    assert_int_equal(own[0], 7);
+    free(own);
 }
 
 int main(void)
