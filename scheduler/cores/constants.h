@@ -2,8 +2,7 @@
 #ifndef INCR_CORES_CONSTANTS_H
 #define INCR_CORES_CONSTANTS_H
 
-/* A task below this length is brief: planning it would cost more than 1% of it, and so would
- * waking a core for it, or waiting as long before doing so. */
+/* About what it takes to wake a core. A task below this length is brief. */
 enum {
     BRIEF_US = 100
 };

@@ -48,8 +48,9 @@ struct incr_core_queue {
     _Atomic double kept_us; /* until then its core is about to take its only task */
     _Atomic uint32_t count;
     _Atomic bool locked; /* guards the rest */
-    uint32_t size, room;
-    struct incr_job *heap;
+    /* Tasks that arrive in order, the usual case, wait in a ring. The others are in a heap. */
+    uint32_t first, lined, heaped, room; /* `room`, a power of two, is that of each */
+    struct incr_job *ring, *heap;
     struct incr_job near; /* the first of those that its core has just made ready */
 };
 

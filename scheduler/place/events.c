@@ -102,7 +102,7 @@ void incr_events_set_turn(void *context, struct incr_task *task, double turn)
     struct incr_planner *planner = context;
     if (task->state == INCR_TASK_READY && !task->on_cores)
         incr_ready_refile(&planner->ready, &planner->graph, planner->machine, task, turn);
-    else
+    else if (!planner->routes.only_brief) /* a sample keeps its place among the others */
         atomic_store_explicit(&task->turn, turn, memory_order_relaxed);
 }
 

@@ -100,7 +100,7 @@ void incr_planner_submit(struct incr_planner *planner, struct incr_task *task, d
 static void catch_up(struct incr_planner *planner, double now_us)
 {
     incr_events_collect(planner);
-    if (incr_plan_update(&planner->plan, now_us))
+    if (incr_plan_update(&planner->plan, now_us) && !planner->routes.only_brief)
         incr_cores_reorder(&planner->cores);
     atomic_store_explicit(&planner->chores_us, now_us + BRIEF_US, memory_order_relaxed);
 }

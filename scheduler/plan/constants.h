@@ -8,6 +8,9 @@ static const double STEPS_PER_EVENT = 4;
 static const double STEPS_PER_US = 0.5;
 /* One call takes at most this many, since it holds the policy's lock. */
 static const double SLICE_STEPS = 512;
+/* Following a task takes up to 7 us, mostly in cache misses. On cores, a shorter one is not worth
+ * it. */
+static const double PLANNED_US = 500;
 /* A path is short of slack unless it has this many times its length: times vary, and workers are
  * not free at once. */
 static const double PATH_MARGIN = 2;

@@ -1,6 +1,7 @@
 #include "scheduler/plan/route.h"
 
 #include "scheduler/cores/constants.h"
+#include "scheduler/plan/constants.h"
 
 #include <math.h>
 
@@ -10,9 +11,7 @@ enum {
     STREAK = 4,
     /* One thread plans for all, so with so many cores a task has to be twice as long to be worth
      * it. */
-    PLANNED_CORES = 128,
-    /* Unequal cores matter for tasks this many times longer than brief ones. */
-    LONG_TASK = 5
+    PLANNED_CORES = 128
 };
 
 /* Every thread reads these for every task, so they are written only when they change. */
@@ -68,11 +67,13 @@ void incr_routes_learn(struct incr_routes *routes, const struct incr_machine *ma
     int core_count = 0;
     INCR_EACH_BIT (d, routes->cores)
         core_count += machine->devices[d].workers;
-    const double brief_us = BRIEF_US * (1 + (double)core_count / PLANNED_CORES);
+    const double brief_us = PLANNED_US * (1 + (double)core_count / PLANNED_CORES);
 
     group->core_streak = core ? group->core_streak + (group->core_streak < UINT32_MAX) : 0;
     _Atomic uint32_t *entry = &routes->brief[task->print % INCR_BRIEF_PRINTS];
-    if (core && time_us < brief_us && stays_on_cores(routes, group, core_count))
+    const bool contested = group->eligibility.ability.devices & routes->accelerators;
+    if (core && time_us < (contested ? BRIEF_US : brief_us) &&
+        stays_on_cores(routes, group, core_count))
         PUBLISH(*entry, task->print);
     else if (incr_routes_is_brief(routes, task->print))
         *entry = 0;
@@ -84,8 +85,7 @@ void incr_routes_learn(struct incr_routes *routes, const struct incr_machine *ma
     routes->task_us += (time_us - routes->task_us) * tasks / routes->tasks;
     routes->bytes += (bytes - routes->bytes) * tasks / routes->tasks;
     PUBLISH(routes->only_brief, routes->task_us < brief_us);
-    PUBLISH(routes->uneven,
-            routes->task_us > LONG_TASK * BRIEF_US && is_uneven(machine, routes->cores));
+    PUBLISH(routes->uneven, routes->task_us >= brief_us && is_uneven(machine, routes->cores));
 }
 
 bool incr_routes_is_brief(const struct incr_routes *routes, uint32_t print)
