@@ -101,3 +101,9 @@ load scenarios
     opencl_only
     passes tiles each-worker
 }
+
+@test "without a report, brief tasks are shared with a device too" {
+    hybrid
+    unset STARPU_INCREMENTAL_REPORT
+    run_scenario tiles threads pinned regenerated reduction commuting end-dep can-execute workerids
+}

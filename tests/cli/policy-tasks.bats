@@ -119,3 +119,12 @@ load scenarios
     passes tiles homeless reduction
     assert_report '[.devices[] | [.name, .workers]] == [["cpu0", 1], ["cpu1", 1]]'
 }
+
+@test "without a report, when brief tasks get no record, all of that still holds" {
+    unset STARPU_INCREMENTAL_REPORT
+    local name
+    for name in contexts handover nested pause threads pinned regenerated commuting reduction \
+        end-dep sched-data can-execute workerids implementations; do
+        run_scenario "$name"
+    done
+}
