@@ -1,5 +1,8 @@
-/* Writes a frame: an HDF5 file with a dataset for each field, to which each rank adds its tiles.
- * Rank 0 then adds a VTKHDF image, which refers to those datasets. */
+/* Writes a frame: an HDF5 file with a dataset for each field, and a VTKHDF image that refers to
+ * them.
+ *
+ * Rank 0 first lays the whole file out alone, and then each rank adds its tiles. Parallel HDF5
+ * waits for ever if one rank fails to write metadata, and this way it has none to write. */
 #include "config.h"
 
 #include "codelets/grid/cells.h"
@@ -86,14 +89,20 @@ static void write_field(struct writing *job, hid_t file, int field)
 {
     const struct incr_grid *grid = job->grid;
     const struct dataset_name name = name_dataset(&grid->fields.list[field]);
-    const hid_t space = whole_space(&grid->geometry);
-    const hid_t options = H5Pcreate(H5P_DATASET_CREATE);
-    H5Pset_fill_time(options, H5D_FILL_TIME_NEVER);
-    job->dataset = check(
-        job, H5Dcreate2(file, name.path, job->type, space, H5P_DEFAULT, options, H5P_DEFAULT));
+    job->dataset = check(job, H5Dopen2(file, name.path, H5P_DEFAULT));
     incr_problem_check(&job->draft.problem,
                        incr_cells_pass(grid, field, incr_parity(grid), STARPU_R, write_part, job));
     check(job, H5Dclose(job->dataset));
+}
+
+static void add_dataset(struct writing *job, hid_t file, const struct incr_field *field)
+{
+    const struct dataset_name name = name_dataset(field);
+    const hid_t space = whole_space(&job->grid->geometry), options = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_alloc_time(options, H5D_ALLOC_TIME_EARLY);
+    H5Pset_fill_time(options, H5D_FILL_TIME_NEVER);
+    check(job, H5Dclose(H5Dcreate2(file, name.path, job->type, space, H5P_DEFAULT, options,
+                                   H5P_DEFAULT)));
     H5Pclose(options);
     H5Sclose(space);
 }
@@ -172,16 +181,17 @@ static void add_image(struct writing *job, hid_t file)
     H5Tclose(text);
 }
 
-/* Makes the file with the other ranks, or opens it alone. */
+/* Makes the file alone, or opens it with the other ranks. */
 static hid_t open_file(struct writing *job, bool is_new)
 {
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_sieve_buf_size(access, 0); /* so that a write fails at once, and not at the close */
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
     H5Pset_file_locking(access, false, true); /* the draft is ours, and clusters may lack locks */
 #endif
 #ifdef INCR_HAVE_MPI
     const struct incr_team *team = &job->grid->team;
-    if (is_new && team->count > 1)
+    if (!is_new && team->count > 1)
         check(job, H5Pset_fapl_mpio(access, MPI_Comm_f2c(team->communicator), MPI_INFO_NULL));
 #endif
     errno = 0;
@@ -192,23 +202,33 @@ static hid_t open_file(struct writing *job, bool is_new)
     return file;
 }
 
+static void lay_out(struct writing *job, double time)
+{
+    const struct incr_grid *grid = job->grid;
+    const hid_t file = open_file(job, true);
+    write_attribute(job, file, "time", H5T_NATIVE_DOUBLE, 0, &time);
+    write_attribute(job, file, "step", H5T_NATIVE_UINT64, 0,
+                    &(uint64_t){incr_grid_step_count(grid)});
+    H5Gclose(create_group(job, file, "fields"));
+    for (int field = 0; field < grid->fields.count; field++)
+        if (is_output(&grid->fields.list[field]))
+            add_dataset(job, file, &grid->fields.list[field]);
+    add_image(job, file);
+    check(job, H5Fclose(file));
+}
+
 static void write_file(struct writing *job, double time)
 {
     const struct incr_grid *grid = job->grid;
     job->type = grid->geometry.cell_bytes == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
-    hid_t file = open_file(job, true);
-    H5Gclose(create_group(job, file, "fields"));
+    if (grid->team.rank == 0)
+        lay_out(job, time);
+    if (incr_team_status(&grid->team, job->draft.problem.status) != 0)
+        return;
+    const hid_t file = open_file(job, false);
     for (int field = 0; field < grid->fields.count; field++)
         if (is_output(&grid->fields.list[field]))
             write_field(job, file, field);
-    check(job, H5Fclose(file));
-    if (incr_team_status(&grid->team, job->draft.problem.status) != 0 || grid->team.rank > 0)
-        return;
-    file = open_file(job, false);
-    write_attribute(job, file, "time", H5T_NATIVE_DOUBLE, 0, &time);
-    write_attribute(job, file, "step", H5T_NATIVE_UINT64, 0,
-                    &(uint64_t){incr_grid_step_count(grid)});
-    add_image(job, file);
     check(job, H5Fclose(file));
 }
 

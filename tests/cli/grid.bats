@@ -178,6 +178,35 @@ setup() {
     assert_policy incremental
 }
 
+@test "tiles of several megabytes come back from a save, cut in another way" {
+    run -0 --separate-stderr grid-cases large grid.sav
+    assert_json "$output" '.cases == 2'
+    assert_policy incremental
+}
+
+@test "a disk that is full for one rank fails a save or a frame on all, and keeps the earlier file" {
+    need_mpi
+    cpu_only 1
+    echo old >grid.sav
+    cat >full.c <<'END'
+#include <errno.h>
+#include <sys/types.h>
+#define FULL(name) ssize_t name() { errno = ENOSPC; return -1; }
+FULL(pwrite) FULL(pwritev) FULL(pwrite64) FULL(pwritev64)
+END
+    cc -shared -fPIC full.c -o full.so
+    run -0 --separate-stderr on_ranks 1 grid-cases save grid.sav : \
+        -np 1 env LD_PRELOAD="$PWD/full.so ${LD_PRELOAD:-}" grid-cases save grid.sav
+    [ "$(grep -c "error: No space left" <<<"$output")" = 2 ]
+    [ "$(cat grid.sav*)" = old ]
+    need_part HDF5
+    echo old >run.000000.hdf
+    run -0 --separate-stderr on_ranks 1 grid-cases frame run.hdf.series : \
+        -np 1 env LD_PRELOAD="$PWD/full.so ${LD_PRELOAD:-}" grid-cases frame run.hdf.series
+    assert_contains "$stderr" "cannot write a frame of run.hdf.series: No space left"
+    [ "$(cat run.*)" = old ]
+}
+
 @test "ranks that see different files load none" {
     need_mpi
     cpu_only 1

@@ -4,6 +4,7 @@
  * Usage: grid-cases [SHAPE...]          those shapes or all, with tiles forced to move
  *        grid-cases save|load FILE      the two halves of a run
  *        grid-cases frame FILE          a frame of a solid grid with awkward names
+ *        grid-cases large FILE          saves and loads tiles of several megabytes
  *        grid-cases fail|refuse FILE    a step that cannot be submitted, or launched by OpenCL
  *        grid-cases balance|crowded|leapfrog|extremes|mistakes */
 #include "apps/common/error.h"
@@ -158,6 +159,40 @@ static void write_frame(const char *path)
         incr_fail("cannot make a grid for a frame");
     totals.cases += incr_grid_write_frame(grid, path, 0.25) == 0;
     incr_grid_destroy(grid);
+}
+
+/* Tiles of several megabytes pass in parts: of rows in the first shape, and of planes in the
+ * second. The cells are numbered as an expression can say. */
+static void run_large(const char *path)
+{
+    struct incr_grid_spec with_stencil = {0};
+    add_stencil(&with_stencil, &(struct rule){0});
+    struct incr_grid_spec spec = {
+        "large",
+        {1100, 1000, 2},
+        1,
+        .single_precision = true,
+        .cpu_fields = with_stencil.cpu_fields,
+        .tile = {1100},
+        .fields = {{"a", 0}, {"b", INCR_GRID_CONSTANT}, {"c", INCR_GRID_CONSTANT}}};
+    for (int shape = 0; shape < 2; shape++, totals.cases++) {
+        struct incr_grid *saved = NULL, *loaded = NULL;
+        struct incr_grid_spec other = spec;
+        other.tile[0] = shape ? 0 : 400;
+        other.tile[1] = 700;
+        char error[100];
+        snprintf(error, sizeof error, "fabs(c - 2 - x - %zu * (y + %zu * z))", spec.size[0],
+                 spec.size[1]);
+        if (incr_grid_create(&spec, &saved) || incr_grid_create(&other, &loaded) ||
+            incr_grid_write_tiles(saved, INCR_GRID_ALL_FIELDS, number_cells, spec.size) ||
+            incr_grid_save(saved, path, NULL, 0) || incr_grid_load(loaded, path, NULL, 0) ||
+            incr_grid_reduce_expression(loaded, INCR_GRID_MAX, error) != 0)
+            incr_fail("a large grid did not come back from its save");
+        incr_grid_destroy(saved);
+        incr_grid_destroy(loaded);
+        memcpy(spec.size, (size_t[]){201, 100, 110}, sizeof spec.size);
+        spec.tile[0] = 101;
+    }
 }
 
 /* Stands before StarPU's own. It refuses one task, when this has counted down to it. */
@@ -390,6 +425,8 @@ int main(int argc, char **argv)
             run_failure(argv[i + 1], argv[i][0] == 'r'), i++;
         else if (strcmp(argv[i], "frame") == 0)
             write_frame(argv[++i]);
+        else if (strcmp(argv[i], "large") == 0)
+            run_large(argv[++i]);
         else
             run_word(argv[i]);
     }
