@@ -4,11 +4,11 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     ALIGNMENT_BYTES = 128,
-    HUGE_PAGE_BYTES = 2 << 20,
+    /* Pinning a block costs more than it saves on a smaller one. */
+    MIN_PINNED_BYTES = 1 << 20,
     BOXES_PER_LINK = 4
 };
 
@@ -78,42 +78,27 @@ static struct incr_tile *describe_tile(struct incr_grid *grid, size_t number)
         (size_t)grid->fields.buffer_count * aligned_bytes(tile, tile->layout.length);
     for (size_t i = 0; i < link_count; i++) {
         tile->links[tile->link_count++] = links[i];
-        tile->boxes_bytes += BOXES_PER_LINK * box_bytes(tile, &links[i]);
+        tile->memory_bytes += BOXES_PER_LINK * box_bytes(tile, &links[i]);
     }
     return tile;
 }
 
-static bool is_large(const struct incr_tile *tile)
+static bool is_pinned(const struct incr_tile *tile)
 {
-    return tile->memory_bytes >= HUGE_PAGE_BYTES;
+    return tile->memory_bytes >= MIN_PINNED_BYTES;
 }
 
-static void free_tile(struct incr_tile *tile)
-{
-    (is_large(tile) ? incr_pinned_free : free)(tile->boxes);
-    free(tile->memory);
-    free(tile);
-}
-
-/* Pinning a byte costs more than it saves on several copies. So only edges are pinned, which may
- * cross the bus in every step, and only those of large tiles. */
 static struct incr_tile *allocate_tile(struct incr_grid *grid, size_t number)
 {
     struct incr_tile *tile = describe_tile(grid, number);
     if (!tile)
         return NULL;
-    tile->boxes = is_large(tile)
-                      ? incr_pinned_alloc(tile->boxes_bytes)
-                      : aligned_alloc(ALIGNMENT_BYTES, tile->boxes_bytes + ALIGNMENT_BYTES);
-    if (!tile->boxes ||
-        posix_memalign((void **)&tile->memory, is_large(tile) ? HUGE_PAGE_BYTES : ALIGNMENT_BYTES,
-                       tile->memory_bytes) != 0) {
-        free_tile(tile);
-        return NULL;
-    }
-    if (is_large(tile))
-        madvise(tile->memory, tile->memory_bytes, MADV_HUGEPAGE);
-    return tile;
+    tile->memory = is_pinned(tile) ? incr_pinned_alloc(tile->memory_bytes)
+                                   : aligned_alloc(ALIGNMENT_BYTES, tile->memory_bytes);
+    if (tile->memory)
+        return tile;
+    free(tile);
+    return NULL;
 }
 
 static void register_tile(struct incr_tile *tile)
@@ -127,7 +112,7 @@ static void register_tile(struct incr_tile *tile)
         if (!incr_is_constant(&fields->list[number]))
             cells[1] = register_cells(tile, first + copy_bytes, tile->layout.length);
     }
-    char *memory = tile->boxes;
+    char *memory = tile->memory + (size_t)fields->buffer_count * copy_bytes;
     for (struct incr_tile_link *link = tile->links; link < tile->links + tile->link_count; link++) {
         link->memory = memory;
         link->outbox[0] = register_box(tile, link, 0);
@@ -153,7 +138,6 @@ static void *clear_new_tiles(void *argument)
             continue;
         const double start_us = starpu_timing_now();
         memset(tile->memory, 0, tile->memory_bytes);
-        memset(tile->boxes, 0, tile->boxes_bytes);
         tile->clearing_us = starpu_timing_now() - start_us;
     }
     return NULL;
@@ -212,7 +196,11 @@ void incr_tile_destroy(struct incr_tile *tile)
         unregister_pair(tile->links[i].outbox);
         unregister_pair(tile->links[i].inbox);
     }
-    free_tile(tile);
+    if (is_pinned(tile))
+        incr_pinned_free(tile->memory);
+    else
+        free(tile->memory);
+    free(tile);
 }
 
 double incr_tile_bytes(const struct incr_grid *grid)

@@ -29,9 +29,9 @@ struct incr_tile {
     struct incr_region region, moving;
     struct incr_layout layout;
     starpu_data_handle_t cells[INCR_GRID_MAX_FIELDS][2]; /* one handle twice, if constant */
-    char *memory, *boxes;                                /* for the fields, and for the links */
-    size_t memory_bytes, boxes_bytes;
-    double clearing_us; /* that one thread took to fill them with zeros */
+    char *memory;
+    size_t memory_bytes;
+    double clearing_us; /* that one thread took to fill it with zeros */
 
     /* The tile's tasks, which run one after another, keep these. */
     int worker;        /* of the last step, or -1 */
