@@ -46,7 +46,7 @@ double chebyshev_error(const struct convergence *self, const struct look *look, 
 }
 
 /* Roundings add up at random, each over about 1 / rate iterations, and they lean one way a little.
- * Against a direct solver, the worst lean that was seen is under a quarter of this one. */
+ * Against a direct solver, the worst lean that was seen is a third of this one. */
 double chebyshev_noise(const struct convergence *self, double magnitude)
 {
     const double roundings = 4 * (1 + 1 / self->rate) + self->reach / 16;
