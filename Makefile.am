@@ -12,7 +12,7 @@ noinst_LTLIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
 DISTCLEANFILES = config.summary
-EXTRA_DIST = autogen.sh scripts .clang-format .clang-tidy .flake8 .shellcheckrc
+EXTRA_DIST = autogen.sh scripts .clang-format .clang-tidy .flake8 .shellcheckrc mypy.ini
 TESTS =
 pkgconfig_DATA =
 unit_tests =
@@ -37,6 +37,7 @@ include apps/tridiag/local.mk
 include apps/laplace/local.mk
 include apps/incr/local.mk
 include packaging/local.mk
+include python/local.mk
 include tests/bench/plain/local.mk
 include tests/replay/local.mk
 include tests/programs/random/local.mk

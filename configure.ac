@@ -9,6 +9,7 @@ AM_SILENT_RULES([yes])
 
 # The number in all of our libraries' sonames. Raise it in each release that needs a rebuild.
 soversion=1
+AC_SUBST([SOVERSION], [$soversion])
 AC_SUBST([LIBRARY_VERSION], [$soversion:0:0])
 AC_DEFINE_UNQUOTED([INCR_SOVERSION], ["$soversion"], [The number in our libraries' sonames.])
 
@@ -58,6 +59,7 @@ AM_COND_IF([HAVE_HDF5], [AC_DEFINE([INCR_HAVE_HDF5], [1], [Grids can write frame
 INCR_PART([HAVE_FXT], [traces (FxT)], [
     INCR_NEED([test $starpu_has_fxt = yes], [this StarPU has no FxT])])
 AM_COND_IF([HAVE_FXT], [AC_DEFINE([INCR_HAVE_FXT], [1], [StarPU can record traces.])])
+INCR_PYTHON
 INCR_PART([BUILD_MAN], [man pages], [INCR_NEED_PROGRAM([HELP2MAN], [help2man])])
 INCR_PART([HAVE_CMOCKA], [unit tests], [INCR_NEED_MODULES([CMOCKA], [cmocka], [libcmocka-dev])])
 INCR_PART([HAVE_BATS], [command tests], [

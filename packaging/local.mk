@@ -29,6 +29,7 @@ packaging/lib$(keeper).so: Makefile
 
 # Files that need their folders' names in full, which only make knows.
 filled_variables = prefix bindir libdir includedir pkgconfigdir PACKAGE_VERSION USER_LIBS \
+	PYTHON_SITE PYTHON_SITE_IS_KNOWN \
 	STARPU_BINDIR STARPU_LIBDIR STARPU_SERIES STARPU_USER_CFLAGS STARPU_VERSION USER_RUNPATH
 fill_in = $(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	$(SED) $(foreach name,$(filled_variables),-e 's|@$(name)@|$($(name))|g') $< >$@
@@ -80,12 +81,15 @@ install-exec-hook:
 		PATH="$$PATH:/sbin" ldconfig || echo 'warning: run ldconfig as root' >&2; fi
 
 install-data-hook:
+	@test $(PYTHON_SITE_IS_KNOWN) = yes || \
+		echo 'note: Python needs PYTHONPATH=$(PYTHON_SITE), which incr env and the module set'
 	@case '$(realpath $(STARPU_LIBDIR))/' in '$(realpath $(srcdir))'/*) \
 		echo 'warning: these programs need the StarPU in $(STARPU_LIBDIR),' >&2; \
 		echo 'which is inside the source folder: they stop working if it is deleted.' >&2; \
 		echo 'To install StarPU beside them: scripts/setup --prefix $(prefix)' >&2;; esac
 
 uninstall-hook:
+	test -z '$(PYTHON_SITE)' || rm -rf '$(DESTDIR)$(PYTHON_SITE)/starpu_incremental'
 	-find '$(DESTDIR)$(pkglibdir)' '$(DESTDIR)$(docdir)' '$(DESTDIR)$(cmakedir)' \
 		'$(DESTDIR)$(moduledir)' -type d -empty -delete 2>/dev/null
 

@@ -1,6 +1,7 @@
 /* incr env: the policy for a whole shell session or job script. */
 #include "apps/incr/commands.h"
 #include "apps/incr/environment.h"
+#include "apps/incr/places.h"
 #include "scheduler/starpu/shell_word.h"
 
 enum {
@@ -27,7 +28,8 @@ static const struct argp argp = {
     .parser = parse_option,
     .doc = "Print shell commands that make the incremental policy available.\v"
            "After eval \"$(incr env)\", STARPU_SCHED=incremental selects the policy in any StarPU "
-           "program. Runs under other policies do not change.",
+           "program. Runs under other policies do not change. Python then finds starpu_incremental "
+           "too.",
 };
 
 int incr_command_env(int argc, char **argv)
@@ -36,6 +38,9 @@ int incr_command_env(int argc, char **argv)
     incr_parse_command(&argp, argc, argv, &environment);
     incr_environment_enforce(&environment);
     incr_environment_offer_policy(&environment, INCR_OUR_POLICY);
+    const struct incr_place site = incr_find_python_site();
+    if (*site.path)
+        incr_environment_append(&environment, "PYTHONPATH", site.path);
     const char *name;
     json_t *value;
     json_object_foreach(environment.changes, name, value)

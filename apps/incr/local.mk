@@ -48,7 +48,9 @@ incr_SOURCES = \
 	apps/incr/predict/series.c apps/incr/predict/series.h \
 	apps/incr/predict/timings.c apps/incr/predict/timings.h \
 	apps/incr/predict/whole_run.c apps/incr/predict/whole_run.h
-incr_places = -DINCR_BIN_TO_LIB='"$(shell realpath -m --relative-to='$(bindir)' '$(libdir)')"'
+incr_places = -DINCR_BIN_TO_LIB='"$(shell realpath -m --relative-to='$(bindir)' '$(libdir)')"' \
+	-DINCR_BIN_TO_PYTHON='"$(if $(filter no,$(PYTHON_SITE_IS_KNOWN)),$(shell \
+		realpath -m --relative-to='$(bindir)' '$(PYTHON_SITE)'))"'
 incr_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) $(STARPU_CFLAGS) $(OPENCL_CFLAGS) \
 	$(incr_places)
 incr_LDADD = libincr-program.la libincr-text.la libincr-estimate.la \

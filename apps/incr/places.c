@@ -23,21 +23,35 @@ struct incr_place incr_place(const char *format, ...)
     return place;
 }
 
-/* Paths start from the program's own, so a build tree or a prefix still works after a move. Only
- * the folder is resolved: the name without a version is the one that outlives an upgrade. */
+/* The first of two folders that holds `name`, or "". Paths start from the program's own, so a build
+ * tree or a prefix still works after a move. */
+static struct incr_place find_folder(const char *name, const char *built, const char *installed)
+{
+    struct incr_place bin, folder;
+    if (!realpath("/proc/self/exe", bin.path))
+        incr_fail("cannot tell where incr is installed: /proc/self/exe: %s", strerror(errno));
+    *basename(bin.path) = '\0';
+    for (int i = 0; i < 2; i++)
+        if (realpath(incr_place("%s%s", bin.path, i ? installed : built).path, folder.path) &&
+            access(incr_place("%s/%s", folder.path, name).path, R_OK) == 0)
+            return folder;
+    return (struct incr_place){""};
+}
+
+/* Only the folder is resolved: the name without a version is the one that outlives an upgrade. */
 struct incr_place incr_find_library(const char *name, const char *installed_folder)
 {
-    char bin[PATH_MAX], folder[PATH_MAX];
-    if (!realpath("/proc/self/exe", bin))
-        incr_fail("cannot tell where incr is installed: /proc/self/exe: %s", strerror(errno));
-    *basename(bin) = '\0';
-    const struct incr_place folders[] = {
-        incr_place("%s.libs", bin), incr_place("%s%s/%s", bin, INCR_BIN_TO_LIB, installed_folder)};
-    for (size_t i = 0; i < 2; i++)
-        if (realpath(folders[i].path, folder) &&
-            access(incr_place("%s/%s", folder, name).path, R_OK) == 0)
-            return incr_place("%s/%s", folder, name);
-    incr_fail("cannot find %s in %s: run 'make install' again", name, folders[1].path);
+    const struct incr_place installed = incr_place("%s/%s", INCR_BIN_TO_LIB, installed_folder);
+    const struct incr_place folder = find_folder(name, ".libs", installed.path);
+    if (!*folder.path)
+        incr_fail("cannot find %s in %s beside incr: run 'make install' again", name,
+                  installed.path);
+    return incr_place("%s/%s", folder.path, name);
+}
+
+struct incr_place incr_find_python_site(void)
+{
+    return find_folder("starpu_incremental", "site-packages", INCR_BIN_TO_PYTHON);
 }
 
 struct incr_place incr_make_folder(const char *path)

@@ -16,6 +16,9 @@ struct incr_place incr_place(const char *format, ...) __attribute__((format(prin
  * that folder under the installed libraries. Ends the program if it is missing. */
 struct incr_place incr_find_library(const char *name, const char *installed_folder);
 
+/* The folder that holds the Python package, or "" if there is none or Python finds it unasked. */
+struct incr_place incr_find_python_site(void);
+
 /* A name in the temporary folder, for mkstemp or mkdtemp to complete. To be released by free(). */
 char *incr_temporary_template(void);
 

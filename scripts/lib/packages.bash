@@ -8,6 +8,7 @@ project_packages=(
     libopenblas-dev liblapacke-dev libclblast-dev            # incr-cholesky
     libopenmpi-dev openmpi-bin libhdf5-openmpi-dev           # several machines
     libfxt-dev libjs-chart.js                                # traces and reports
+    python3-cffi python3-numpy                               # the Python package
     bats jq procps libcmocka-dev                             # tests
 )
 

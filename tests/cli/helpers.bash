@@ -77,6 +77,15 @@ need_part() {
     grep -q "^#define INCR_HAVE_$1 " "$INCR_BUILD/config.h" || skip "built without $1"
 }
 
+# need_python: makes python3 the interpreter that the package was built with.
+need_python() {
+    [ -d "$INCR_BUILD/site-packages" ] || skip "the Python package is not built"
+    mkdir -p "$BATS_TEST_TMPDIR/bin"
+    printf '#!/bin/sh\nexec %s "$@"\n' "$(build_variable PYTHON)" >"$BATS_TEST_TMPDIR/bin/python3"
+    chmod +x "$BATS_TEST_TMPDIR/bin/python3"
+    export PATH=$BATS_TEST_TMPDIR/bin:$PATH PYTHONDONTWRITEBYTECODE=1
+}
+
 # need_slow REASON: skips the test unless INCR_TEST_SLOW is set.
 need_slow() {
     [ -n "${INCR_TEST_SLOW:-}" ] || skip "$1: scripts/check --full runs this"

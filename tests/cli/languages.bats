@@ -41,7 +41,7 @@ follow() {
 }
 
 @test "a loop runs under the policy from Python" {
-    need_program python3
+    need_python
     follow Python python saxpy.py
 }
 

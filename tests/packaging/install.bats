@@ -92,6 +92,16 @@ END
     ldd examples/wave | grep -F "$PREFIX/lib/libstarpu-incremental-grid.so"
 }
 
+@test "the installed Python package needs no library path" {
+    need_python
+    unset PYTHONDONTWRITEBYTECODE LD_LIBRARY_PATH
+    eval "$(incr env | grep PYTHONPATH)"
+    assert_contains "$PYTHONPATH" "$(realpath "$PREFIX")/"
+    run -0 --separate-stderr python3 "$PREFIX/share/doc/starpu-incremental/examples/languages/heat.py"
+    assert_contains "$output" "heat 100.000"
+    assert_policy incremental
+}
+
 @test "every link in the installed manual leads to an installed file" {
     local page target links=0
     for page in "$PREFIX"/share/doc/starpu-incremental/{,docs/}*.md; do
