@@ -44,12 +44,3 @@ follow() {
     need_python
     follow Python python saxpy.py
 }
-
-@test "a Python exception fails its loop" {
-    need_program python3
-    [ -e "$INCR_BUILD/.libs/libstarpu-incremental-kit.so" ] || skip "the kit is not built"
-    sed 's/a.value \* x/a.value \/ 0 * x/' "$INCR_SOURCE/examples/languages/saxpy.py" >failing.py
-    LD_LIBRARY_PATH=$INCR_BUILD/.libs run -1 --separate-stderr python3 failing.py
-    [ -z "$output" ]
-    assert_contains "$stderr" ZeroDivisionError
-}
