@@ -51,8 +51,9 @@ static void add_options(struct parser *parser, const struct incr_option *option)
     }
 }
 
-int incr_parse_command_line(int argc, char **argv, const struct incr_option *options,
-                            const struct incr_option *more, const struct argp *argp, void *input)
+static int parse(int argc, char **argv, const struct incr_option *options,
+                 const struct incr_option *more, const struct argp *argp, void *input,
+                 unsigned flags)
 {
     struct parser parser = {.input = input};
     add_options(&parser, options);
@@ -61,8 +62,20 @@ int incr_parse_command_line(int argc, char **argv, const struct incr_option *opt
                                .children = (struct argp_child[]){{.argp = argp}, {0}}};
     int first_operand;
     argp_err_exit_status = INCR_EXIT_USAGE;
-    const error_t error = argp_parse(&whole, argc, argv, 0, &first_operand, &parser);
+    const error_t error = argp_parse(&whole, argc, argv, flags, &first_operand, &parser);
     if (error)
         incr_fail_usage("cannot read the command line: %s", strerror(error));
     return first_operand;
+}
+
+int incr_parse_command_line(int argc, char **argv, const struct incr_option *options,
+                            const struct incr_option *more, const struct argp *argp, void *input)
+{
+    return parse(argc, argv, options, more, argp, input, 0);
+}
+
+int incr_parse_leading_options(int argc, char **argv, const struct incr_option *options,
+                               const struct argp *argp)
+{
+    return parse(argc, argv, options, NULL, argp, NULL, ARGP_IN_ORDER);
 }

@@ -20,4 +20,8 @@ struct incr_option {
 int incr_parse_command_line(int argc, char **argv, const struct incr_option *options,
                             const struct incr_option *more, const struct argp *argp, void *input);
 
+/* The same, but options end at the first operand: what follows may be another program's. */
+int incr_parse_leading_options(int argc, char **argv, const struct incr_option *options,
+                               const struct argp *argp);
+
 #endif

@@ -3,7 +3,7 @@
 #ifndef INCR_COMMANDS_H
 #define INCR_COMMANDS_H
 
-#include <argp.h>
+#include "apps/common/command_line.h"
 
 int incr_command_run(int argc, char **argv);
 int incr_command_env(int argc, char **argv);
@@ -14,11 +14,8 @@ int incr_command_report(int argc, char **argv);
 int incr_command_devices(int argc, char **argv);
 int incr_command_predict(int argc, char **argv);
 
-/* Parses a subcommand's arguments, or exits. Its parser gets `settings` as state->input. */
-void incr_parse_command(const struct argp *argp, int argc, char **argv, void *settings);
-
-/* The same for "[OPTION...] [--] PROGRAM [ARG...]". Returns the program and its arguments. */
-char **incr_parse_command_and_program(const struct argp *argp, int argc, char **argv,
-                                      void *settings);
+/* Parses "[OPTION...] [--] PROGRAM [ARG...]", or exits. Returns the program and its arguments. */
+char **incr_parse_program(int argc, char **argv, const struct incr_option *options,
+                          const struct argp *argp);
 
 #endif

@@ -1,31 +1,11 @@
 /* incr env: the policy for a whole shell session or job script. */
+#include "apps/common/error.h"
 #include "apps/incr/commands.h"
 #include "apps/incr/environment.h"
 #include "apps/incr/places.h"
 #include "scheduler/starpu/shell_word.h"
 
-enum {
-    OPTION_STRICT = 0x1000
-};
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    (void)text;
-    if (key != OPTION_STRICT)
-        return ARGP_ERR_UNKNOWN;
-    incr_environment_set(state->input, "INCR_STRICT", "1");
-    return 0;
-}
-
-static const struct argp_option options[] = {
-    {"strict", OPTION_STRICT, NULL, 0,
-     "Make programs stop at once if the policy does not load or a kernel does not compile", 0},
-    {0},
-};
-
 static const struct argp argp = {
-    .options = options,
-    .parser = parse_option,
     .doc = "Print shell commands that make the incremental policy available.\v"
            "After eval \"$(incr env)\", STARPU_SCHED=incremental selects the policy in any StarPU "
            "program. Runs under other policies do not change. Python then finds starpu_incremental "
@@ -35,8 +15,15 @@ static const struct argp argp = {
 int incr_command_env(int argc, char **argv)
 {
     struct incr_environment environment = {0};
-    incr_parse_command(&argp, argc, argv, &environment);
-    incr_environment_enforce(&environment);
+    bool strict = false;
+    const struct incr_option options[] = {
+        {"strict", NULL,
+         "Make programs stop at once if the policy does not load or a kernel does not compile",
+         .flag = &strict},
+        {0}};
+    if (incr_parse_command_line(argc, argv, options, NULL, &argp, NULL) < argc)
+        incr_fail_usage("incr env takes no argument");
+    incr_environment_enforce(&environment, strict);
     incr_environment_offer_policy(&environment, INCR_OUR_POLICY);
     const struct incr_place site = incr_find_python_site();
     if (*site.path)

@@ -64,8 +64,10 @@ void incr_environment_offer_policy(struct incr_environment *environment, const c
 #endif
 }
 
-bool incr_environment_enforce(struct incr_environment *environment)
+bool incr_environment_enforce(struct incr_environment *environment, bool asked)
 {
+    if (asked)
+        incr_environment_set(environment, "INCR_STRICT", "1");
     const char *strict = incr_environment_get(environment, "INCR_STRICT");
     if (strict && *strict && strcmp(strict, "0") != 0 && strcmp(strict, "1") != 0)
         incr_fail_usage("INCR_STRICT must be 1 or 0, not '%s'", strict);

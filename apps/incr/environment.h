@@ -32,8 +32,8 @@ void incr_environment_offer_policy(struct incr_environment *environment, const c
  * cleaner off, unless the user has a setting for it. */
 void incr_environment_select_policy(struct incr_environment *environment, const char *policy);
 
-/* If INCR_STRICT is 1, makes a program stop as soon as its StarPU has started without our policy,
- * and returns true. */
-bool incr_environment_enforce(struct incr_environment *environment);
+/* If `asked`, or INCR_STRICT is 1, makes a program stop as soon as its StarPU has started without
+ * our policy, and returns true. */
+bool incr_environment_enforce(struct incr_environment *environment, bool asked);
 
 #endif

@@ -29,24 +29,10 @@ enum {
     COMMAND_COUNT = sizeof commands / sizeof *commands
 };
 
-/* With `rest`, options end at the first other word, whose index it gets: that may be a program. */
-static void parse(const struct argp *argp, int argc, char **argv, int *rest, void *settings)
+char **incr_parse_program(int argc, char **argv, const struct incr_option *options,
+                          const struct argp *argp)
 {
-    const error_t error = argp_parse(argp, argc, argv, rest ? ARGP_IN_ORDER : 0, rest, settings);
-    if (error)
-        incr_fail_usage("cannot read the command line: %s", strerror(error));
-}
-
-void incr_parse_command(const struct argp *argp, int argc, char **argv, void *settings)
-{
-    parse(argp, argc, argv, NULL, settings);
-}
-
-char **incr_parse_command_and_program(const struct argp *argp, int argc, char **argv,
-                                      void *settings)
-{
-    int program = argc;
-    parse(argp, argc, argv, &program, settings);
+    const int program = incr_parse_leading_options(argc, argv, options, argp);
     if (program >= argc)
         incr_fail_usage("no program to run: use '%s [OPTION...] -- PROGRAM [ARG...]'", argv[0]);
     return argv + program;
@@ -72,9 +58,7 @@ static int find_command_word(int argc, char **argv)
         .doc = "Use the incremental scheduling policy on any StarPU program.\v"
                "'incr COMMAND --help' describes a command.",
     };
-    int word = argc;
-    parse(&argp, argc, argv, &word, NULL);
-    return word;
+    return incr_parse_leading_options(argc, argv, NULL, &argp);
 }
 
 static const struct command *find_command(const char *name)
@@ -88,7 +72,6 @@ static const struct command *find_command(const char *name)
 
 int main(int argc, char **argv)
 {
-    argp_err_exit_status = INCR_EXIT_USAGE;
     argp_program_version_hook = print_version;
     const int word = find_command_word(argc, argv);
     if (word >= argc)

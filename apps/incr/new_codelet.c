@@ -59,8 +59,7 @@ static const char MAKE_WORDS[] = " check clean Makefile makefile GNUmakefile ";
 
 enum {
     /* The name is part of several file names. */
-    MAX_NAME_BYTES = 128,
-    OPTION_CUDA = 0x200
+    MAX_NAME_BYTES = 128
 };
 
 static void require_identifier(const char *name)
@@ -78,34 +77,7 @@ static void require_identifier(const char *name)
         incr_fail_usage("the name is longer than %d characters", MAX_NAME_BYTES);
 }
 
-static error_t parse_argument(int key, char *text, struct argp_state *state)
-{
-    struct request *request = state->input;
-    switch (key) {
-    case OPTION_CUDA:
-        request->kind = &CUDA;
-        return 0;
-    case ARGP_KEY_ARG:
-        if (request->name)
-            incr_fail_usage("one NAME at a time; '%s' is a second", text);
-        require_identifier(text);
-        request->name = text;
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        incr_fail_usage("no name given: use 'incr new-codelet NAME'");
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-static const struct argp_option options[] = {
-    {"cuda", OPTION_CUDA, NULL, 0, "Write the kernel in CUDA, as NAME.cu, not in OpenCL", 0},
-    {0},
-};
-
 static const struct argp argp = {
-    .options = options,
-    .parser = parse_argument,
     .args_doc = "NAME",
     .doc = "Start a program that runs on CPUs and GPUs, in the new folder NAME.\v"
            "NAME is a C identifier. Edit the kernel in NAME.cl and the CPU function in codelet.c; "
@@ -152,10 +124,18 @@ static void write_files(const char *folder, const struct request *request)
 
 int incr_command_new_codelet(int argc, char **argv)
 {
-    struct request request = {.kind = &OPENCL};
+    bool cuda = false;
+    const struct incr_option options[] = {
+        {"cuda", NULL, "Write the kernel in CUDA, as NAME.cu, not in OpenCL", .flag = &cuda}, {0}};
+    const int first = incr_parse_command_line(argc, argv, options, NULL, &argp, NULL);
+    if (first == argc)
+        incr_fail_usage("no name given: use 'incr new-codelet NAME'");
+    if (first + 1 < argc)
+        incr_fail_usage("one NAME at a time; '%s' is a second", argv[first + 1]);
+    const char *name = argv[first];
+    require_identifier(name);
+    const struct request request = {name, cuda ? &CUDA : &OPENCL};
     struct stat existing;
-    incr_parse_command(&argp, argc, argv, &request);
-    const char *name = request.name;
     if (lstat(name, &existing) == 0)
         incr_fail("%s already exists: remove it, or choose another name", name);
 

@@ -11,41 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    OPTION_SUMMARY = 0x1000,
-    OPTION_REPORT,
-    OPTION_STRICT,
-};
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    struct incr_environment *environment = state->input;
-    switch (key) {
-    case OPTION_SUMMARY:
-        incr_environment_set(environment, "STARPU_INCREMENTAL_SUMMARY", "1");
-        return 0;
-    case OPTION_REPORT:
-        incr_environment_set(environment, "STARPU_INCREMENTAL_REPORT", text);
-        return 0;
-    case OPTION_STRICT:
-        incr_environment_set(environment, "INCR_STRICT", "1");
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-static const struct argp_option options[] = {
-    {"summary", OPTION_SUMMARY, NULL, 0, "Print what the policy learned, and advice, on stderr", 0},
-    {"report", OPTION_REPORT, "FILE", 0, "Write that and more as JSON", 0},
-    {"strict", OPTION_STRICT, NULL, 0,
-     "Fail at once if the policy does not load or a kernel does not compile", 0},
-    {0},
-};
-
 static const struct argp argp = {
-    .options = options,
-    .parser = parse_option,
     .args_doc = "-- PROGRAM [ARG...]",
     .doc = "Run an unmodified StarPU program under the incremental policy.\v"
            "Signals and the exit status are passed on, and a warning says if the policy never "
@@ -85,8 +51,20 @@ static void advise(const char *folder)
 int incr_command_run(int argc, char **argv)
 {
     struct incr_environment environment = {0};
-    char **program = incr_parse_command_and_program(&argp, argc, argv, &environment);
-    const bool strict = incr_environment_enforce(&environment);
+    bool summary = false, strict = false;
+    const char *report = NULL;
+    const struct incr_option options[] = {
+        {"summary", NULL, "Print what the policy learned, and advice, on stderr", .flag = &summary},
+        {"report", "FILE", "Write that and more as JSON", .text = &report},
+        {"strict", NULL, "Fail at once if the policy does not load or a kernel does not compile",
+         .flag = &strict},
+        {0}};
+    char **program = incr_parse_program(argc, argv, options, &argp);
+    if (summary)
+        incr_environment_set(&environment, "STARPU_INCREMENTAL_SUMMARY", "1");
+    if (report)
+        incr_environment_set(&environment, "STARPU_INCREMENTAL_REPORT", report);
+    strict = incr_environment_enforce(&environment, strict);
     incr_environment_select_policy(&environment, INCR_OUR_POLICY);
     const char *reports = ask_for_reports(&environment);
     const struct incr_outcome outcome =

@@ -29,36 +29,7 @@ static const bool have_fxt = false;
 static const char how_to_get_fxt[] =
     "install libfxt-dev and let scripts/setup build StarPU, or configure your own with --with-fxt";
 
-enum {
-    OPTION_OPEN = 0x1000
-};
-
-struct settings {
-    const char *folder;
-    bool open;
-};
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    struct settings *settings = state->input;
-    if (key == 'o')
-        settings->folder = text;
-    else if (key == OPTION_OPEN)
-        settings->open = true;
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
-}
-
-static const struct argp_option options[] = {
-    {"output", 'o', "DIR", 0, "The folder to fill (default: trace)", 0},
-    {"open", OPTION_OPEN, NULL, 0, "Then show the trace in ViTE", 0},
-    {0},
-};
-
 static const struct argp argp = {
-    .options = options,
-    .parser = parse_option,
     .args_doc = "-- PROGRAM [ARG...]",
     .doc = "Record a run of an unmodified StarPU program, with what the policy learned.\v"
            "DIR gets paje.trace for ViTE, decisions.csv with why each task went where it did, "
@@ -202,11 +173,16 @@ static _Noreturn void become_vite(const char *folder)
 
 int incr_command_trace(int argc, char **argv)
 {
-    struct settings settings = {.folder = "trace"};
-    char **program = incr_parse_command_and_program(&argp, argc, argv, &settings);
+    const char *name = "trace";
+    bool open = false;
+    const struct incr_option options[] = {
+        {"output", "DIR", "The folder to fill (default: trace)", .text = &name, .letter = 'o'},
+        {"open", NULL, "Then show the trace in ViTE", .flag = &open},
+        {0}};
+    char **program = incr_parse_program(argc, argv, options, &argp);
     require_tracing();
-    const bool existed = access(settings.folder, F_OK) == 0;
-    const struct incr_place place = incr_make_folder(settings.folder);
+    const bool existed = access(name, F_OK) == 0;
+    const struct incr_place place = incr_make_folder(name);
     const char *folder = place.path;
     /* Inside the folder, which MPI ranks on other hosts are more likely to share than /tmp. */
     const char *scratch = incr_scratch_open(incr_format("%s/.incr-XXXXXX", folder));
@@ -220,12 +196,12 @@ int incr_command_trace(int argc, char **argv)
     if (made) {
         publish();
         incr_warn("wrote %s/paje.trace, for ViTE, with decisions.csv and report.html beside it",
-                  settings.folder);
+                  name);
     }
     incr_scratch_close();
     if (!made && !existed)
         rmdir(folder);
-    if (made && settings.open && !outcome.exit_status)
+    if (made && open && !outcome.exit_status)
         become_vite(folder);
     const int status = incr_outcome_pass_on(&outcome);
     return status || made ? status : EXIT_FAILURE;
