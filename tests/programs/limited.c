@@ -6,6 +6,9 @@
  *   cpu, opencl            an update's microseconds on a core and on a device; -1 if it cannot run
  *   pivot, pivot_opencl    the same for a task "pivot", which stands between any two sweeps
  *   think                  the microseconds that the program needs before it submits a sweep
+ *   gap                    the same before each update
+ *   tags=1, depend=1       each task waits for the one before, by a tag or a declared dependency
+ *   apart=1                pivots only read the datum that they share with the updates
  *   wait=1                 it waits for each sweep's tasks
  *   fetch=1                it changes each tile in main memory after each sweep
  *   wont_use=1             it calls starpu_data_wont_use() after a tile's last update
@@ -21,6 +24,7 @@
 
 static long sweeps = 1, tiles = 8, bytes = 64, update_us[2] = {10000, -1}, pivot_us[2] = {-1, -1};
 static long edges, edge_us[2], think_us, waits, fetches, wont_use, pinned, spins;
+static long gap_us, tags, depends, apart;
 
 static bool read_argument(const char *word)
 {
@@ -33,7 +37,9 @@ static bool read_argument(const char *word)
                    {"think=", &think_us},      {"pivot_opencl=", &pivot_us[1]},
                    {"wait=", &waits},          {"fetch=", &fetches},
                    {"wont_use=", &wont_use},   {"pinned=", &pinned},
-                   {"spin=", &spins},          {"edges=", &edges}};
+                   {"spin=", &spins},          {"edges=", &edges},
+                   {"gap=", &gap_us},          {"tags=", &tags},
+                   {"depend=", &depends},      {"apart=", &apart}};
     for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
         if (strncmp(word, options[i].name, strlen(options[i].name)) == 0) {
             *options[i].value = strtol(word + strlen(options[i].name), NULL, 10);
@@ -51,15 +57,34 @@ static double thread_us(void)
     return starpu_timing_timespec_to_us(&now);
 }
 
-static void pass_time(void *buffers[], void *times_us)
+static void spend(long time_us)
 {
-    (void)buffers;
-    const bool on_device = starpu_worker_get_type(starpu_worker_get_id()) != STARPU_CPU_WORKER;
-    const long time_us = ((const long *)times_us)[on_device];
     if (time_us && !spins)
         usleep(time_us);
     for (const double end_us = spins ? thread_us() + time_us : 0; spins && thread_us() < end_us;)
         continue;
+}
+
+static void pass_time(void *buffers[], void *times_us)
+{
+    (void)buffers;
+    const bool on_device = starpu_worker_get_type(starpu_worker_get_id()) != STARPU_CPU_WORKER;
+    spend(((const long *)times_us)[on_device]);
+}
+
+/* A task must outlive the declaration that names it, so a chain's tasks are never destroyed. */
+static void link_to_last(struct starpu_task *task)
+{
+    static struct starpu_task *last;
+    static starpu_tag_t count;
+    task->use_tag = tags;
+    task->tag_id = ++count;
+    task->destroy = !depends;
+    if (tags && last)
+        starpu_tag_declare_deps(count, 1, count - 1);
+    if (depends && last)
+        starpu_task_declare_deps_array(task, 1, &last);
+    last = task;
 }
 
 static struct starpu_codelet codelet_of(const char *name, const long times_us[2])
@@ -79,8 +104,9 @@ static void submit(struct starpu_codelet *codelet, long *times_us, starpu_data_h
     task->nbuffers = read ? 2 : 1;
     task->handles[0] = written;
     task->handles[1] = read;
-    task->modes[0] = STARPU_RW;
+    task->modes[0] = apart && times_us == pivot_us ? STARPU_R : STARPU_RW;
     task->modes[1] = STARPU_R;
+    link_to_last(task);
     const int status = starpu_task_submit(task);
     STARPU_CHECK_RETURN_VALUE(status, "starpu_task_submit");
 }
@@ -104,6 +130,7 @@ static void run_sweeps(starpu_data_handle_t *handles, starpu_data_handle_t share
         if (pivots)
             submit(&pivot, pivot_us, shared, NULL);
         for (long tile = 0; tile < tiles; tile++) {
+            spend(gap_us);
             submit(&update, tile < tiles - edges ? update_us : edge_us, handles[tile],
                    pivots ? shared : NULL);
             if (wont_use && sweep == sweeps - 1)
