@@ -49,7 +49,8 @@ INCR_CUSOLVER
 INCR_PART([HAVE_MPI], [several machines (MPI)], [
     INCR_NEED_PART([BUILD_KIT])
     INCR_NEED([test -f "$starpu_pc_dir/starpumpi-$STARPU_SERIES.pc"], [this StarPU has no MPI])
-    INCR_NEED_MODULES([STARPUMPI], [starpumpi-$STARPU_SERIES mpi-c], [libopenmpi-dev])])
+    INCR_FIND_MPI
+    INCR_NEED_MODULES([STARPUMPI], [starpumpi-$STARPU_SERIES $mpi_module], [libopenmpi-dev])])
 AM_COND_IF([HAVE_MPI], [AC_DEFINE([INCR_HAVE_MPI], [1], [StarPU-MPI is available.])])
 INCR_PART([HAVE_HDF5], [grids for ParaView (HDF5)], [
     INCR_NEED_PART([BUILD_KIT])

@@ -93,6 +93,21 @@ uninstall-hook:
 	-find '$(DESTDIR)$(pkglibdir)' '$(DESTDIR)$(docdir)' '$(DESTDIR)$(cmakedir)' \
 		'$(DESTDIR)$(moduledir)' -type d -empty -delete 2>/dev/null
 
+EXTRA_DIST += packaging/debian packaging/spack
+# Packages for Debian's own StarPU, in debian/. They are built afresh from the tarball.
+debian_sources = debian/$(distdir)
+deb: dist
+	rm -rf debian && mkdir debian
+	mv $(distdir).tar.gz debian/$(PACKAGE)_$(VERSION).orig.tar.gz
+	tar -xf debian/*.tar.gz -C debian
+	cp -r $(debian_sources)/packaging/debian $(debian_sources)
+	printf '%s (%s-1) unstable; urgency=medium\n\n  * %s\n\n -- %s  %s\n' $(PACKAGE) $(VERSION) \
+		'New upstream release.' "$$($(SED) -n 's/^Maintainer: //p' $(debian_sources)/debian/control)" \
+		"$$(date -R)" >$(debian_sources)/debian/changelog
+	cd $(debian_sources) && env -u MAKEFLAGS -u MAKELEVEL -u PKG_CONFIG_PATH dpkg-buildpackage -us -uc
+	rm -rf $(debian_sources)
+.PHONY: deb
+
 # So that `make distcheck` builds against the same StarPU.
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-starpu=$(STARPU_SERIES) \
 	PKG_CONFIG_PATH='$(STARPU_LIBDIR)/pkgconfig:$(PKG_CONFIG_PATH)'

@@ -17,7 +17,9 @@ from . import _declarations  # type: ignore[attr-defined]  # the build makes it
 
 Array = NDArray[Any]
 ffi: Any = _declarations.ffi
-lib: Any = ffi.dlopen(str(Path(_declarations.__file__).resolve().parent / _declarations.library))
+# MPI calls into the libraries when it is finalised, which mpi4py does after Python has freed `lib`.
+lib: Any = ffi.dlopen(str(Path(_declarations.__file__).resolve().parent / _declarations.library),
+                      os.RTLD_NOW | os.RTLD_NODELETE)
 
 
 def check(status: int, what: str, path: str | None = None) -> None:

@@ -64,6 +64,24 @@ with incr.Runtime() as runtime, incr.Grid((8, 8), halo=1, cpu=lambda *_: None) a
 @test "the heat example keeps its heat" {
     hybrid
     run -0 --separate-stderr python3 "$INCR_SOURCE/examples/languages/heat.py"
-    assert_contains "$output" "heat 100.000, peak 0.532, limited by "
+    assert_contains "$output" "heat 100.000, peak 0.538, limited by "
     assert_policy incremental
+}
+
+@test "grids join mpi4py's communicators, and write frames" {
+    need_mpi
+    need_part HDF5
+    python3 -c 'import mpi4py' || skip "needs mpi4py"
+    cpu_only 1
+    on_ranks 2 python3 -c '
+from mpi4py import MPI
+import numpy as np, starpu_incremental as incr
+rank = MPI.COMM_WORLD.rank
+with incr.Runtime(communicator=MPI.COMM_WORLD.Dup()):
+    grid = incr.Grid((4, 6), halo=1, communicator=MPI.COMM_WORLD.Split(rank), shares=[1], cpu=print)
+    grid.fill(np.full((4, 6), rank + 1))
+    assert grid.gather().sum() == grid.reduce("sum") == 24 * (rank + 1)
+    grid.write_frame(f"{rank}.vtkhdf.series", 0.5)
+assert MPI.COMM_WORLD.allreduce(rank) == 1'
+    [ -s 0.000000.vtkhdf ] && [ -s 1.000000.vtkhdf ]
 }

@@ -1,0 +1,3 @@
+repo:
+  namespace: starpu_incremental
+  api: v2.0
