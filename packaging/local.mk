@@ -29,7 +29,7 @@ packaging/lib$(keeper).so: Makefile
 
 # Files that need their folders' names in full, which only make knows.
 filled_variables = prefix bindir libdir includedir pkgconfigdir PACKAGE_VERSION USER_LIBS \
-	PYTHON_SITE PYTHON_SITE_IS_KNOWN \
+	PYTHON_SITE PYTHON_SITE_IS_KNOWN SOVERSION \
 	STARPU_BINDIR STARPU_LIBDIR STARPU_SERIES STARPU_USER_CFLAGS STARPU_VERSION USER_RUNPATH
 fill_in = $(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	$(SED) $(foreach name,$(filled_variables),-e 's|@$(name)@|$($(name))|g') $< >$@
@@ -98,11 +98,10 @@ EXTRA_DIST += packaging/debian packaging/spack
 debian_sources = debian/$(distdir)
 deb: dist
 	rm -rf debian && mkdir debian
-	mv $(distdir).tar.gz debian/$(PACKAGE)_$(VERSION).orig.tar.gz
-	tar -xf debian/*.tar.gz -C debian
+	tar -xf $(distdir).tar.gz -C debian
 	cp -r $(debian_sources)/packaging/debian $(debian_sources)
-	printf '%s (%s-1) unstable; urgency=medium\n\n  * %s\n\n -- %s  %s\n' $(PACKAGE) $(VERSION) \
-		'New upstream release.' "$$($(SED) -n 's/^Maintainer: //p' $(debian_sources)/debian/control)" \
+	printf '%s (%s) unstable; urgency=medium\n\n  * %s\n\n -- %s  %s\n' $(PACKAGE) $(VERSION) \
+		'See CHANGELOG.md.' "$$($(SED) -n 's/^Maintainer: //p' $(debian_sources)/debian/control)" \
 		"$$(date -R)" >$(debian_sources)/debian/changelog
 	cd $(debian_sources) && env -u MAKEFLAGS -u MAKELEVEL -u PKG_CONFIG_PATH dpkg-buildpackage -us -uc
 	rm -rf $(debian_sources)

@@ -58,6 +58,7 @@ libstarpu_incremental_la_SOURCES = \
 	scheduler/report/json.c scheduler/report/json.h \
 	scheduler/report/limit.c scheduler/report/limit.h \
 	scheduler/report/run.c scheduler/report/run.h \
+	scheduler/report/symbol.c scheduler/report/symbol.h \
 	scheduler/report/summary.c scheduler/report/summary.h \
 	scheduler/starpu/compat.c scheduler/starpu/compat.h \
 	scheduler/starpu/context.c scheduler/starpu/context.h \

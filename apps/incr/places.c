@@ -1,3 +1,5 @@
+#include "config.h"
+
 #include "apps/incr/places.h"
 
 #include "apps/common/error.h"
@@ -38,15 +40,18 @@ static struct incr_place find_folder(const char *name, const char *built, const 
     return (struct incr_place){""};
 }
 
-/* Only the folder is resolved: the name without a version is the one that outlives an upgrade. */
+/* Only the folder is resolved: the name without a version is the one that outlives an upgrade. A
+ * distribution has that name only with the headers. */
 struct incr_place incr_find_library(const char *name, const char *installed_folder)
 {
     const struct incr_place installed = incr_place("%s/%s", INCR_BIN_TO_LIB, installed_folder);
-    const struct incr_place folder = find_folder(name, ".libs", installed.path);
-    if (!*folder.path)
-        incr_fail("cannot find %s in %s beside incr: run 'make install' again", name,
-                  installed.path);
-    return incr_place("%s/%s", folder.path, name);
+    for (int i = 0; i < 2; i++) {
+        const struct incr_place file = incr_place("%s%s", name, i ? "." INCR_SOVERSION : "");
+        const struct incr_place folder = find_folder(file.path, ".libs", installed.path);
+        if (*folder.path)
+            return incr_place("%s/%s", folder.path, file.path);
+    }
+    incr_fail("cannot find %s in %s beside incr: run 'make install' again", name, installed.path);
 }
 
 struct incr_place incr_find_python_site(void)

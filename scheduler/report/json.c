@@ -82,10 +82,11 @@ static json_t *device_json(const struct incr_run *run, int index)
 {
     const struct incr_device *device = &run->knowledge->machine.devices[index];
     const struct incr_label *label = &run->labels[index];
-    return json_pack("{ss ss si so si sf sf sf sf sf sb}", "name", label->name, "kind", label->kind,
-                     "number", label->number, "model", incr_json_text(label->model), "workers",
-                     device->workers, "compute_us", device->compute_us, "transfer_us",
-                     device->transfer_us, "idle_us", incr_device_idle_us(run, index), "overhead_us",
+    return json_pack("{ss ss si so si sf sf sf sf sf sf sb}", "name", label->name, "kind",
+                     label->kind, "number", label->number, "model", incr_json_text(label->model),
+                     "workers", device->workers, "compute_us", device->compute_us, "transfer_us",
+                     device->transfer_us, "idle_us", incr_device_idle_us(run, index),
+                     "workers_of_use", incr_cores_of_use(run, index), "overhead_us",
                      device->overhead.mean, "preempted", run->crowding[index].preempted,
                      "shares_core", run->crowding[index].shares_core);
 }
@@ -146,10 +147,15 @@ static json_t *limits_json(const struct incr_run *run)
             path = append(path, json_pack("{si sI sf}", "codelet", part->codelet, "tasks",
                                           (json_int_t)part->tasks, "time_us", part->time_us));
     }
-    return json_pack("{sf sf sf sf so so so sf}", "lower_bound_us", limit->bound_us, "work_us",
+    json_t *chain =
+        limit->linked_by
+            ? json_pack("{sI ss sI}", "tasks", (json_int_t)limit->chain_tasks, "linked_by",
+                        limit->linked_by, "bytes", (json_int_t)limit->chain_bytes)
+            : json_null();
+    return json_pack("{sf sf sf sf so so so so sf}", "lower_bound_us", limit->bound_us, "work_us",
                      limit->work_us, "critical_path_us", fmax(0, limit->path.length_us), "links_us",
-                     limit->links_us, "above_bound", above, "critical_path", path, "links",
-                     links_json(run), "unsent_us", limit->unsent_us);
+                     limit->links_us, "above_bound", above, "critical_path", path, "chain", chain,
+                     "links", links_json(run), "unsent_us", limit->unsent_us);
 }
 
 bool incr_report_write_json(const struct incr_run *run, FILE *file)

@@ -108,6 +108,21 @@ static struct incr_path warm_path(const struct incr_knowledge *knowledge)
     return path;
 }
 
+static void name_chain(struct incr_limit *limit)
+{
+    static const char *const names[INCR_LINK_KINDS] = {
+        [INCR_LINK_DATA] = "data", [INCR_LINK_DEPENDENCY] = "dependency", [INCR_LINK_TAG] = "tag"};
+    const uint32_t *links = limit->path.links;
+    enum incr_link_kind commonest = INCR_LINK_DATA;
+    limit->chain_tasks = 1;
+    for (enum incr_link_kind kind = 0; kind < INCR_LINK_KINDS; kind++) {
+        commonest = links[kind] > links[commonest] ? kind : commonest;
+        limit->chain_tasks += links[kind];
+    }
+    limit->linked_by = links[commonest] ? names[commonest] : NULL;
+    limit->chain_bytes = commonest == INCR_LINK_DATA ? limit->path.link_bytes : 0;
+}
+
 /* Why the device sat idle while tasks were ready. If no other ran any, or its tasks are brief, it
  * was on its way to one. */
 static enum incr_cause cause_of_idleness(const struct incr_knowledge *knowledge, int device)
@@ -217,6 +232,7 @@ bool incr_limit_find(const struct incr_run *run, struct incr_limit *limit)
     if (!run->knowledge->meter || !elapsed_us || isnan(limit->work_us = bound_work(run, prices)))
         return false;
     limit->path = warm_path(run->knowledge);
+    name_chain(limit);
     bound_links(run, limit);
     limit->bound_us = fmax(limit->work_us, fmax(limit->path.length_us, limit->links_us));
 

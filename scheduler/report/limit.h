@@ -12,6 +12,8 @@ struct incr_limit {
     double work_us, links_us;
     struct incr_path path;             /* without warm-ups; its largest part comes first */
     double above_us[INCR_CAUSE_COUNT]; /* these add up to the time above the bound */
+    const char *linked_by;           /* what makes most of the path's edges; NULL if it has none */
+    double chain_tasks, chain_bytes; /* on the path; of its last datum, if data links it */
     double unsent_us; /* that the program waited for results after the last task, at most */
 };
 

@@ -103,6 +103,9 @@ static void write_limit(const struct incr_run *run, FILE *file)
     if (limit->cause == INCR_CAUSE_PATH && path->length_us > 0)
         fprintf(file, "; %.0f%% of that path is %s", 100 * path->parts[0].time_us / path->length_us,
                 incr_printable(run->knowledge->codelets[path->parts[0].codelet]->name).letters);
+    if (limit->cause == INCR_CAUSE_PATH && limit->linked_by)
+        fputs(incr_chain_words(limit->chain_tasks, limit->linked_by, limit->chain_bytes).letters,
+              file);
     fprintf(file, "\n  lower bounds: work %s, critical path %s, links %s\n",
             duration(limit->work_us).letters, duration(path->length_us).letters,
             duration(limit->links_us).letters);

@@ -5,6 +5,7 @@
 #include "scheduler/report/json.h"
 #include "scheduler/report/limit.h"
 #include "scheduler/report/summary.h"
+#include "scheduler/report/symbol.h"
 #include "scheduler/starpu/crowding.h"
 #include "scheduler/starpu/hardware.h"
 #include "scheduler/starpu/maker.h"
@@ -135,6 +136,19 @@ static void count_transfers(struct incr_run *run)
     }
 }
 
+static void name_unnamed_codelets(const struct incr_knowledge *knowledge)
+{
+    for (int c = 0; c < knowledge->codelet_count; c++) {
+        struct incr_codelet *codelet = knowledge->codelets[c];
+        const struct incr_text kernel = incr_function_name(codelet->function);
+        char *name = *kernel.letters ? strdup(kernel.letters) : NULL;
+        if (name) {
+            free(codelet->name);
+            codelet->name = name;
+        }
+    }
+}
+
 void incr_output_write(const struct incr_knowledge *knowledge, double started_us)
 {
     if (!is_wanted())
@@ -157,6 +171,7 @@ void incr_output_write(const struct incr_knowledge *knowledge, double started_us
     starpu_get_version(&run.starpu_version[0], &run.starpu_version[1], &run.starpu_version[2]);
     for (int d = 0; d < knowledge->machine.device_count; d++)
         incr_hardware_label(&knowledge->machine, d, &run.labels[d]);
+    name_unnamed_codelets(knowledge);
     count_transfers(&run);
     incr_crowding_collect(&run);
     struct incr_limit limit;

@@ -37,6 +37,41 @@ with_limits() {
         .title == "Port pivot to opencl" and .gain_us >= 9e5 and .gain_us <= $all - 6e5)'
 }
 
+@test "a chain of tags, of declared dependencies or of data is named" {
+    analyse limited tiles=8 cpu=50000 tags=1
+    assert_contains "$summary" "in a chain of 8 tasks linked by tags"
+    assert_json "$output" '.limits.critical_path_us >= 4e5 and any(.advice[]; .kind == "chain")'
+    analyse limited tiles=8 cpu=50000 depend=1
+    assert_json "$output" '.limits.chain == {tasks: 8, linked_by: "dependency", bytes: 0}'
+    analyse limited sweeps=8 tiles=1 bytes=24 cpu=50000
+    assert_json "$output" '.limits.chain == {tasks: 8, linked_by: "data", bytes: 24}'
+    assert_contains "$summary" "Break the chain of update"
+}
+
+@test "a codelet with no name gets its kernel's, or that function's place" {
+    cat >nameless.c <<'END'
+#include <starpu.h>
+static void my_kernel(void *buffers[], void *arg) {}
+static struct starpu_codelet codelet = {.cpu_funcs = {my_kernel}};
+int main(void)
+{
+    if (starpu_init(NULL) || starpu_task_insert(&codelet, 0) || starpu_task_wait_for_all())
+        return 1;
+    starpu_shutdown();
+}
+END
+    # shellcheck disable=SC2046 # compiler flags are lists of words
+    cc -g -o whole nameless.c $(starpu_flags --cflags-only-I --libs) \
+        -Wl,-rpath,"$(starpu_flags --variable=libdir)"
+    analyse ./whole
+    assert_json "$output" '.codelets[0].name == "my_kernel"'
+    strip -o stripped whole
+    analyse ./stripped
+    local name
+    name=$(jq -r '.codelets[0].name' <<<"$output")
+    [ "$(addr2line -fe whole "${name#stripped+}" | head -n 1)" = my_kernel ]
+}
+
 @test "a batch is limited by its work, and a program that dawdles by submission" {
     analyse limited tiles=12 cpu=100000
     assert_json "$output" '.limited_by == "work" and .lower_bound_us >= 6e5'

@@ -81,7 +81,8 @@ with incr.Runtime(communicator=MPI.COMM_WORLD.Dup()):
     grid = incr.Grid((4, 6), halo=1, communicator=MPI.COMM_WORLD.Split(rank), shares=[1], cpu=print)
     grid.fill(np.full((4, 6), rank + 1))
     assert grid.gather().sum() == grid.reduce("sum") == 24 * (rank + 1)
-    grid.write_frame(f"{rank}.vtkhdf.series", 0.5)
+    grid.write_frame(f"{rank}.hdf.series", 0.5)
 assert MPI.COMM_WORLD.allreduce(rank) == 1'
-    [ -s 0.000000.vtkhdf ] && [ -s 1.000000.vtkhdf ]
+    [ -s 0.000000.hdf ]
+    [ -s 1.000000.hdf ]
 }

@@ -14,7 +14,7 @@ setup_file() {
 setup() {
     common_setup
     export STARPU_HOSTNAME=debian
-    LD_LIBRARY_PATH=$(dirname "$ROOT"/usr/lib/*/libstarpu-incremental.so)
+    LD_LIBRARY_PATH=$(dirname "$ROOT"/usr/lib/*/pkgconfig)
     export LD_LIBRARY_PATH
 }
 
@@ -25,6 +25,7 @@ setup() {
 @test "one of Debian's StarPU examples runs under the packaged policy" {
     local example=(/usr/lib/*/starpu/examples/incrementer)
     [ -x "${example[0]}" ] || skip "needs starpu-examples"
+    rm "$ROOT"/usr/lib/*/libstarpu-incremental.so # as without the -dev package
     "$ROOT/usr/bin/incr" run --strict -- "${example[0]}"
     assert_policy incremental
 }

@@ -297,16 +297,17 @@ static void check_submission(const struct adviser *self)
         return;
     advise(self, "few_ready_tasks", gain_us,
            json_string(self->limits->known ? "Submit tasks faster" : "Too few tasks were ready"),
-           json_sprintf("For %s the workers had no task to take. %s",
-                        incr_duration_us(gain_us).letters,
-                        remedy(self,
-                               "Submit tasks further ahead and wait for them less often, or turn "
-                               "what the program does between them into tasks.",
-                               "That is the time between the loop's runs, and the wait for each "
-                               "run's last piece and results. Turn the code between runs into "
-                               "loops, and create a repeated loop once, with incr_loop_create().",
-                               "Ask incr_grid_step() for several steps at once, and reduce, "
-                               "gather and save less often.")));
+           json_sprintf(
+               "For %s the workers had no task to take. %s", incr_duration_us(gain_us).letters,
+               remedy(self,
+                      "Submit tasks further ahead and wait for them less often, or turn "
+                      "what the program does between them into tasks.",
+                      "That is the time between the loop's runs, in runs so brief that the "
+                      "calling thread did them, and in the wait for each run's last piece "
+                      "and results. Turn the code between runs into loops, and create a "
+                      "repeated loop once, with incr_loop_create().",
+                      "Ask incr_grid_step() for several steps at once, and reduce, "
+                      "gather and save less often.")));
 }
 
 /* An accelerator that was given little or none of the main codelet, because of its transfers. */
