@@ -89,7 +89,7 @@ void incr_clustering_audit(const struct incr_clustering *clustering, struct incr
 {
     const struct incr_points *points = clustering->points;
     const size_t clusters = clustering->shape.clusters;
-    const double inertia = incr_clustering_inertia(clustering);
+    const double inertia = clustering->inertia;
     if (!always && !rounding_could_matter(clustering, inertia))
         return;
     struct audit audit = {

@@ -23,6 +23,8 @@ struct incr_clustering {
     bool is_direct; /* the model asks for the slower, more exact score */
     bool has_ended; /* then every label is that of the nearest centre */
 
+    double inertia; /* normalised; for whoever ran the steps to fill in */
+
     /* For --check: the centres that each step started from. Otherwise NULL. */
     double *history;
 };

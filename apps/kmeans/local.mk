@@ -10,6 +10,7 @@ incr_kmeans_SOURCES = \
 	apps/kmeans/seeding.c apps/kmeans/seeding.h \
 	apps/kmeans/self_sizing.c \
 	apps/kmeans/settings.c apps/kmeans/settings.h \
+	apps/kmeans/starts.c apps/kmeans/starts.h \
 	apps/kmeans/tiled.c apps/kmeans/steps.h
 incr_kmeans_CPPFLAGS = $(APP_CPPFLAGS)
 incr_kmeans_CFLAGS = $(SIMD_CFLAGS)

@@ -6,9 +6,6 @@
 #include "apps/common/result.h"
 #include "apps/kmeans/check.h"
 #include "apps/kmeans/results.h"
-#include "apps/kmeans/seeding.h"
-#include "apps/kmeans/settings.h"
-#include "apps/kmeans/steps.h"
 
 #include <stdlib.h>
 
@@ -34,7 +31,7 @@ static void require_sensible_sizes(const struct incr_points *points, size_t clus
     if (clusters > incr_all_points(points))
         incr_fail("-k %zu is more than the number of points, %zu", clusters,
                   incr_all_points(points));
-    incr_require_memory((double)points->count * (point_bytes + sizeof(int32_t)),
+    incr_require_memory((double)points->count * (point_bytes + 2 * sizeof(int32_t)),
                         "%zu points of %zu dimensions", points->count, points->dimensions);
     if (points->dimensions > MAX_DIMENSIONS || centre_values > MAX_CENTRE_VALUES)
         incr_fail("%zu centres of %zu dimensions are beyond the limits: %zu dimensions, and %.0f "
@@ -68,30 +65,6 @@ static void require_memory_for_centres(const struct incr_points *points, size_t 
                         "%zu centres of %zu dimensions", clusters, points->dimensions);
 }
 
-static double *seed(const struct incr_points *points, const struct incr_kmeans_settings *settings)
-{
-    if (settings->starts_from_first)
-        return incr_seed_first(points, settings->clusters);
-    return incr_seed_plus_plus(points, settings->clusters, settings->seed);
-}
-
-/* A rank without points still takes part in adding up each step. */
-static struct incr_run follow_the_others(struct incr_clustering *clustering)
-{
-    while (!clustering->has_ended)
-        incr_clustering_fold_step(clustering);
-    return (struct incr_run){0};
-}
-
-static struct incr_run run_steps(struct incr_clustering *clustering, bool is_self_sizing,
-                                 size_t *tile_points)
-{
-    if (clustering->points->count == 0)
-        return follow_the_others(clustering);
-    return is_self_sizing ? incr_run_self_sizing(clustering)
-                          : incr_run_tiled(clustering, tile_points);
-}
-
 int main(int argc, char **argv)
 {
     incr_ranks_start();
@@ -107,30 +80,25 @@ int main(int argc, char **argv)
         array = NULL;
     }
     require_memory_for_centres(&points, settings.clusters);
-    struct incr_clustering clustering =
-        incr_clustering_start(&points, settings.clusters, seed(&points, &settings),
-                              settings.max_iterations, settings.common.check);
-    size_t tile_points = settings.common.tile;
-    const struct incr_run run = run_steps(&clustering, settings.common.self_sizing, &tile_points);
-    incr_runtime_stop();
+    struct incr_outcome outcome = incr_run_starts(&points, &settings);
 
     if (array)
-        incr_clustering_audit(&clustering, array, settings.common.check);
+        incr_clustering_audit(&outcome.best, array, settings.common.check);
     incr_array_close(array);
     if (settings.common.check)
-        incr_clustering_check(&clustering);
+        incr_clustering_check(&outcome.best);
     if (settings.common.output)
-        incr_write_labels(&clustering, labels_output);
-    incr_write_centres(&clustering, centres_output);
-    json_t *result = incr_summarise_clustering(&clustering, tile_points);
+        incr_write_labels(&outcome.best, labels_output);
+    incr_write_centres(&outcome.best, centres_output);
+    json_t *result = incr_summarise_clustering(&outcome);
     incr_ranks_stop();
     incr_output_commit(labels_output);
     incr_output_commit(centres_output);
     if (is_writer)
-        incr_result_print(result, &settings.common, &run);
+        incr_result_print(result, &settings.common, &outcome.run);
     else
         json_decref(result);
-    incr_clustering_free(&clustering);
+    incr_clustering_free(&outcome.best);
     incr_points_free(&points);
     return EXIT_SUCCESS;
 }

@@ -64,11 +64,12 @@ static json_t *list_sizes(const struct incr_clustering *clustering)
     return list;
 }
 
-json_t *incr_summarise_clustering(const struct incr_clustering *clustering, size_t tile_points)
+json_t *incr_summarise_clustering(const struct incr_outcome *outcome)
 {
+    const struct incr_clustering *clustering = &outcome->best;
     const struct incr_points *points = clustering->points;
-    const double inertia = ldexp(incr_clustering_inertia(clustering), 2 * points->exponent);
-    return json_pack("{s:I, s:I, s:I, s:f, s:I, s:b, s:o, s:i, s:I}",                  //
+    const double inertia = ldexp(clustering->inertia, 2 * points->exponent);
+    return json_pack("{s:I, s:I, s:I, s:f, s:I, s:b, s:o, s:I, s:i, s:I}",             //
                      "points", (json_int_t)incr_all_points(points),                    //
                      "dimensions", (json_int_t)points->dimensions,                     //
                      "clusters", (json_int_t)clustering->shape.clusters,               //
@@ -76,6 +77,7 @@ json_t *incr_summarise_clustering(const struct incr_clustering *clustering, size
                      "iterations", (json_int_t)incr_clustering_iterations(clustering), //
                      "converged", clustering->last_moves == 0,                         //
                      "sizes", list_sizes(clustering),                                  //
+                     "starts", (json_int_t)outcome->starts,                            //
                      "ranks", incr_rank_count(),                                       //
-                     "tile", (json_int_t)tile_points);
+                     "tile", (json_int_t)outcome->tile_points);
 }

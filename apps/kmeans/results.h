@@ -3,7 +3,7 @@
 #define INCR_KMEANS_RESULTS_H
 
 #include "apps/common/output.h"
-#include "apps/kmeans/clustering.h"
+#include "apps/kmeans/starts.h"
 
 #include <jansson.h>
 
@@ -13,6 +13,6 @@ void incr_write_labels(const struct incr_clustering *clustering, struct incr_out
 void incr_write_centres(const struct incr_clustering *clustering, struct incr_output *output);
 
 /* The application's own fields of the result. Warns of empty clusters. */
-json_t *incr_summarise_clustering(const struct incr_clustering *clustering, size_t tile_points);
+json_t *incr_summarise_clustering(const struct incr_outcome *outcome);
 
 #endif

@@ -33,9 +33,12 @@ static void complete(struct incr_kmeans_settings *settings, const char *init)
     if (!settings->generated_dimensions)
         settings->generated_dimensions = DEFAULT_DIMENSIONS;
     /* Generated points come in random order, so the first are a fair sample. */
-    settings->starts_from_first = init ? strcmp(init, "first") == 0 : !path;
+    settings->starts_from_first =
+        init ? strcmp(init, "first") == 0 : !path && settings->starts <= 1;
     if (init && !settings->starts_from_first && strcmp(init, "kmeans++") != 0)
         incr_fail_usage("--init must be first or kmeans++, not '%s'", init);
+    if (settings->starts_from_first && settings->starts > 1)
+        incr_fail_usage("--starts needs --init kmeans++: the first points are always the same");
 }
 
 struct incr_kmeans_settings incr_kmeans_parse_settings(int argc, char **argv)
@@ -50,6 +53,9 @@ struct incr_kmeans_settings incr_kmeans_parse_settings(int argc, char **argv)
          "Start from the first K points, or from k-means++ (default: kmeans++ with a FILE, "
          "otherwise first)",
          .text = &init},
+        {"starts", "N",
+         "Keep the best of N starts from k-means++ (default: 20, and fewer for a large input)",
+         .count = &own.starts, 1, INT32_MAX},
         {"seed", "N", "Seed of k-means++ (default: 0)", .count = &own.seed, 0, SIZE_MAX},
         {"max-iterations", "N",
          "Stop after N iterations even if labels still change (default: 10000)",

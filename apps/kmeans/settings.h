@@ -10,12 +10,13 @@ struct incr_kmeans_settings {
     size_t generated_dimensions;
     size_t clusters;
     bool starts_from_first;
+    size_t starts; /* 0: by the size of the input */
     size_t seed;
     size_t max_iterations;
     const char *centres_path;
 };
 
-/* Every default is filled in. Exits on wrong usage. */
+/* Every other default is filled in. Exits on wrong usage. */
 struct incr_kmeans_settings incr_kmeans_parse_settings(int argc, char **argv);
 
 #endif

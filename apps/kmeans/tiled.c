@@ -35,8 +35,7 @@ struct tiled_run {
     struct incr_tiling tiling;
     struct incr_kmeans_shape full_tile;
     struct incr_kmeans_shape last_tile;
-    struct starpu_codelet *step;
-    struct starpu_codelet *merge;
+    const struct incr_tiled *shared;
     starpu_data_handle_t *points;
     starpu_data_handle_t *labels;
     starpu_data_handle_t model;
@@ -56,9 +55,8 @@ static size_t default_tile_points(const struct incr_clustering *clustering, bool
 {
     const double count = (double)clustering->points->count;
     const double workers = starpu_worker_get_count();
-    /* Few clusters or dimensions cost about as much as a vector's worth. */
-    const double flops =
-        2 * fmax(clustering->shape.dimensions, 8) * fmax(clustering->shape.clusters, 16) * count;
+    const double flops = incr_step_cost_flops(
+        clustering->points->count, clustering->shape.dimensions, clustering->shape.clusters);
     double tiles = TILES_PER_CORE * workers;
     if (has_device)
         tiles = fmax(fmax(MIN_TILES_WITH_DEVICE, MIN_TILES_PER_WORKER_WITH_DEVICE * workers),
@@ -95,20 +93,24 @@ static void register_data(struct tiled_run *run)
         register_vector(clustering->model, incr_kmeans_model_reals(shape), shape->real_bytes);
     run->totals =
         register_vector(clustering->totals, incr_kmeans_totals_length(shape), sizeof(int64_t));
-    starpu_data_set_reduction_methods(run->totals, run->merge, &incr_kmeans_clear_codelet);
+    starpu_data_set_reduction_methods(run->totals, run->shared->merge, &incr_kmeans_clear_codelet);
 }
 
-static void prepare(struct tiled_run *run, size_t tile_points)
+static void prepare(struct tiled_run *run, struct incr_tiled *shared)
 {
     const struct incr_kmeans_shape *shape = &run->clustering->shape;
     const struct incr_codelet_spec step = incr_kmeans_step_spec(shape);
     const struct incr_codelet_spec merge = incr_kmeans_merge_spec();
-    run->step = incr_require_codelet(&step);
-    run->merge = incr_require_codelet(&merge);
-    if (!tile_points)
-        tile_points = default_tile_points(run->clustering, run->step->where & STARPU_OPENCL);
+    if (!shared->step) {
+        shared->step = incr_require_codelet(&step);
+        shared->merge = incr_require_codelet(&merge);
+    }
+    if (!shared->tile_points)
+        shared->tile_points =
+            default_tile_points(run->clustering, shared->step->where & STARPU_OPENCL);
     run->tiling = incr_tiling(run->clustering->points->count,
-                              (size_t)shape->dimensions * shape->real_bytes, tile_points);
+                              (size_t)shape->dimensions * shape->real_bytes, shared->tile_points);
+    shared->tile_points = run->tiling.tile_items;
     run->full_tile = run->last_tile = *shape;
     run->full_tile.points = (uint32_t)run->tiling.tile_items;
     run->last_tile.points = (uint32_t)incr_tile_length(&run->tiling, run->tiling.tiles - 1);
@@ -139,7 +141,7 @@ static void submit_step(struct tiled_run *run)
         struct incr_kmeans_shape *shape =
             t + 1 < run->tiling.tiles ? &run->full_tile : &run->last_tile;
         struct starpu_task *task = starpu_task_create();
-        task->cl = run->step;
+        task->cl = run->shared->step;
         task->handles[0] = run->points[t];
         task->handles[1] = run->labels[t];
         task->handles[2] = run->model;
@@ -196,17 +198,15 @@ static void finish(struct tiled_run *run)
     starpu_task_wait_for_all();
     free(run->labels);
     free(run->points);
-    incr_codelet_destroy(run->step);
-    incr_codelet_destroy(run->merge);
 }
 
-struct incr_run incr_run_tiled(struct incr_clustering *clustering, size_t *tile_points)
+struct incr_run incr_run_tiled(struct incr_clustering *clustering, struct incr_tiled *tiled)
 {
     struct tiled_run run = {.clustering = clustering,
+                            .shared = tiled,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .step_done = PTHREAD_COND_INITIALIZER};
-    prepare(&run, *tile_points);
-    *tile_points = run.tiling.tile_items;
+    prepare(&run, tiled);
 
     incr_run_begin();
     run_steps(&run);

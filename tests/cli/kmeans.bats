@@ -232,3 +232,21 @@ assert_true_result() {
     assert_json "$output" '.points == 3'
     fails_with 2 "--header must be a line's number" series.csv -k 1 --header yes
 }
+
+@test "the best of several starts is kept, with its own labels and centres" {
+    write_clusters many.csv 12 1.5 {0..58..2}
+    local single options=(many.csv -k 30 -o labels.csv --centres centres.csv)
+    kmeans "${options[@]}" --starts 1
+    single=$(jq .inertia <<<"$output")
+    kmeans "${options[@]}"
+    assert_json "$output" ".starts == 20 and .inertia < 0.99 * $single"
+    assert_true_result many.csv
+    mv labels.csv best.csv
+    hybrid
+    kmeans "${options[@]}" --self-sizing
+    cmp labels.csv best.csv
+    kmeans many.csv -k 30 --init first
+    assert_json "$output" '.starts == 1'
+    rm labels.csv centres.csv
+    fails_with 2 "--starts needs --init kmeans++" many.csv -k 2 --init first --starts 2
+}
