@@ -95,3 +95,8 @@ setup() {
     [ "$output" = "2 iterations; x[0] = 72.747525, x[1] = 73.202475" ]
     assert_policy incremental
 }
+
+@test "incr devices lists a CUDA device once, however many workers drive it" {
+    STARPU_NWORKER_PER_CUDA=2 run -0 --separate-stderr incr devices --json
+    assert_json "$output" '[.others[].name] == ["cuda0"] and .cpu.workers == 1'
+}
