@@ -78,6 +78,7 @@ load scenarios
 }
 
 @test "a kernel that is second in the device's pipeline finds its own sched_data" {
+    [ -z "${INCR_TEST_BLOCKING:-}" ] || skip "blocking drivers have no pipeline"
     hybrid
     passes pipelined-sched-data
 }

@@ -23,6 +23,7 @@ load scenarios
 @test "a task that another rank waits for runs early, if it is submitted first or is urgent" {
     need_mpi
     [ -z "${INCR_TEST_PROGRAMS:-}" ] || skip "MPI is not built with a sanitizer"
+    [ -z "${INCR_TEST_BLOCKING:-}" ] || skip "StarPU-MPI is not built for blocking drivers"
     cpu_only 1
     local way
     for way in first urgent; do
