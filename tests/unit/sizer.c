@@ -249,6 +249,21 @@ static void a_steady_repeat_moves_nothing_and_is_balanced(void **state)
     incr_sizer_destroy(replay.sizer);
 }
 
+/* Sending all the data takes as long as ten runs on the cores. */
+static void no_run_waits_for_a_slow_link_to_fill_a_device(void **state)
+{
+    (void)state;
+    struct machine machine = keeping_machine();
+    const double cores_us = UNITS * 0.1 / 7;
+    machine.models[0].send_us = 10 * cores_us / UNITS;
+    struct replay replay = replay_start(&machine);
+    for (int run = 0; run < 10; run++)
+        assert_below(replay_run(&replay).time_us, 1.02 * cores_us);
+    double moved = 0;
+    assert_below(repeat(&replay, 20, &moved).time_us, 1.05 * ideal_us(&machine));
+    incr_sizer_destroy(replay.sizer);
+}
+
 static void noise_hardly_moves_the_split(void **state)
 {
     (void)state;
@@ -485,7 +500,7 @@ static double mean_run_us(struct replay *replay, int runs)
 static void a_repeat_is_as_quick_as_the_best_way_at_every_size(void **state)
 {
     (void)state;
-    for (uint64_t units = 100; units <= 100000000; units *= 10) {
+    for (uint64_t units = 1; units <= 100000000; units *= 10) {
         for (int kind = 0; kind < 3; kind++) {
             const struct machine machine = updating_machine(units, kind > 0, kind == 2);
             double best_us = kind == 2 ? 10 + fmax((double)units, 50000) * 0.00001 : INFINITY;
@@ -565,6 +580,7 @@ int main(void)
         cmocka_unit_test(learns_the_speeds_of_an_integrated_gpu_with_both_running),
         cmocka_unit_test(overlaps_transfers_with_computing),
         cmocka_unit_test(a_steady_repeat_moves_nothing_and_is_balanced),
+        cmocka_unit_test(no_run_waits_for_a_slow_link_to_fill_a_device),
         cmocka_unit_test(noise_hardly_moves_the_split),
         cmocka_unit_test(a_lasting_change_moves_the_split),
         cmocka_unit_test(a_device_that_slows_sharply_gives_way_after_two_runs),

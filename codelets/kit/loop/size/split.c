@@ -228,6 +228,17 @@ static void learn(struct incr_sizer *sizer, int party)
         incr_average_add(&record->unit_us, record->latest_unit_us);
 }
 
+/* A move would hold up one run for all of its length. A device that goes on taking free pieces gets
+ * the same data as soon, while the cores keep runs going. */
+static bool had_better_grow(const struct incr_sizer *sizer, const struct split *best, double run_us)
+{
+    const struct incr_lane *lane = &sizer->lanes[0];
+    const double move_us =
+        ((double)best->units[0] - (double)lane->share.units) * lane->timing.unit_us.mean;
+    return sizer->device_count == 1 && lane->share.units > sizer->accord->shares[0] &&
+           move_us > 2 * run_us;
+}
+
 bool incr_split_review(struct incr_sizer *sizer, double run_us)
 {
     struct incr_accord *accord = sizer->accord;
@@ -244,9 +255,13 @@ bool incr_split_review(struct incr_sizer *sizer, double run_us)
 
     const struct split best = best_split(sizer), present = present_split(sizer);
     if (!accord->is_agreed) {
+        is_too_early |= had_better_grow(sizer, &best, run_us);
+        /* The devices' first pieces may have been all of a short range. */
+        const bool are_cores_untried =
+            has_cores(sizer) && sizer->runs == 1 && !sizer->records[sizer->device_count].units;
         for (int d = 0; d < sizer->device_count; d++)
-            accord->shares[d] = sizer->lanes[d].share.units;
-        if (!is_too_early)
+            accord->shares[d] = are_cores_untried ? 0 : sizer->lanes[d].share.units;
+        if (!is_too_early && !are_cores_untried)
             adopt(sizer, &best);
         return false;
     }
