@@ -97,8 +97,8 @@ static void members_make_way_for_other_tasks_and_are_not_waited_for(void **state
     static struct starpu_codelet codelet = {.cpu_funcs = {hold}};
     (void)state;
     assert_true(run(CORES, MOST_UNITS, 1, 10) >= 0);
-    for (int worker = 0; worker < CORES; worker++)
-        assert_int_equal(starpu_task_insert(&codelet, STARPU_EXECUTE_ON_WORKER, worker, 0), 0);
+    for (int task = 0; task < CORES; task++)
+        assert_int_equal(starpu_task_insert(&codelet, 0), 0);
     while (started < CORES)
         assert_true(run(CORES, MOST_UNITS, 1, 0) >= 0);
     assert_int_equal(run(CORES, MOST_UNITS, 1, 0), 0);

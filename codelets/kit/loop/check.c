@@ -2,11 +2,13 @@
 
 #include "codelets/kit/loop/layout.h"
 #include "codelets/kit/loop/reduce.h"
+#include "codelets/kit/loop/team.h"
 #include "codelets/kit/message.h"
 
 #include <string.h>
 
 enum {
+    SCAN_ITEMS = 1 << 18, /* of offsets: enough to be worth another core */
     ACCESS_FLAGS = INCR_READ | INCR_WRITE,
     KNOWN_FLAGS = ACCESS_FLAGS | INCR_SHARED | INCR_KEEP | INCR_OFFSETS | INCR_CUT |
                   INCR_REDUCTION_FLAGS | INCR_TYPE_FLAGS,
@@ -73,19 +75,37 @@ static const char *find_halo_mistake(const struct incr_loop_array *array, size_t
     return NULL;
 }
 
+struct scan {
+    const struct incr_loop_array *offsets;
+    atomic_bool falls;
+};
+
 /* One loop for each width, so that the compiler can check several at a time. */
-static bool is_ascending(const struct incr_loop_array *offsets, size_t items)
+static void scan_offsets(void *context, int member, struct incr_span span)
 {
-    const uint32_t *narrow = offsets->data;
-    const int64_t *wide = offsets->data;
+    struct scan *scan = context;
+    const uint32_t *narrow = scan->offsets->data;
+    const int64_t *wide = scan->offsets->data;
     unsigned falls = 0;
-    if (offsets->bytes == sizeof *narrow)
-        for (size_t i = 0; i < items; i++)
+    (void)member;
+    if (scan->offsets->bytes == sizeof *narrow)
+        for (size_t i = span.first; i < span.first + span.units; i++)
             falls |= narrow[i + 1] < narrow[i];
     else
-        for (size_t i = 0; i < items; i++)
+        for (size_t i = span.first; i < span.first + span.units; i++)
             falls |= wide[i + 1] < wide[i];
-    return !falls;
+    if (falls)
+        scan->falls = true;
+}
+
+static bool is_ascending(const struct incr_loop_array *offsets, size_t items)
+{
+    const size_t steps = items / SCAN_ITEMS, cores = starpu_cpu_worker_get_count();
+    const size_t size = steps < cores ? steps : cores;
+    struct scan scan = {offsets, false};
+    incr_team_run(&(struct incr_team_work){scan_offsets, &scan, items, SCAN_ITEMS,
+                                           size > 1 ? (int)size : 1, size <= 1});
+    return !scan.falls;
 }
 
 static const char *find_size_mistake(const struct incr_loop_spec *spec, int index)

@@ -11,7 +11,7 @@
 /* A member waits for the next run for this part of the time that it has served, within these
  * bounds. A wait for all tasks may take that much longer. */
 static const double PATIENCE = 1.0 / 8, LEAST_PATIENCE_US = 200, MOST_PATIENCE_US = 2000;
-/* Asking StarPU whether other tasks are ready takes a lock. */
+/* Between two looks for other tasks, and for a worker to find one once its member has left. */
 static const double POLL_US = 50;
 
 enum {
@@ -44,6 +44,10 @@ static struct {
     _Atomic double since_us, ended_us; /* the present series of runs */
     atomic_uint failures;              /* sleeps in a row that served few runs */
 } callers;
+static struct {
+    alignas(LINE_PAIR_BYTES) _Atomic double polled_us, yielded_us;
+    atomic_int count;
+} other_tasks;
 static pthread_mutex_t bed = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t alarm_call = PTHREAD_COND_INITIALIZER;
 
@@ -74,15 +78,26 @@ static double patience_us(double served_us)
     return fmin(fmax(PATIENCE * served_us, LEAST_PATIENCE_US), MOST_PATIENCE_US);
 }
 
-static bool is_wanted_elsewhere(void)
+/* StarPU's count takes a lock, on which members that asked together would sleep through the next
+ * run. It includes tasks that are running, so the team makes way less often while it stays the
+ * same. */
+static void make_way(double now_us)
 {
-    return is_dismissed || starpu_task_nready() > summoned;
+    if (!summoned || fabs(now_us - other_tasks.polled_us) < POLL_US)
+        return;
+    other_tasks.polled_us = now_us;
+    const int count = starpu_task_nready() - summoned;
+    const bool is_new = atomic_exchange(&other_tasks.count, count) != count;
+    if (count > 0 && (is_new || fabs(now_us - other_tasks.yielded_us) > MOST_PATIENCE_US)) {
+        other_tasks.yielded_us = now_us;
+        incr_team_dismiss();
+    }
 }
 
 static void serve(struct seat *seat)
 {
     const double came_us = starpu_timing_now();
-    for (double worked_us = came_us, polled_us = came_us;;) {
+    for (double worked_us = came_us;;) {
         enum state invited = INVITED;
         for (int spin = 0; spin < SPINS && seat->state != INVITED; spin++)
             relax();
@@ -94,10 +109,9 @@ static void serve(struct seat *seat)
         }
         const double now_us = starpu_timing_now();
         worked_us = works ? now_us : worked_us;
-        const bool polls = now_us > polled_us + POLL_US;
-        polled_us = polls ? now_us : polled_us;
-        if (is_dismissed || now_us > worked_us + patience_us(worked_us - came_us) ||
-            (polls && is_wanted_elsewhere()))
+        if (now_us > worked_us + POLL_US && !callers.busy)
+            make_way(now_us);
+        if (is_dismissed || now_us > worked_us + patience_us(worked_us - came_us))
             return;
     }
 }
@@ -107,18 +121,20 @@ static void stand_aside(void)
 {
     const double came_us = starpu_timing_now();
     double nap_us = LEAST_PATIENCE_US, now_us = came_us;
-    pthread_mutex_lock(&bed);
-    while (nap_us > 0 && !is_wanted_elsewhere()) {
+    while (nap_us > 0 && !is_dismissed) {
         struct timespec until;
         clock_gettime(CLOCK_MONOTONIC, &until);
         const long nanoseconds = until.tv_nsec + (long)(1e3 * nap_us), second = 1000000000;
         until = (struct timespec){until.tv_sec + nanoseconds / second, nanoseconds % second};
-        pthread_cond_clockwait(&alarm_call, &bed, CLOCK_MONOTONIC, &until);
+        pthread_mutex_lock(&bed);
+        if (!is_dismissed)
+            pthread_cond_clockwait(&alarm_call, &bed, CLOCK_MONOTONIC, &until);
+        pthread_mutex_unlock(&bed);
         now_us = starpu_timing_now();
+        make_way(now_us);
         const double worked_us = callers.busy ? now_us : callers.ended_us;
         nap_us = worked_us + patience_us(worked_us - came_us) - now_us;
     }
-    pthread_mutex_unlock(&bed);
     callers.failures = now_us - came_us < MOST_PATIENCE_US ? callers.failures + 1 : 0;
     callers.since_us = now_us;
 }
@@ -160,11 +176,10 @@ static void summon(int member)
 
 /* Alone, the caller takes a worker's core only once its runs have gone on for long enough to repay
  * the worker's last nap. */
-static bool wants_core(const struct incr_team_work *work)
+static bool wants_core(const struct incr_team_work *work, double now_us)
 {
     if (work->has_spare_core || seats[0].is_summoned)
         return false;
-    const double now_us = starpu_timing_now();
     if (fabs(now_us - callers.ended_us) > MOST_PATIENCE_US)
         callers.since_us = now_us;
     return work->size > 1 ||
@@ -198,11 +213,13 @@ static void run_together(const struct incr_team_work *work)
 
 void incr_team_run(const struct incr_team_work *work)
 {
+    const double now_us = starpu_timing_now();
+    make_way(now_us);
     /* A submission may wait for the members to leave, so the caller is not yet busy. */
-    if (wants_core(work))
-        summon(0);
-    for (int member = 1; member < work->size; member++)
-        summon(member);
+    const bool may_summon = fabs(now_us - other_tasks.yielded_us) > POLL_US;
+    for (int member = 0; may_summon && member < work->size; member++)
+        if (member > 0 || wants_core(work, now_us))
+            summon(member);
     callers.busy++;
     if (work->size > 1)
         run_together(work);

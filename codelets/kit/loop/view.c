@@ -26,23 +26,34 @@ static cl_int grow(struct incr_scratch *scratch, cl_command_queue queue, size_t 
     return error;
 }
 
-/* `lead_bytes` come before the part's first. */
-static cl_int show_part(struct incr_view *view, cl_command_queue queue,
-                        struct incr_scratch *scratch, size_t lead_bytes, bool is_read)
+/* NVIDIA's driver crashes in releasing two sub-buffers that overlap. */
+static bool may_have_sub_buffer(const struct incr_job *job, int array)
 {
+    for (int i = 0; i < job->loop->array_count; i++)
+        if (i != array && job->places[i].memory == job->places[array].memory)
+            return false;
+    return true;
+}
+
+/* `lead_bytes` come before the part's first. */
+static cl_int show_part(struct incr_view *view, cl_command_queue queue, struct incr_job *job,
+                        int array, size_t lead_bytes)
+{
+    struct incr_scratch *scratch = &job->worker->scratch[array];
     const cl_buffer_region region = {view->offset_bytes - lead_bytes,
                                      lead_bytes + view->size_bytes};
     cl_int error = CL_SUCCESS;
     if (region.origin == 0) {
         view->seen = view->memory;
-    } else if (view->offset_bytes > lead_bytes && region.origin % alignment_bytes(queue) == 0) {
+    } else if (view->offset_bytes > lead_bytes && region.origin % alignment_bytes(queue) == 0 &&
+               may_have_sub_buffer(job, array)) {
         view->seen =
             clCreateSubBuffer(view->memory, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &error);
     } else {
         error = grow(scratch, queue, region.size);
         view->seen = scratch->memory;
         view->is_copy = true;
-        if (!error && is_read)
+        if (!error && incr_is_read(&job->loop->spec.arrays[array]))
             error = clEnqueueCopyBuffer(queue, view->memory, view->seen, view->offset_bytes,
                                         lead_bytes, view->size_bytes, 0, NULL, NULL);
     }
@@ -58,8 +69,7 @@ cl_int incr_view_open(struct incr_view *view, const struct incr_call *call, stru
     *view = (struct incr_view){.memory = (cl_mem)place->memory,
                                .offset_bytes = place->offset_bytes,
                                .size_bytes = bytes.end - bytes.start};
-    const cl_int error = show_part(view, call->queue, &job->worker->scratch[array],
-                                   bytes.start - place->part.base, incr_is_read(self));
+    const cl_int error = show_part(view, call->queue, job, array, bytes.start - place->part.base);
     view->vector = (struct starpu_vector_interface){.id = STARPU_VECTOR_INTERFACE_ID,
                                                     .ptr = (uintptr_t)view->seen,
                                                     .dev_handle = (uintptr_t)view->seen,

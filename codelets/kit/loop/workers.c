@@ -15,8 +15,8 @@
 /* Many kernels count in 32 bits. */
 static const double MAX_WORK_ITEMS = 1 << 30;
 /* A compute unit hides its latencies with about this many work-items. On an H200, a launch of one
- * group takes as long as one of six groups for each unit. */
-static const double UNIT_WORK_ITEMS = 2 * INCR_GROUP_ITEMS, GPU_WORK_ITEMS = 6 * INCR_GROUP_ITEMS;
+ * group takes as long as one of six or seven groups for each unit. */
+static const double UNIT_WORK_ITEMS = 2 * INCR_GROUP_ITEMS, GPU_WORK_ITEMS = 8 * INCR_GROUP_ITEMS;
 /* Sending this much takes longer than a launch, however few of the compute units it fills. */
 static const double WAVE_BYTES = 16 << 20;
 

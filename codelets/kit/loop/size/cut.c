@@ -161,8 +161,9 @@ struct incr_span incr_cut(const struct incr_sizer *sizer, const struct incr_lane
 }
 
 /* Cut in n, a span pays n fixed costs, and hides all but one n-th of the shorter of its travel and
- * its computing. That is least where n is the root of their ratio. */
-struct incr_span incr_cut_share(const struct incr_lane *lane, double unit_us)
+ * its computing. That is least where n is the root of their ratio. What can travel while
+ * the device is busy anyway is hidden already. */
+struct incr_span incr_cut_share(const struct incr_lane *lane, double unit_us, double now_us)
 {
     struct incr_span span = lane->waiting;
     const bool is_held = lane->held.first <= span.first && span.first < incr_end_of(lane->held);
@@ -171,7 +172,8 @@ struct incr_span incr_cut_share(const struct incr_lane *lane, double unit_us)
     const double travel_us = lane->traits.trip_us + (is_held ? 0 : lane->traits.move_us);
     const double fixed_us = fmax(lane->timing.fixed_us, lane->traits.latency_us);
     const double parts = floor(sqrt((double)span.units * fmin(travel_us, unit_us) / fixed_us));
-    const double units = (double)span.units / fmin(fmax(parts, 1), DEVICE_GROWTH);
+    const double hidden = travel_us > 0 ? backlog_us(lane, now_us) / travel_us : 0;
+    const double units = fmax((double)span.units / fmin(fmax(parts, 1), DEVICE_GROWTH), hidden);
     const double wave = (double)lane->traits.wave_units;
     return take_front(lane, span, wave * ceil(units / wave));
 }

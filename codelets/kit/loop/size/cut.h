@@ -13,7 +13,7 @@ struct incr_span incr_cut(const struct incr_sizer *sizer, const struct incr_lane
 struct incr_span incr_cut_least(const struct incr_sizer *sizer, const struct incr_lane *lane);
 
 /* A piece of what waits of a device's share, where a unit computes for `unit_us`. */
-struct incr_span incr_cut_share(const struct incr_lane *lane, double unit_us);
+struct incr_span incr_cut_share(const struct incr_lane *lane, double unit_us, double now_us);
 
 /* Whether a device's piece is a full step of calibration, not one held back by the run's end. */
 bool incr_is_growing(const struct incr_lane *lane, uint64_t units);

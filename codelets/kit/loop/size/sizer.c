@@ -10,8 +10,8 @@
 
 /* The clock's resolution. */
 static const double SHORTEST_US = 0.1;
-/* What cold caches add to a core's piece, however small. */
-static const double COLD_US = 1;
+/* What cold caches add to a core's piece, however small, and the least part that is its own. */
+static const double COLD_US = 2, LEAST_WARM = 1.0 / 16;
 /* What each run leaves of the weight of those before it, so that a loop that has ceased to run
  * ceases to count. */
 static const double FADING = 31.0 / 32;
@@ -208,7 +208,7 @@ static struct incr_order order_share(struct incr_sizer *sizer, int worker, doubl
 {
     struct incr_lane *lane = &sizer->lanes[worker];
     const double unit_us = sizer->records[worker].unit_us.mean;
-    const struct incr_span span = incr_cut_share(lane, unit_us);
+    const struct incr_span span = incr_cut_share(lane, unit_us, now_us);
     lane->waiting.first += span.units;
     lane->waiting.units -= span.units;
     return issue(sizer, worker, span,
@@ -319,7 +319,8 @@ void incr_sizer_done(struct incr_sizer *sizer, const struct incr_order *order, d
            slot->issued_us + latency_us);
     if (!lane->traits.is_device) {
         sizer->cores_work.work += (double)units;
-        sizer->cores_work.time += fmax(compute_us - COLD_US, SHORTEST_US);
+        sizer->cores_work.time +=
+            fmax(compute_us - COLD_US, fmax(compute_us, SHORTEST_US) * LEAST_WARM);
     }
     slot->is_busy = false;
     lane->done_us = now_us;

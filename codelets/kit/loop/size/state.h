@@ -81,8 +81,8 @@ struct incr_sizer {
 
     struct incr_average ways_us[INCR_MAX_WAYS]; /* of whole runs */
     struct incr_average
-        alone_us[INCR_MAX_DEVICES + 1]; /* computing all units there, or on one core */
-    unsigned way_runs, way_samples;     /* since the way was taken */
+        alone_us[INCR_MAX_DEVICES + 1];        /* computing all units there, or on one core */
+    unsigned way_runs, way_samples, long_runs; /* since the way was taken */
 
     double chosen_us; /* the loop's age at its latest choice of a way */
 

@@ -63,7 +63,7 @@ struct prospect {
     double move_us;
 };
 
-static struct prospect prospect_of(const struct incr_sizer *sizer, int way)
+static struct prospect prospect_of(const struct incr_sizer *sizer, int way, int ways)
 {
     const struct incr_accord *accord = sizer->accord;
     const int device = incr_way_device(sizer, way);
@@ -78,7 +78,7 @@ static struct prospect prospect_of(const struct incr_sizer *sizer, int way)
             continue;
         const struct incr_average *known = &loop->ways_us[way];
         const double time_us = expected_us(loop, way);
-        is_open &= !team_size(sizer, way) || time_us < BRIEF_US;
+        is_open &= !team_size(sizer, way) || fmax(time_us, expected_us(loop, ways - 1)) < BRIEF_US;
         weight += loop->weight;
         all.time_us += loop->weight * time_us;
         all.hoped_us += loop->weight * (known->samples ? known->lowest : time_us / UNTRIED_HOPE);
@@ -95,7 +95,7 @@ void incr_way_take(struct incr_sizer *sizer, int way)
     accord->way = way;
     accord->losses_us[way] = 0;
     INCR_EACH_PEER (loop, sizer)
-        loop->way_runs = loop->way_samples = 0;
+        loop->way_runs = loop->way_samples = loop->long_runs = 0;
 }
 
 /* The ways share the one budget for probes. One odd time may be a stall, and the next run tells. */
@@ -111,7 +111,7 @@ void incr_way_choose(struct incr_sizer *sizer)
     struct prospect all[INCR_MAX_WAYS];
     int best = accord->way, loops = 0;
     for (int way = 0; way < ways; way++)
-        all[way] = prospect_of(sizer, way);
+        all[way] = prospect_of(sizer, way, ways);
     for (int way = 0; way < ways; way++)
         best = all[way].time_us < all[best].time_us ? way : best;
     const double present_us = all[accord->way].time_us;
@@ -159,6 +159,14 @@ void incr_way_learn(struct incr_sizer *sizer, double run_us, bool is_agreed)
     /* A team must not wait for a second sample: on long work it may be hundreds of times slower. */
     bool is_same_work = !team_size(sizer, accord->way) ||
                         run_us < fmax(BRIEF_US, OTHER_WORK * expected_us(sizer, accord->way));
+    if (!is_same_work && !sizer->ways_us[accord->way].samples) {
+        /* On a first visit, a stall or else a wrong guess: then no team is brief. */
+        if (++sizer->long_runs == SAMPLES) {
+            incr_average_restart(&sizer->ways_us[way_count(sizer) - 1], run_us);
+            incr_way_take(sizer, INCR_TOGETHER);
+        }
+        return;
+    }
     if (sizer->way_runs++ > 0 && !sizer->has_moved && is_agreed)
         is_same_work &= learn(sizer, run_us);
     if (!is_same_work) {
