@@ -173,6 +173,13 @@ static uint32_t footprint(starpu_data_handle_t handle)
     return (uint32_t)copied_bytes(handle);
 }
 
+/* No datum can take over another's memory. StarPU 1.3 asks in spite of `dontcache`. */
+static int are_alike(void *datum, void *other)
+{
+    (void)datum, (void)other;
+    return 0;
+}
+
 static struct starpu_data_interface_ops operations = {
     .register_data_handle = register_datum,
     .allocate_data_on_node = allocate_datum,
@@ -181,6 +188,7 @@ static struct starpu_data_interface_ops operations = {
     .get_size = copied_bytes,
     .get_alloc_size = allocated_bytes,
     .footprint = footprint,
+    .compare = are_alike,
     .interface_size = sizeof(struct datum),
     .dontcache = 1,
     .name = "loop mirror"};
