@@ -175,7 +175,7 @@ static bool overflows(const struct incr_view *view, const struct incr_task *task
 
 /* An accelerator fetches while its stock of runnable work is short, or of a lower priority, but
  * when its memory is full it first finishes what it has. It takes data from another only if it is
- * about to starve. */
+ * about to starve, and the more readily, the more rounds the move will serve. */
 static bool is_timely(const struct incr_view *view, const struct incr_task *task, double fetch_us)
 {
     const struct incr_ready *ready = &view->planner->ready;
@@ -190,7 +190,9 @@ static bool is_timely(const struct incr_view *view, const struct incr_task *task
     const double backlog_us =
         incr_stock_us(ready, filed) + view->wait_us[view->planner->machine->nodes[filed].device];
     return stock_us <= fetch_us &&
-           backlog_us >= view->wait_us[view->device] + stock_us + STEAL_FETCHES * fetch_us;
+           backlog_us >= view->wait_us[view->device] + stock_us +
+                             STEAL_FETCHES * fetch_us /
+                                 (1 + incr_anchor_of(&view->planner->graph, task)->rounds);
 }
 
 /* Each missing input of a candidate gets a part of the candidate's time: the more of what is
@@ -290,8 +292,7 @@ static struct incr_offer best_fetch(const struct incr_view *view,
             continue;
         const double time_us = candidate->time_us;
         const double link_us = candidate->fetch_us * time_us / unlocked_us(view, task);
-        const double busy_us =
-            time_us + LINK_WEIGHT * link_us * link_us / (link_us + HIDDEN_SHARE * time_us);
+        const double busy_us = time_us + LINK_WEIGHT * link_us;
         struct incr_offer rough = {.task = task,
                                    .device = view->device,
                                    .time_us = time_us,

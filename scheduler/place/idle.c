@@ -1,5 +1,6 @@
 #include "scheduler/place/idle.h"
 
+#include "scheduler/cores/constants.h"
 #include "scheduler/place/constants.h"
 #include "scheduler/place/offer.h"
 
@@ -122,7 +123,7 @@ void incr_idle_decline(struct incr_planner *planner, int worker, bool fussy, dou
         store_time(&device->wake_us, fmax(device->rest_us, again_us));
     }
     state->fussy = fussy && polls;
-    store_time(&state->wake_us, for_all ? 0 : fussy ? rest_us : again_us);
+    store_time(&state->wake_us, for_all ? 0 : fussy ? now_us + BRIEF_US : again_us);
     atomic_store_explicit(&state->declined, for_all || fussy ? 0 : planner->generation,
                           memory_order_relaxed);
     if (!polls && !fussy && state->member && needs_alarm(planner, d))

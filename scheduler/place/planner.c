@@ -64,6 +64,11 @@ void incr_planner_set_member(struct incr_planner *planner, int worker, bool memb
     incr_idle_stir(planner, UINT32_MAX, now_us);
 }
 
+uint32_t incr_planner_devices(const struct incr_planner *planner)
+{
+    return planner->routes.cores | planner->routes.accelerators;
+}
+
 void incr_planner_results_leave(struct incr_planner *planner, bool leave)
 {
     if (planner->results_leave != leave)
@@ -95,6 +100,11 @@ void incr_planner_submit(struct incr_planner *planner, struct incr_task *task, d
 {
     atomic_store_explicit(&task->turn, task->sequence, memory_order_relaxed);
     incr_log_post(&planner->logs, -1, task, INCR_ENTRY_SUBMITTED, now_us);
+}
+
+static bool has_chores(const struct incr_planner *planner, double now_us)
+{
+    return now_us >= atomic_load_explicit(&planner->chores_us, memory_order_relaxed);
 }
 
 static void catch_up(struct incr_planner *planner, double now_us)
@@ -242,18 +252,15 @@ static bool gets_lock(struct incr_planner *planner, int worker, struct incr_pick
         planner->runtime.lock();
         return true;
     }
-    const bool chores =
-        state->posted && now_us >= atomic_load_explicit(&planner->chores_us, memory_order_relaxed);
-    return (asks || chores || planner->mail) && planner->runtime.try_lock();
+    return (asks || planner->mail || (state->posted && has_chores(planner, now_us))) &&
+           planner->runtime.try_lock();
 }
 
-struct incr_job incr_planner_pop(struct incr_planner *planner, int worker, bool aside,
-                                 double now_us)
+/* Returns false if another core was quicker to the task that it had picked. */
+static bool try_pop(struct incr_planner *planner, int worker, bool aside, double now_us,
+                    struct incr_job *job)
 {
     struct incr_worker_state *state = &planner->workers[worker];
-    struct incr_job job = {0};
-    state->releaser = 0;
-    state->alarm_us = INFINITY;
     if (planner->runtime.wake) {
         state->idle = true;
         atomic_thread_fence(memory_order_seq_cst);
@@ -263,22 +270,28 @@ struct incr_job incr_planner_pop(struct incr_planner *planner, int worker, bool 
         state->posted = state->owes = false;
         catch_up(planner, now_us);
         pick = pick_for(planner, worker, aside, now_us);
-        if ((job.task = incr_choose(planner, worker, pick.rank, now_us)))
-            job.user = job.task->user;
-        if (job.task || pick.core)
+        if ((job->task = incr_choose(planner, worker, pick.rank, now_us)))
+            job->user = job->task->user;
+        if (job->task || pick.core)
             state->idle = false;
         release(planner, worker);
     }
-    while (!job.user && pick.core) {
-        job = incr_cores_take(&planner->cores, worker, pick);
-        if (job.task) {
-            note_taken(planner, job.task, worker, now_us);
-        } else if (!job.user) {
-            state->idle = true;
-            pick = planner->runtime.wake ? pick_for(planner, worker, aside, now_us)
-                                         : (struct incr_pick){0};
-        }
-    }
+    if (job->user || !pick.core)
+        return true;
+    *job = incr_cores_take(&planner->cores, worker, pick);
+    if (job->task)
+        note_taken(planner, job->task, worker, now_us);
+    return job->user;
+}
+
+struct incr_job incr_planner_pop(struct incr_planner *planner, int worker, bool aside,
+                                 double now_us)
+{
+    struct incr_job job = {0};
+    planner->workers[worker].releaser = 0;
+    planner->workers[worker].alarm_us = INFINITY;
+    while (!try_pop(planner, worker, aside, now_us, &job) && planner->runtime.wake)
+        ;
     if (job.user)
         pass_call_on(planner, worker);
     return job;
@@ -291,8 +304,12 @@ void incr_planner_claim(struct incr_planner *planner, struct incr_task *task, in
     if (task)
         note_taken(planner, task, worker, now_us);
     pass_call_on(planner, worker);
-    if (planner->runtime.wake && planner->filed)
+    if (planner->runtime.wake && planner->filed) {
         incr_planner_settle(planner);
+    } else if (task && has_chores(planner, now_us) && planner->runtime.try_lock()) {
+        catch_up(planner, now_us); /* the worker may never have to ask for a task */
+        release(planner, worker);
+    }
 }
 
 /* A time of 0 means "not yet", so a clock that reads 0 is nudged. */

@@ -51,6 +51,9 @@ struct incr_cores *incr_planner_cores(struct incr_planner *planner);
 /* Under the lock. */
 void incr_planner_set_member(struct incr_planner *planner, int worker, bool member, double now_us);
 
+/* A mask of the devices that have a member. */
+uint32_t incr_planner_devices(const struct incr_planner *planner);
+
 /* Whether the program sends results home while tasks run, and so will not wait for them at the end.
  */
 void incr_planner_results_leave(struct incr_planner *planner, bool leave);

@@ -14,13 +14,10 @@ static const double PLANNED_US = 500;
 /* A path is short of slack unless it has this many times its length: times vary, and workers are
  * not free at once. */
 static const double PATH_MARGIN = 2;
-/* Results on their way home get this share of the links, since inputs are still coming in. */
-static const double HOMEWARD_SHARE = 0.5;
 /* A link's load, and an accelerator's idleness, are means over this share of the run. */
 static const double RECENT_SHARE = 0.1;
-/* A program that has been submitting through a window is taken to go on for this share as long. */
-static const double STREAM_FORECAST = 0.25;
-/* If its tasks depend on each other, this share of the horizon is kept for unseen successors. */
+/* What cannot be seen is taken to add this share: to the run so far, for the tasks still to come
+ * through a window; and to the horizon, for their paths, or for whoever waits for a result. */
 static const double UNSEEN_SHARE = 0.4;
 
 #endif

@@ -143,7 +143,7 @@ static double homeward_us_per_byte(const struct incr_plan *plan)
     const double bytes = 1e9;
     double bytes_per_us = 0;
     INCR_EACH_BIT (node, plan->results_leave ? machine->remote_nodes : 0)
-        bytes_per_us += HOMEWARD_SHARE * bytes / incr_transfer_us(machine, node, 0, bytes);
+        bytes_per_us += bytes / incr_transfer_us(machine, node, 0, bytes);
     return bytes_per_us ? 1 / bytes_per_us : 0;
 }
 
@@ -272,7 +272,7 @@ struct incr_horizon incr_plan_horizon(const struct incr_plan *plan, double runni
         stream->fed_us && plan->graph->finishes - stream->fed_finishes <= 2 * plan->graph->live;
     struct incr_horizon horizon = {.work_us = fmax(0, plan->work_us) + running_us};
     if (streaming && !plan->with_edges)
-        horizon.work_us += STREAM_FORECAST * (stream->fed_us - stream->began_us);
+        horizon.work_us += UNSEEN_SHARE * (stream->fed_us - stream->began_us);
     horizon.end_us = fmax(fmax(horizon.work_us, ready_us), plan->path_end_us - now_us);
     if (streaming && plan->with_edges)
         horizon.unseen_us = UNSEEN_SHARE * horizon.end_us;

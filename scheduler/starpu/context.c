@@ -50,6 +50,8 @@ void incr_context_open(unsigned id)
 void incr_context_close(unsigned id)
 {
     struct incr_context *context = &contexts[id];
+    while (context->pushes) /* its task may have ended before a push returns */
+        starpu_sleep(1e-5);
     for (unsigned w = 0; context->planner && w < starpu_worker_get_count(); w++)
         incr_hand_clear(&context->hands[w], context->planner);
     incr_lock();

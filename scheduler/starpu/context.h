@@ -35,6 +35,7 @@ struct incr_context {
 
     _Alignas(64) _Atomic bool acquires; /* an asynchronous acquisition has had to wait */
     _Atomic uint64_t released_at_once, released_later;
+    _Atomic int pushes;       /* under way, in a context that can be deleted */
     _Atomic uint64_t untimed; /* tasks that ended without a sample */
 };
 

@@ -46,6 +46,15 @@ static bool repeats(struct starpu_task *task, unsigned index)
     return false;
 }
 
+/* A copy larger than all that StarPU has allocated there is in the program's own buffer. */
+static bool is_supplied(starpu_data_handle_t handle, unsigned node)
+{
+    int allocated = 0;
+    starpu_data_query_status(handle, node, &allocated, NULL, NULL);
+    return allocated && starpu_memory_get_total(node) - starpu_memory_get_available(node) <
+                            (starpu_ssize_t)starpu_data_get_size(handle);
+}
+
 /* An operand needs no room in its home, unless each worker has a buffer of its own. */
 static size_t needed_bytes(struct starpu_task *task, unsigned node, bool exactly)
 {
@@ -55,10 +64,10 @@ static size_t needed_bytes(struct starpu_task *task, unsigned node, bool exactly
         const int mode = STARPU_TASK_GET_MODE(task, i);
         const int named = task->cl->specific_nodes ? STARPU_CODELET_GET_NODE(task->cl, i)
                                                    : STARPU_SPECIFIC_NODE_LOCAL;
+        const bool own = mode & (STARPU_SCRATCH | STARPU_REDUX);
         if ((named == STARPU_SPECIFIC_NODE_LOCAL || named == (int)node) &&
-            (mode & (STARPU_SCRATCH | STARPU_REDUX) ||
-             (mode & STARPU_RW && starpu_data_get_home_node(handle) != (int)node)) &&
-            !(exactly && repeats(task, i)))
+            (own || (mode & STARPU_RW && starpu_data_get_home_node(handle) != (int)node)) &&
+            !(exactly && (repeats(task, i) || (!own && is_supplied(handle, node)))))
             bytes += starpu_data_get_size(handle);
     }
     return bytes;

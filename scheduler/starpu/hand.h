@@ -18,6 +18,7 @@ struct incr_hand {
     int count;
     struct incr_task *waiting[INCR_HAND_SIZE]; /* the oldest first */
 
+    int64_t priority;    /* that a spilled task needs, to go before the planner's next */
     unsigned idle_polls; /* in a row */
     unsigned nested;     /* the context that the worker last passed a task down to */
     bool passed_down;    /* it did so when it last asked for a task */

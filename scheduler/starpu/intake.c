@@ -54,7 +54,8 @@ static bool is_sample(uint64_t sequence)
 
 void incr_intake_submit(struct incr_context *context, struct starpu_task *task)
 {
-    struct incr_mark mark = {.kind = INCR_MARK_LATE, .again = incr_mark_of(task).ours};
+    struct incr_mark mark = {.kind = INCR_MARK_LATE,
+                             .again = incr_mark_of(task).ours || task->regenerate};
     const bool joint = !task->cl || task->where == STARPU_NOWHERE || incr_task_is_internal(task);
     struct incr_planner *planner = joint ? NULL : incr_context_planner(context);
     if (!planner) {
@@ -67,20 +68,20 @@ void incr_intake_submit(struct incr_context *context, struct starpu_task *task)
     struct incr_task *record = NULL;
     if (!incr_task_may_change(task)) {
         const uint32_t print = incr_task_print(task);
-        const bool brief = incr_planner_is_brief(planner, print) && !is_sample(mark.value);
+        const bool brief = incr_planner_is_brief(planner, print) && !is_sample(mark.value) &&
+                           !incr_task_is_choosy(task);
         if (brief && !incr_planner_follows_all(planner)) {
             mark.kind = INCR_MARK_BRIEF;
         } else if ((record = draft(context, task, task->name, mark.value))) {
             record->print = print;
             record->brief = brief;
             /* A pinned task may start in another context, without a word to this one. */
-            if (mark.again || task->regenerate || task->execute_on_a_specific_worker)
+            if (mark.again || task->execute_on_a_specific_worker)
                 record->gate = INCR_GATE_SHUT;
             mark.kind = INCR_MARK_RECORD;
             mark.value = (uintptr_t)record >> INCR_MARK_RECORD_SHIFT;
         }
     }
-    mark.again |= task->regenerate;
     incr_mark_set(task, mark);
     if (record)
         submit(context, record);
@@ -109,9 +110,12 @@ static void narrow(const struct incr_context *context, struct starpu_task *task,
                    struct incr_task *record)
 {
     struct incr_eligibility choice = {.ability = record->ability};
-    if (incr_task_is_choosy(task) && !record->brief)
+    if (incr_task_is_choosy(task))
         incr_eligibility_by_worker(task, context->machine, &choice);
-    const uint32_t fitting = incr_data_require_room(task, context->machine, choice.ability.devices);
+    const uint32_t members = incr_planner_devices(context->planner);
+    const uint32_t fitting =
+        incr_data_require_room(task, context->machine, choice.ability.devices & members) |
+        (choice.ability.devices & ~members);
     for (int w = 0; fitting != choice.ability.devices && w < context->machine->worker_count; w++)
         if (!(fitting & INCR_BIT(context->machine->workers[w].device)))
             choice.workers[w / 64] &= ~(UINT64_C(1) << w % 64);

@@ -53,8 +53,14 @@ static void submit_hook(struct starpu_task *task)
 
 static int push_task(struct starpu_task *task)
 {
+    struct incr_context *context = incr_context(task->sched_ctx);
+    const bool deletable = !polls_again(context->id);
     starpu_push_task_end(task);
-    incr_intake_push(incr_context(task->sched_ctx), task);
+    if (deletable)
+        context->pushes++;
+    incr_intake_push(context, task);
+    if (deletable)
+        context->pushes--;
     return 0;
 }
 
@@ -140,13 +146,24 @@ static void idle(struct incr_context *context, struct incr_hand *hand, int worke
         offer_core(hand);
 }
 
+/* The spilled tasks take turns with the planner's, unless those have a higher priority. */
+static struct starpu_task *pop_spilled(struct incr_context *context, int worker, int64_t priority)
+{
+    struct starpu_task *task = incr_spill_pop(&context->spill, worker, priority);
+    if (task && context->planner)
+        context->hands[worker].priority = INT64_MAX;
+    return task;
+}
+
 static struct starpu_task *next_task(struct incr_context *context, int worker)
 {
-    struct starpu_task *task = incr_spill_pop(&context->spill, worker);
-    if (task || !context->planner)
+    if (!context->planner)
+        return pop_spilled(context, worker, INT64_MIN);
+    struct incr_hand *hand = &context->hands[worker];
+    struct starpu_task *task = pop_spilled(context, worker, hand->priority);
+    if (task)
         return task;
 
-    struct incr_hand *hand = &context->hands[worker];
     const bool core = starpu_worker_get_type(worker) == STARPU_CPU_WORKER;
     tidy_hand(context, hand, core);
     struct incr_planner *planner = incr_context_planner(context);
@@ -168,10 +185,13 @@ static struct starpu_task *next_task(struct incr_context *context, int worker)
     if (job.task)
         incr_hand_add(hand, planner, job.task);
     if (job.user)
+        hand->priority = ((const struct starpu_task *)job.user)->priority;
+    task = job.user ? job.user : pop_spilled(context, worker, INT64_MIN);
+    if (task)
         hand->idle_polls = 0;
     else
         idle(context, hand, worker, aside);
-    return job.user;
+    return task;
 }
 
 /* The other cores of a nested context are not counted on, until they ask for a task again. */
@@ -202,6 +222,7 @@ static struct starpu_task *pop_task(unsigned id)
     lend_workers(context, worker, nested);
     if (nested == STARPU_NMAX_SCHED_CTXS)
         return task;
+    task->prefetched = 0;             /* StarPU will prefetch it, and must think it is the first */
     const double flops = task->flops; /* once moved, the task may end at any time */
     starpu_worker_relax_on();
     starpu_sched_ctx_move_task_to_ctx_locked(task, nested, 1);
@@ -216,17 +237,18 @@ static void pre_exec_hook(struct starpu_task *task, unsigned id)
     struct incr_context *context = incr_context(id);
     const int worker = starpu_worker_get_id();
     const enum incr_mark_kind kind = incr_mark_of(task).kind;
-    if (worker < 0 || !context->planner || kind >= INCR_MARK_JOINT)
-        return;
     struct incr_planner *planner = context->planner;
+    if (worker < 0 || !planner)
+        return;
+    if (INCR_WORKERS_SLEEP && (kind == INCR_MARK_BRIEF || kind >= INCR_MARK_JOINT))
+        incr_planner_claim(planner, NULL, worker, 0);
+    if (kind >= INCR_MARK_JOINT)
+        return;
     struct incr_hand *hand = &context->hands[worker];
     incr_rest_note_start(&context->naps.rest, worker);
     incr_hand_turn(hand, planner, NULL);
-    if (kind == INCR_MARK_BRIEF) {
-        if (INCR_WORKERS_SLEEP && task->execute_on_a_specific_worker)
-            incr_planner_claim(planner, NULL, worker, 0);
+    if (kind == INCR_MARK_BRIEF)
         return;
-    }
     struct incr_task *record = incr_hand_take(hand, planner, task);
     if (!record && (task->sched_ctx != id || !(record = incr_intake_claim(context, task, worker))))
         return;

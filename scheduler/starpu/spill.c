@@ -28,12 +28,25 @@ void incr_spill_push(struct incr_spill *spill, struct starpu_task *task)
                      : task->where == STARPU_CPU ? INCR_SPILL_CORES
                                                  : INCR_SPILL_BOTH;
     lock(spill);
-    starpu_task_list_push_back(&spill->tasks[list], task);
+    struct starpu_task_list *tasks = &spill->tasks[list];
+    struct starpu_task *before = starpu_task_list_back(tasks);
+    while (before && before->priority < task->priority)
+        before = before->prev;
+    if (!before) {
+        starpu_task_list_push_front(tasks, task);
+    } else if (!before->next) {
+        starpu_task_list_push_back(tasks, task);
+    } else {
+        task->prev = before;
+        task->next = before->next;
+        before->next = task->next->prev = task;
+    }
     spill->counts[list]++;
     STARPU_PTHREAD_MUTEX_UNLOCK(&spill->mutex);
 }
 
-static struct starpu_task *pop_from(struct incr_spill *spill, int list, int worker)
+static struct starpu_task *pop_from(struct incr_spill *spill, int list, int worker,
+                                    int64_t priority)
 {
     if (!atomic_load_explicit(&spill->counts[list], memory_order_relaxed))
         return NULL;
@@ -46,6 +59,8 @@ static struct starpu_task *pop_from(struct incr_spill *spill, int list, int work
     while (task && !(starpu_worker_can_execute_task_first_impl(worker, task, &implementation) &&
                      incr_data_fits(task, starpu_worker_get_memory_node(worker))))
         task = starpu_task_list_next(task);
+    if (task && task->priority < priority)
+        task = NULL;
     if (task) {
         starpu_task_list_erase(&spill->tasks[list], task);
         spill->counts[list]--;
@@ -55,10 +70,10 @@ static struct starpu_task *pop_from(struct incr_spill *spill, int list, int work
     return task;
 }
 
-struct starpu_task *incr_spill_pop(struct incr_spill *spill, int worker)
+struct starpu_task *incr_spill_pop(struct incr_spill *spill, int worker, int64_t priority)
 {
     const bool core = starpu_worker_get_type(worker) == STARPU_CPU_WORKER;
     struct starpu_task *task =
-        pop_from(spill, core ? INCR_SPILL_CORES : INCR_SPILL_ACCELERATORS, worker);
-    return task ? task : pop_from(spill, INCR_SPILL_BOTH, worker);
+        pop_from(spill, core ? INCR_SPILL_CORES : INCR_SPILL_ACCELERATORS, worker, priority);
+    return task ? task : pop_from(spill, INCR_SPILL_BOTH, worker, priority);
 }

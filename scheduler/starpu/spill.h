@@ -1,6 +1,6 @@
 /* Ready tasks that the planner does not hold: StarPU's internal ones, those it had no memory for,
- * and those whose eligibility changed under it. The first worker that can run one gets it. The
- * list is linked through the tasks, so a push cannot fail. */
+ * and those whose eligibility changed under it. They go by priority, to the first worker that can
+ * run one. The list is linked through the tasks, so a push cannot fail. */
 #ifndef INCR_STARPU_SPILL_H
 #define INCR_STARPU_SPILL_H
 
@@ -26,7 +26,7 @@ void incr_spill_init(struct incr_spill *spill);
 void incr_spill_destroy(struct incr_spill *spill);
 void incr_spill_push(struct incr_spill *spill, struct starpu_task *task);
 
-/* A task that `worker` can run, with its implementation set; or NULL. */
-struct starpu_task *incr_spill_pop(struct incr_spill *spill, int worker);
+/* A task of at least that priority that `worker` can run, with its implementation set; or NULL. */
+struct starpu_task *incr_spill_pop(struct incr_spill *spill, int worker, int64_t priority);
 
 #endif

@@ -71,10 +71,13 @@ load scenarios
 @test "a task that fits on none of its workers stops the program, with the cause" {
     hybrid
     ulimit -c 0
-    STARPU_LIMIT_OPENCL_MEM=2 run ! timeout 120 scenario oversize-everywhere
-    [ "$status" -ne 124 ] || fail "it waits for ever"
-    assert_contains "$output" "does not fit"
-    assert_policy incremental
+    local where
+    for where in everywhere in-context; do
+        STARPU_LIMIT_OPENCL_MEM=2 run ! timeout 120 scenario oversize-$where
+        [ "$status" -ne 124 ] || fail "$where: it waits for ever"
+        assert_contains "$output" "does not fit"
+        assert_policy incremental
+    done
 }
 
 @test "a kernel that is second in the device's pipeline finds its own sched_data" {

@@ -16,6 +16,7 @@ load scenarios
 
 @test "tasks reach a nested context, and get its cores" {
     passes nested
+    passes nested-beside-disk
 }
 
 @test "an idle core can take any task that has not started" {
@@ -110,7 +111,12 @@ load scenarios
 
 @test "memory stays flat over many mixed tasks" {
     [ -z "${INCR_TEST_PROGRAMS:-}" ] || skip "a sanitizer keeps freed memory"
+    passes pinned-soak
     passes short-soak
+}
+
+@test "a buffer that the program supplies takes none of StarPU's memory" {
+    STARPU_LIMIT_CPU_MEM=1 passes own-buffer
 }
 
 @test "each NUMA node's cores are a device" {

@@ -2,6 +2,7 @@
 #include "tests/programs/scenarios/scenarios.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -240,7 +241,52 @@ static void oversize_everywhere(void)
     counter_expect(huge, 1);
 }
 
-const struct scenario memory_scenarios[] = {{"out-of-core", out_of_core},
+/* The cores could hold it, but they are not in its context. */
+static void oversize_in_context(void)
+{
+    int device = starpu_worker_get_by_type(STARPU_OPENCL_WORKER, 0);
+    const unsigned context = starpu_sched_ctx_create(
+        &device, 1, "device", STARPU_SCHED_CTX_POLICY_NAME, getenv("STARPU_SCHED"), 0);
+    const struct counter huge = counter_create(3 * MIB_LENGTH);
+    REQUIRE(starpu_task_submit_to_ctx(task_on(&increment, huge.handle), context) == 0);
+    counter_expect(huge, 1);
+}
+
+/* For a main memory of 1 MiB, which a buffer of the program's own does not count against. */
+static void own_buffer(void)
+{
+    static int values[3 * MIB_LENGTH];
+    starpu_data_handle_t handle;
+    starpu_vector_data_register(&handle, -1, 0, 3 * MIB_LENGTH, sizeof *values);
+    starpu_vector_ptr_register(handle, STARPU_MAIN_RAM, (uintptr_t)values, 0, 0);
+    submit(task_on(&overwrite, handle));
+    starpu_data_unregister(handle);
+    REQUIRE(values[0] == 1 && values[3 * MIB_LENGTH - 1] == 1);
+}
+
+/* With a disk, every ready task is prefetched, and StarPU does so again in a nested context. */
+static void nested_beside_disk(void)
+{
+    REQUIRE(starpu_disk_register(&starpu_disk_stdio_ops, ".", STARPU_DISK_SIZE_MIN) > 0);
+    int cores[] = {starpu_worker_get_by_type(STARPU_CPU_WORKER, 0),
+                   starpu_worker_get_by_type(STARPU_CPU_WORKER, 1)};
+    const unsigned context =
+        starpu_sched_ctx_create(cores, 2, "pair", STARPU_SCHED_CTX_NESTED, 0, 0);
+    const struct counter counter = counter_create(1);
+    for (int i = 0; i < TILES; i++) {
+        struct starpu_task *task = task_on(&increment, counter.handle);
+        task->possibly_parallel = 1;
+        REQUIRE(starpu_task_submit_to_ctx(task, 0) == 0);
+    }
+    starpu_task_wait_for_all();
+    starpu_sched_ctx_delete(context);
+    counter_expect(counter, TILES);
+}
+
+const struct scenario memory_scenarios[] = {{"oversize-in-context", oversize_in_context},
+                                            {"own-buffer", own_buffer},
+                                            {"nested-beside-disk", nested_beside_disk},
+                                            {"out-of-core", out_of_core},
                                             {"disk-chains", disk_chains},
                                             {"disk-pipelines", disk_pipelines},
                                             {"temporaries", temporaries},

@@ -8,6 +8,7 @@ enum {
     /* A batch is waited for, so that StarPU's own queues stay short. */
     BATCH_COUNTERS = 500,
     TASKS_PER_COUNTER = 10,
+    PINNED_TASKS = 60000,
     /* A leak of one byte a task would be twice this in ten million. */
     SLACK_KIB = 4096
 };
@@ -76,5 +77,31 @@ static void long_soak(void)
     soak(10000000);
 }
 
-const struct scenario soak_scenarios[] = {
-    {"short-soak", short_soak}, {"long-soak", long_soak}, {NULL, NULL}};
+/* Each task pins the next to its own worker, which therefore never asks the policy for one. */
+static void pin_next(void *argument)
+{
+    static long settled_kib;
+    const long left = (long)argument;
+    if (left == PINNED_TASKS * 3 / 4)
+        settled_kib = peak_kib();
+    if (!left) {
+        REQUIRE(peak_kib() <= settled_kib + SLACK_KIB);
+        return;
+    }
+    struct starpu_task *task = task_on(&nothing, NULL);
+    task->callback_func = pin_next;
+    task->callback_arg = (void *)(left - 1);
+    submit_to_worker(task, 0);
+}
+
+static void pinned_soak(void)
+{
+    submit(task_on(&nothing, NULL));
+    pin_next((void *)PINNED_TASKS);
+    starpu_task_wait_for_all();
+}
+
+const struct scenario soak_scenarios[] = {{"pinned-soak", pinned_soak},
+                                          {"short-soak", short_soak},
+                                          {"long-soak", long_soak},
+                                          {NULL, NULL}};
