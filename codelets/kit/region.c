@@ -11,7 +11,13 @@ struct incr_region incr_region_of(const void *buffer)
     const struct starpu_block_interface *block = buffer;
     switch (*(const enum starpu_data_interface_id *)buffer) {
     case STARPU_VARIABLE_INTERFACE_ID:
-        return (struct incr_region){PLACE_OF(variable), 1, .shape = {1, 1, 1}};
+        /* StarPU 1.3 sets no `dev_handle` for a variable that it allocates. */
+        return (struct incr_region){variable->ptr,
+                                    variable->offset ? variable->dev_handle : variable->ptr,
+                                    variable->offset,
+                                    variable->elemsize,
+                                    1,
+                                    .shape = {1, 1, 1}};
     case STARPU_VECTOR_INTERFACE_ID:
         return (struct incr_region){PLACE_OF(vector), 1, .shape = {vector->nx, 1, 1}};
     case STARPU_MATRIX_INTERFACE_ID:

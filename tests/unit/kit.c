@@ -155,7 +155,7 @@ static void initialises_a_reduction(void **state)
             (struct incr_codelet_spec){"one", {STARPU_REDUX}, .source = source, .opencl = add_one}),
         create((struct incr_codelet_spec){"clear", {STARPU_W}, .source = source, .opencl = clear}),
         create((struct incr_codelet_spec){
-            "merge", {STARPU_RW | STARPU_COMMUTE, STARPU_R}, .source = source, .opencl = merge})};
+            "merge", {STARPU_RW, STARPU_R}, .source = source, .opencl = merge})};
     int sum = 5;
     starpu_data_handle_t handle = NULL;
     starpu_variable_data_register(&handle, STARPU_MAIN_RAM, (uintptr_t)&sum, sizeof sum);
