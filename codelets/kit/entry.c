@@ -138,7 +138,8 @@ static bool holds_operands(unsigned worker, struct starpu_task *task, double buf
     return true;
 }
 
-/* Whether cl_arg has the form that STARPU_VALUE gives it: a count, then each size and value. */
+/* Whether cl_arg has the form that STARPU_VALUE gives it: a count, then each size and value. StarPU
+ * 1.3 leaves spare room after them. */
 static bool has_packed_values(const struct starpu_task *task)
 {
     int count = 0;
@@ -149,7 +150,7 @@ static bool has_packed_values(const struct starpu_task *task)
         memcpy(&bytes, (const char *)task->cl_arg + at, sizeof bytes);
         at += sizeof bytes + (bytes < task->cl_arg_size ? bytes : task->cl_arg_size);
     }
-    return count == 0 && at > sizeof count && at == task->cl_arg_size;
+    return count == 0 && bytes > 0 && at <= task->cl_arg_size;
 }
 
 static int refuse(const struct incr_kit_codelet *kit, atomic_flag *has_told, const char *cause)
