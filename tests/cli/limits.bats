@@ -133,6 +133,10 @@ END
     refute_contains "$(with_limits "$long | .limits.above_bound.submission_us = 6e5")" large_tiles
     refute_contains "$(with_limits "$long | .program_us = 4e5")" large_tiles
     assert_contains "$(with_limits "$long | .program_us = 2e5")" "about 1/2 of the work"
+    # The worker that would go does more than the driver would gain.
+    local driver='.devices[1] += {preempted: 0.15, shares_core: true}'
+    refute_contains "$(with_limits "$driver")" driver_core
+    assert_contains "$(with_limits "$driver" gpu_tasks=4000)" driver_core
     # Larger tasks would leave workers idle, or the overhead is another process's time.
     local slow='.limits.above_bound.overhead_us = 4e5'
     refute_contains "$(with_limits "$slow | .limits.critical_path_us = 4e5")" small_tiles

@@ -263,7 +263,8 @@ static void check_path(const struct adviser *self)
     const double room = room_to_shrink(self, gain_us);
     if (limits->linked_by && !self->main->maker &&
         (limits->chain_bytes < SMALLEST_TILE_BYTES || room < 2))
-        advise_on_chain(self, gain_us);
+        advise_on_chain(self, fmax(gain_us, self->report->elapsed_us -
+                                                fmax(limits->work_us, limits->links_us)));
     else if (room >= 2)
         advise(self, "large_tiles", gain_us,
                json_sprintf("Give each task about 1/%.0f of the work",
@@ -386,6 +387,19 @@ static void check_results(const struct adviser *self)
                             incr_duration_us(gain_us).letters));
 }
 
+/* A core for the driver is one worker fewer. The accelerator must gain more work than that did. */
+static bool core_pays(const struct adviser *self, const struct incr_report_device *accelerator)
+{
+    const struct incr_report *report = self->report;
+    const double busy = (accelerator->compute_us + accelerator->transfer_us) / report->elapsed_us;
+    double core_work = 0;
+    for (size_t d = 0; d < report->device_count; d++)
+        if (!incr_is_accelerator(&report->devices[d]))
+            core_work = fmax(core_work, self->main->rows[d].work / report->devices[d].workers);
+    return self->main->rows[accelerator - report->devices].work * busy * accelerator->preempted >
+           core_work * (1 - accelerator->preempted);
+}
+
 static void check_cores(const struct adviser *self)
 {
     const struct incr_report *report = self->report;
@@ -407,6 +421,8 @@ static void check_cores(const struct adviser *self)
     if (!worst)
         return;
     const bool driver = incr_is_accelerator(worst) && worst->shares_core;
+    if (driver && !core_pays(self, worst))
+        return;
     advise(self, driver ? "driver_core" : "shared_cores", worst->preempted * report->elapsed_us,
            driver               ? json_sprintf("Leave a core to the driver of %s", worst->name)
            : worst->shares_core ? json_string("Start no more workers than there are cores")
