@@ -1,4 +1,5 @@
 /* incr run: one program under the policy. */
+#include "apps/common/error.h"
 #include "apps/incr/commands.h"
 #include "apps/incr/launch.h"
 #include "apps/incr/places.h"
@@ -9,6 +10,7 @@
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const struct argp argp = {
@@ -45,7 +47,6 @@ static void advise(const char *folder)
         incr_report_free(&report);
     }
     globfree(&paths);
-    incr_scratch_close();
 }
 
 int incr_command_run(int argc, char **argv)
@@ -71,8 +72,16 @@ int incr_command_run(int argc, char **argv)
         incr_launch(&(struct incr_launch){.program = program, .environment = &environment});
     incr_environment_free(&environment);
     incr_outcome_warn(&outcome, program[0]);
-    if (reports)
+    /* In a process of its own, so that an unreadable report cannot change the exit status. */
+    const pid_t adviser = reports ? fork() : -1;
+    if (adviser == 0) {
+        incr_route_messages(NULL, false);
         advise(reports);
+        _exit(EXIT_SUCCESS);
+    }
+    if (adviser > 0)
+        waitpid(adviser, NULL, 0);
+    incr_scratch_close();
     const int status = incr_outcome_pass_on(&outcome);
     const enum incr_policy_fate fate = outcome.policy.fate;
     return status ? status

@@ -170,11 +170,12 @@ static void account_for_devices(const struct incr_run *run, const double *prices
     times_us[INCR_CAUSE_PLACEMENT] += fmax(0, compute_us - work_us);
 }
 
+/* Threads read the clock in any order, so a wait that is about zero may have come out below it. */
 static void scale_to(double *times_us, double total_us)
 {
     double sum_us = 0;
     for (enum incr_cause cause = 0; cause < INCR_CAUSE_COUNT; cause++)
-        sum_us += times_us[cause];
+        sum_us += times_us[cause] = fmax(0, times_us[cause]);
     for (enum incr_cause cause = 0; sum_us && cause < INCR_CAUSE_COUNT; cause++)
         times_us[cause] *= total_us / sum_us;
     if (!sum_us)

@@ -183,6 +183,8 @@ END
     assert_contains "$output" "Advice:$advice"
     refute_contains "$output" $'\e'
     [ "$(incr report run.json -o /dev/stdout | head -n 1)" = '<!DOCTYPE html>' ]
+    run -3 incr run --summary -- sh -c 'echo { >"$INCR_PRIVATE_REPORTS/cut.json"; exit 3'
+    assert_contains "$output" truncated
     TMPDIR=$PWD/missing run -0 incr run --summary -- toy
 }
 
