@@ -170,7 +170,7 @@ static void account_for_devices(const struct incr_run *run, const double *prices
     times_us[INCR_CAUSE_PLACEMENT] += fmax(0, compute_us - work_us);
 }
 
-/* Threads read the clock in any order, so a wait that is about zero may have come out below it. */
+/* A wait that is a difference of two estimates may have come out below zero. */
 static void scale_to(double *times_us, double total_us)
 {
     double sum_us = 0;

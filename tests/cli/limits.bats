@@ -137,6 +137,7 @@ END
     local driver='.devices[1] += {preempted: 0.15, shares_core: true}'
     refute_contains "$(with_limits "$driver")" driver_core
     assert_contains "$(with_limits "$driver" gpu_tasks=4000)" driver_core
+    assert_contains "$(with_limits "$driver | .devices[0].preempted = 0.5" gpu_tasks=4000)" "cores of its own"
     # Larger tasks would leave workers idle, or the overhead is another process's time.
     local slow='.limits.above_bound.overhead_us = 4e5'
     refute_contains "$(with_limits "$slow | .limits.critical_path_us = 4e5")" small_tiles

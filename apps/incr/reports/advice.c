@@ -400,6 +400,18 @@ static bool core_pays(const struct adviser *self, const struct incr_report_devic
            core_work * (1 - accelerator->preempted);
 }
 
+/* A driver takes less than a core from the worker beside it. If the cores lost more than that, the
+ * machine is busy, and a core of the driver's own would be shared too. */
+static bool drivers_explain_loss(const struct incr_report *report)
+{
+    double cores = 0;
+    for (const struct incr_report_device *device = report->devices;
+         device < report->devices + report->device_count; device++)
+        cores += incr_is_accelerator(device) ? -device->shares_core
+                                             : device->preempted * device->workers;
+    return cores < 0;
+}
+
 static void check_cores(const struct adviser *self)
 {
     const struct incr_report *report = self->report;
@@ -420,16 +432,18 @@ static void check_cores(const struct adviser *self)
     }
     if (!worst)
         return;
-    const bool driver = incr_is_accelerator(worst) && worst->shares_core;
+    const bool is_ours =
+        worst->shares_core && (!incr_is_accelerator(worst) || drivers_explain_loss(report));
+    const bool driver = is_ours && incr_is_accelerator(worst);
     if (driver && !core_pays(self, worst))
         return;
     advise(self, driver ? "driver_core" : "shared_cores", worst->preempted * report->elapsed_us,
-           driver               ? json_sprintf("Leave a core to the driver of %s", worst->name)
-           : worst->shares_core ? json_string("Start no more workers than there are cores")
-                                : json_string("Give the process cores of its own"),
+           driver    ? json_sprintf("Leave a core to the driver of %s", worst->name)
+           : is_ours ? json_string("Start no more workers than there are cores")
+                     : json_string("Give the process cores of its own"),
            json_sprintf("Other threads kept %s off its core for %.0f%% of the time. %s",
                         worst->name, 100 * worst->preempted,
-                        worst->shares_core
+                        is_ours
                             ? "StarPU put two workers on one core: lower STARPU_NCPU, or unset it."
                             : "StarPU's idle workers spin, and each process takes the same cores "
                               "unless it is told otherwise. Give each its own with the launcher or "
