@@ -33,6 +33,7 @@ libincr_place_la_SOURCES = \
 	scheduler/plan/walk.c scheduler/plan/walk.h \
 	scheduler/place/choose.c scheduler/place/choose.h \
 	scheduler/place/constants.h \
+	scheduler/place/disk.c scheduler/place/disk.h \
 	scheduler/place/events.c scheduler/place/events.h \
 	scheduler/place/feed.c scheduler/place/feed.h \
 	scheduler/place/idle.c scheduler/place/idle.h \

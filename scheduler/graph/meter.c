@@ -261,7 +261,7 @@ struct incr_waits incr_meter_waits(const struct incr_knowledge *knowledge, int d
                                     end_us - most(worker->free_us, meter->started_us));
     }
     const double rushed_us =
-        meter->dry_us ? sum.submission_us * meter->rushed_us / meter->dry_us : 0;
+        meter->dry_us ? sum.submission_us * least(1, meter->rushed_us / meter->dry_us) : 0;
     sum.submission_us -= rushed_us;
     sum.overhead_us += rushed_us;
     return sum;

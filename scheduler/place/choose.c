@@ -2,6 +2,7 @@
 
 #include "scheduler/estimate/forecast.h"
 #include "scheduler/place/constants.h"
+#include "scheduler/place/disk.h"
 #include "scheduler/place/events.h"
 #include "scheduler/place/feed.h"
 #include "scheduler/place/idle.h"
@@ -16,8 +17,7 @@ static const double STUCK_FETCHES = 8;
 /* How many tasks of one queue are looked at. */
 enum {
     LEAST_URGENT = 2, /* from the back */
-    ARRIVALS = 32,    /* by an accelerator, for one whose data has arrived */
-    DISK_LOOKS = 256  /* for those whose data has come from a disk */
+    ARRIVALS = 32     /* by an accelerator, for one whose data has arrived */
 };
 
 /* A task that the worker would only help with goes after any of its own of that priority. */
@@ -191,34 +191,6 @@ static struct incr_offer decide_on_accelerator(struct incr_view *view)
     }
 }
 
-static bool is_in_memory(const struct incr_planner *planner, const struct incr_task *task)
-{
-    for (int i = 0; i < task->use_count; i++)
-        if (task->uses[i].reads &&
-            !planner->runtime.locate(incr_datum_of(&planner->graph, task->uses[i])->data,
-                                     INCR_BIT(task->fetched_to)))
-            return false;
-    return task->fetcher < 0 && planner->runtime.has_arrived(task->user, task->fetched_to);
-}
-
-/* A task that has stood back for its inputs on a disk gets its turn again once they have come. */
-static void watch_disk(struct incr_planner *planner)
-{
-    INCR_EACH_BIT (l, planner->ready.on_disk ? planner->ready.lanes_in_use : 0) {
-        struct incr_task *task =
-            planner->ready.lanes[l].queues[INCR_HOST][INCR_LACKING].ends[INCR_FRONT];
-        for (int i = 0; task && i < DISK_LOOKS; i++) {
-            struct incr_task *next = incr_queue_step(task, INCR_BACK);
-            if (task->on_disk && is_in_memory(planner, task)) {
-                incr_ready_remove(&planner->ready, task);
-                task->on_disk = false;
-                incr_ready_add(&planner->ready, &planner->graph, planner->machine, task);
-            }
-            task = next;
-        }
-    }
-}
-
 /* A core's first task that is overdue raises its guess at once, and so warns the other cores. */
 static void watch_probes(struct incr_planner *planner, double now_us)
 {
@@ -241,7 +213,7 @@ struct incr_task *incr_choose(struct incr_planner *planner, int worker, struct i
     struct incr_view view;
     if (planner->workers[worker].member && planner->ready.count) {
         watch_probes(planner, now_us);
-        watch_disk(planner);
+        incr_disk_watch(planner, worker);
         incr_view_open(&view, planner, worker, now_us);
         view.bar = bar;
         const bool remote = planner->machine->nodes[view.node].remote;

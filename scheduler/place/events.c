@@ -158,6 +158,7 @@ static void readied(struct incr_planner *planner, struct incr_task *task, double
     if (!task->on_cores &&
         (!group || !(group->eligibility.ability.devices & planner->plan.prices.devices) ||
          !incr_ready_has_room(&planner->ready, group))) {
+        planner->disk_tasks -= task->on_disk;
         incr_plan_leave(&planner->plan, task);
         forget(planner, task);
         task->older = planner->errands.rejected;
@@ -191,6 +192,8 @@ void incr_events_place(struct incr_planner *planner, const struct incr_offer *of
     incr_graph_advance(&planner->graph, task, INCR_TASK_PLACED);
     planner->placed++;
     planner->takes++;
+    if (task->on_disk)
+        planner->disk_tasks--;
     if (was_ready && !backlog_of(planner))
         incr_backlog_note(planner->knowledge, planner->backlog_since_us, now_us);
     if (!task->group)

@@ -69,6 +69,11 @@ uint32_t incr_planner_devices(const struct incr_planner *planner)
     return planner->routes.cores | planner->routes.accelerators;
 }
 
+int incr_planner_disk_tasks(const struct incr_planner *planner)
+{
+    return planner->disk_tasks;
+}
+
 void incr_planner_results_leave(struct incr_planner *planner, bool leave)
 {
     if (planner->results_leave != leave)
@@ -110,7 +115,9 @@ static bool has_chores(const struct incr_planner *planner, double now_us)
 static void catch_up(struct incr_planner *planner, double now_us)
 {
     incr_events_collect(planner);
-    if (incr_plan_update(&planner->plan, now_us) && !planner->routes.only_brief)
+    const bool only_brief = planner->routes.only_brief;
+    if ((!only_brief || planner->ready.count) && incr_plan_update(&planner->plan, now_us) &&
+        !only_brief)
         incr_cores_reorder(&planner->cores);
     atomic_store_explicit(&planner->chores_us, now_us + BRIEF_US, memory_order_relaxed);
 }
@@ -173,6 +180,8 @@ void incr_planner_push(struct incr_planner *planner, int thread, struct incr_job
         task ? incr_routes_to_cores(&planner->routes, task) : planner->routes.cores;
     if (task) {
         task->on_cores = on_cores;
+        if (task->on_disk)
+            planner->disk_tasks++;
         if (on_cores)
             task->implementation = __builtin_ctz(
                 incr_ability_of(task)

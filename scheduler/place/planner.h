@@ -54,6 +54,9 @@ void incr_planner_set_member(struct incr_planner *planner, int worker, bool memb
 /* A mask of the devices that have a member. */
 uint32_t incr_planner_devices(const struct incr_planner *planner);
 
+/* How many ready tasks have inputs on a disk. */
+int incr_planner_disk_tasks(const struct incr_planner *planner);
+
 /* Whether the program sends results home while tasks run, and so will not wait for them at the end.
  */
 void incr_planner_results_leave(struct incr_planner *planner, bool leave);

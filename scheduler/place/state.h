@@ -74,6 +74,7 @@ struct incr_planner {
     _Alignas(64) _Atomic uint32_t generation; /* rises whenever a decline may no longer hold */
     _Alignas(64) _Atomic bool mail; /* the logs hold a ready task that is in no core's queue */
     _Atomic double chores_us;       /* when the logs should next be collected in any case */
+    _Atomic int disk_tasks;         /* ready ones that are `on_disk` */
     _Atomic bool filed;             /* `ready` is not empty */
     struct incr_shown_rank front;   /* the first of the tasks in `ready`, for a core */
 

@@ -126,7 +126,7 @@ double incr_run_elapsed_us(const struct incr_run *run)
 double incr_cores_of_use(const struct incr_run *run, int device)
 {
     const struct incr_device *self = &run->knowledge->machine.devices[device];
-    return fmax(1, self->workers - self->aside_us / fmax(incr_run_elapsed_us(run), 1));
+    return self->workers - incr_device_idle_us(run, device) / fmax(incr_run_elapsed_us(run), 1);
 }
 
 double incr_device_idle_us(const struct incr_run *run, int device)

@@ -51,7 +51,7 @@ uint64_t incr_run_tasks(const struct incr_run *run);
 /* From the first submission to the end of the last task. */
 double incr_run_elapsed_us(const struct incr_run *run);
 
-/* The device's workers that did not stand aside, on average. */
+/* The device's workers that had a task, on average. */
 double incr_cores_of_use(const struct incr_run *run, int device);
 
 /* Summed over the device's workers. */

@@ -64,12 +64,14 @@ static void write_devices(const struct incr_run *run, FILE *file)
         if (run->crowding[d].preempted >= INCR_NOTABLE_PREEMPTION)
             fprintf(file, "off its cores %.0f%% of the time; ", 100 * run->crowding[d].preempted);
         fprintf(file, "%s\n", incr_printable(run->labels[d].model).letters);
-        if (!device->accelerator && device->workers > 1)
-            fprintf(file, "  %s: %.1f of %d cores were of use%s\n", run->labels[d].name,
-                    incr_cores_of_use(run, d), device->workers,
-                    device->workers - incr_cores_of_use(run, d) < 0.05
-                        ? ""
-                        : "; the others stood aside for the thread that submits");
+        if (device->accelerator || device->workers == 1)
+            continue;
+        const double aside = device->aside_us / fmax(incr_run_elapsed_us(run), 1);
+        fprintf(file, "  %s: %.1f of %d cores were of use", run->labels[d].name,
+                incr_cores_of_use(run, d), device->workers);
+        if (aside >= 0.05)
+            fprintf(file, ", and %.1f stood aside for the thread that submits", aside);
+        fputc('\n', file);
     }
 }
 

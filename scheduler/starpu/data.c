@@ -14,12 +14,40 @@ uint32_t incr_data_locate(void *handle, uint32_t nodes)
 }
 
 /* A task that may yet run elsewhere gets a second prefetch if it does. */
-void incr_data_prefetch(void *user, int worker)
+static void prefetch(struct starpu_task *task, int worker)
 {
-    struct starpu_task *task = user;
     task->prefetched &= incr_prefetch_binds();
     if (starpu_get_prefetch_flag() && !task->prefetched)
         starpu_prefetch_task_input_for_prio(task, worker, task->priority);
+}
+
+/* In main memory, StarPU would allocate a write-only operand on the spot, evict others for it, and
+ * wait for the disk, all in this thread. A prefetch passes over scratch operands, so that is what
+ * they are for its duration. An idle prefetch evicts nothing, and binds the task to no memory. */
+static void prefetch_inputs(struct starpu_task *task, int worker)
+{
+    if (incr_prefetch_binds()) {
+        if (starpu_get_prefetch_flag())
+            starpu_idle_prefetch_task_input_for_prio(task, worker, task->priority);
+        return;
+    }
+    const unsigned count = STARPU_TASK_GET_NBUFFERS(task);
+    enum starpu_data_access_mode modes[count + 1], *const own_modes = task->dyn_modes;
+    for (unsigned i = 0; i < count; i++) {
+        modes[i] = STARPU_TASK_GET_MODE(task, i);
+        modes[i] = modes[i] & STARPU_R ? modes[i] : STARPU_SCRATCH;
+    }
+    task->dyn_modes = modes;
+    prefetch(task, worker);
+    task->dyn_modes = own_modes;
+}
+
+void incr_data_prefetch(void *user, int worker)
+{
+    if (starpu_worker_get_type(worker) == STARPU_CPU_WORKER)
+        prefetch_inputs(user, worker);
+    else
+        prefetch(user, worker);
 }
 
 /* A codelet may name another node for an operand, so all are asked about those. */
@@ -108,31 +136,11 @@ uint32_t incr_data_require_room(struct starpu_task *task, const struct incr_mach
     _exit(1);
 }
 
-/* In main memory, StarPU would allocate a write-only operand on the spot, evict others for it, and
- * wait for the disk, all in this thread. A prefetch passes over scratch operands, so that is what
- * they are for its duration. An idle prefetch evicts nothing, and binds the task to no memory. */
-static void prefetch_inputs(struct starpu_task *task, int worker)
-{
-    if (incr_prefetch_binds()) {
-        if (starpu_get_prefetch_flag())
-            starpu_idle_prefetch_task_input_for_prio(task, worker, task->priority);
-        return;
-    }
-    const unsigned count = STARPU_TASK_GET_NBUFFERS(task);
-    enum starpu_data_access_mode modes[count + 1], *const own_modes = task->dyn_modes;
-    for (unsigned i = 0; i < count; i++) {
-        modes[i] = STARPU_TASK_GET_MODE(task, i);
-        modes[i] = modes[i] & STARPU_R ? modes[i] : STARPU_SCRATCH;
-    }
-    task->dyn_modes = modes;
-    incr_data_prefetch(task, worker);
-    task->dyn_modes = own_modes;
-}
-
-/* What an accelerator could run stays on an accelerator, but not on a disk. Where there is a disk,
+/* What an accelerator could run stays on an accelerator. Where there is a disk,
  * a prefetch also keeps what is in memory from being evicted for a later task's sake. */
 struct incr_feeding incr_data_feed_cores(struct starpu_task *task,
-                                         const struct incr_machine *machine, uint32_t devices)
+                                         const struct incr_machine *machine, uint32_t devices,
+                                         int disk_tasks)
 {
     struct incr_feeding feeding = {.node = -1};
     const uint32_t cores = devices & ~machine->accelerators;
@@ -154,9 +162,13 @@ struct incr_feeding incr_data_feed_cores(struct starpu_task *task,
             feeding.from_disk |= disks && !incr_data_locate(handle, all & ~disks);
         }
     }
+    const struct incr_device *device = &machine->devices[__builtin_ctz(cores)];
+    if (feeding.from_disk)
+        fetches = devices == cores && (disk_tasks < device->workers ||
+                                       2.0 * disk_tasks * needed_bytes(task, device->node, false) <
+                                           starpu_memory_get_available(device->node));
     if (fetches) {
-        const struct incr_device *device = &machine->devices[__builtin_ctz(cores)];
-        prefetch_inputs(task, device->first_worker);
+        incr_data_prefetch(task, device->first_worker);
         feeding.node = device->node;
     }
     return feeding;

@@ -25,8 +25,10 @@ struct incr_feeding {
 };
 
 /* For a ready task that these `devices` can run: starts its inputs for main memory if they must go
- * there. */
+ * there. From a disk, the planner does that later, if so many `disk_tasks` might crowd each other
+ * out. */
 struct incr_feeding incr_data_feed_cores(struct starpu_task *task,
-                                         const struct incr_machine *machine, uint32_t devices);
+                                         const struct incr_machine *machine, uint32_t devices,
+                                         int disk_tasks);
 
 #endif

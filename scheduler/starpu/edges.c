@@ -43,7 +43,8 @@ enum incr_mark_kind incr_edges_see_joint(struct incr_context *context,
     return kind;
 }
 
-/* All that waits for a task stays alive as long as the task has not started. */
+/* All that waits for a task stays alive as long as the task has not started. Brief tasks
+ * are too many to follow. */
 int incr_edges_successors(void *context, struct incr_task *task, struct incr_task **found, int room)
 {
     const struct incr_context *self = context;
@@ -57,7 +58,7 @@ int incr_edges_successors(void *context, struct incr_task *task, struct incr_tas
             mark.kind == INCR_MARK_WAIT || (mark.kind == INCR_MARK_ACQUIRE && self->released_later);
         if (mark.kind == INCR_MARK_RECORD)
             count += (found[count] = incr_mark_record(mark, visits[i])) != NULL;
-        else if (!mark.again)
+        else if (!mark.again && mark.kind != INCR_MARK_BRIEF)
             visit_count += starpu_task_get_task_succs(visits[i], MOST_VISITS - visit_count,
                                                       visits + visit_count);
     }

@@ -150,7 +150,9 @@ void incr_intake_push(struct incr_context *context, struct starpu_task *task)
     } else if (!context->machine->accelerators) {
         incr_data_require_room(task, context->machine, devices);
     }
-    const struct incr_feeding feeding = incr_data_feed_cores(task, context->machine, devices);
+    const struct incr_feeding feeding =
+        incr_data_feed_cores(task, context->machine, devices,
+                             job.task && !job.task->brief ? incr_planner_disk_tasks(planner) : 0);
     if (job.task) {
         job.task->fetched_to = feeding.node;
         job.task->on_disk = feeding.from_disk;
