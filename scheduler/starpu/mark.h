@@ -46,7 +46,7 @@ static inline struct incr_mark incr_mark_decode(double field)
 static inline double incr_mark_encode(struct incr_mark mark)
 {
     const uint64_t bits = INCR_MARK_NAN |
-                          (uint64_t)(mark.again << 3 | mark.kind) << INCR_MARK_VALUE_BITS |
+                          (uint64_t)((mark.again ? 8 : 0) | mark.kind) << INCR_MARK_VALUE_BITS |
                           (mark.value & ((UINT64_C(1) << INCR_MARK_VALUE_BITS) - 1));
     double field;
     memcpy(&field, &bits, sizeof field);

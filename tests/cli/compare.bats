@@ -35,6 +35,7 @@ column() {
 }
 
 @test "dmdas-first starts without models every time, and dmdas with them" {
+    export STARPU_HISTORY_MAX_ERROR=1000000000 # or StarPU drops a model whose times scatter
     use_policy dmdas
     STARPU_CALIBRATE=1 toy # the user's own models know the codelet
     compare 0 'toy 2>&1 | grep -c "not calibrated" | sed s/^/1/' --columns dmdas-first,dmdas \
