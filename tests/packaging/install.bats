@@ -111,7 +111,7 @@ END
         done < <(grep -oP '\]\(\K(?!https?:)[^)# ]+(?=[)#])' "$page")
     done
     [ $links -gt 50 ]
-    diff <(cd "$SOURCES.away" && find examples -type f ! -name '*.inc' ! -name local.mk | sort) \
+    diff <(cd "$SOURCES.away" && find examples -type f ! -path '*/.*' ! -name '*.inc' ! -name local.mk | sort) \
         <(cd "$PREFIX/share/doc/starpu-incremental" && find examples -type f | sort)
 }
 
