@@ -1,3 +1,5 @@
+#include "config.h"
+
 #include "codelets/grid/draft.h"
 
 #include <errno.h>
@@ -5,6 +7,10 @@
 #include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
+
+#ifdef INCR_HAVE_MPI
+#include <mpi.h>
+#endif
 
 void incr_problem_note(struct incr_problem *problem, int error, const char *format, ...)
 {
@@ -39,6 +45,24 @@ static void reserve(struct incr_draft *draft, const char *path)
         incr_problem_check(&draft->problem, false);
 }
 
+/* ROMIO takes what comes before a colon for a kind of file system, and Open MPI 4 overruns a buffer
+ * on a long path. Such a file is written without them. */
+static bool open_with_mpi(struct incr_draft *draft)
+{
+#ifdef INCR_HAVE_MPI
+    if (draft->team->count > 1 && !strchr(draft->path, ':') && strlen(draft->path) < 230) {
+        MPI_File file = MPI_FILE_NULL;
+        errno = 0;
+        incr_problem_check(&draft->problem,
+                           MPI_File_open(MPI_Comm_f2c(draft->team->communicator), draft->path,
+                                         MPI_MODE_WRONLY, MPI_INFO_NULL, &file) == MPI_SUCCESS);
+        draft->mpi_file = MPI_File_c2f(file);
+        return draft->uses_mpi = incr_team_status(draft->team, draft->problem.status) == 0;
+    }
+#endif
+    return !draft->problem.status;
+}
+
 bool incr_draft_begin(struct incr_draft *draft, const char *path)
 {
     if (draft->team->rank == 0)
@@ -50,16 +74,56 @@ bool incr_draft_begin(struct incr_draft *draft, const char *path)
                           "rank %d cannot open the file that rank 0 made (%s): all must share "
                           "its folder",
                           draft->team->rank, strerror(errno));
-    return incr_team_status(draft->team, draft->problem.status) == 0;
+    return incr_team_status(draft->team, draft->problem.status) == 0 && open_with_mpi(draft);
+}
+
+/* As pwrite(). */
+static ssize_t write_some(const struct incr_draft *draft, const void *bytes, size_t count,
+                          off_t start)
+{
+#ifdef INCR_HAVE_MPI
+    if (draft->uses_mpi) {
+        MPI_Status status;
+        int written = 0;
+        if (MPI_File_write_at(MPI_File_f2c(draft->mpi_file), start, bytes,
+                              (int)STARPU_MIN(count, (size_t)1 << 30), MPI_BYTE,
+                              &status) == MPI_SUCCESS)
+            MPI_Get_count(&status, MPI_BYTE, &written);
+        return written;
+    }
+#endif
+    return pwrite(draft->descriptor, bytes, count, start);
+}
+
+void incr_draft_write(struct incr_draft *draft, const void *bytes, size_t count, off_t start)
+{
+    for (size_t done = 0; !draft->problem.status && done < count;) {
+        errno = 0;
+        const ssize_t more =
+            write_some(draft, (const char *)bytes + done, count - done, start + (off_t)done);
+        incr_problem_check(&draft->problem, more > 0 || errno == EINTR);
+        done += more > 0 ? (size_t)more : 0;
+    }
+}
+
+/* EINVAL is from a file system that has no fsync(). */
+void incr_draft_flush(struct incr_draft *draft)
+{
+    incr_problem_check(&draft->problem,
+                       draft->problem.status || fsync(draft->descriptor) == 0 || errno == EINVAL);
 }
 
 int incr_draft_end(struct incr_draft *draft, const char *action, const char *path)
 {
     struct incr_problem *problem = &draft->problem;
+#ifdef INCR_HAVE_MPI
+    errno = 0;
+    if (draft->uses_mpi)
+        incr_problem_check(problem, MPI_File_close(&(MPI_File){MPI_File_f2c(draft->mpi_file)}) ==
+                                        MPI_SUCCESS);
+#endif
     if (draft->descriptor >= 0) {
-        /* Each machine has its own cache. EINVAL is from a file system that has no fsync(). */
-        incr_problem_check(problem,
-                           problem->status || fsync(draft->descriptor) == 0 || errno == EINVAL);
+        incr_draft_flush(draft);
         incr_problem_check(problem, close(draft->descriptor) == 0);
     }
     const bool is_whole = incr_team_status(draft->team, problem->status) == 0;

@@ -1,27 +1,31 @@
 /* Writes a frame: an HDF5 file with a dataset for each field, and a VTKHDF image that refers to
  * them.
  *
- * Rank 0 first lays the whole file out alone, and then each rank adds its tiles. Parallel HDF5
- * waits for ever if one rank fails to write metadata, and this way it has none to write. */
+ * Rank 0 has HDF5 lay the file out in memory, with holes for the cells, which each rank then fills
+ * with its tiles. HDF5 itself never writes to the disk: after a failed write it cannot close the
+ * file, and with several ranks it waits for ever. */
 #include "config.h"
 
 #include "codelets/grid/cells.h"
 #include "codelets/grid/draft.h"
+#include "codelets/grid/format.h"
 #include "codelets/grid/series.h"
 
 #include <errno.h>
 
 #ifdef INCR_HAVE_HDF5
 
-#include <fcntl.h>
 #include <hdf5.h>
 #include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 struct writing {
     const struct incr_grid *grid;
     struct incr_draft draft;
-    hid_t type;    /* of a cell */
-    hid_t dataset; /* that is being written */
+    hid_t type;                           /* of a cell */
+    haddr_t starts[INCR_GRID_MAX_FIELDS]; /* of each field's cells in the file */
+    int field;                            /* that is being written */
 };
 
 /* Takes what an HDF5 call returned, and returns it. */
@@ -66,43 +70,17 @@ static hid_t whole_space(const struct incr_geometry *geometry)
     return H5Screate_simple(geometry->dimensions, size, NULL);
 }
 
-static void write_part(void *cells, const struct incr_region *part, void *context)
+static void add_dataset(struct writing *job, hid_t file, int field)
 {
-    struct writing *job = context;
-    const struct incr_geometry *geometry = &job->grid->geometry;
-    if (job->draft.problem.status)
-        return;
-    hsize_t first[INCR_AXES], count[INCR_AXES];
-    reverse(part->first, geometry->dimensions, first);
-    reverse(part->count, geometry->dimensions, count);
-    const hid_t in_file = H5Dget_space(job->dataset);
-    const hid_t in_memory = H5Screate_simple(geometry->dimensions, count, NULL);
-    check(job, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, first, NULL, count, NULL));
-    errno = 0;
-    check(job, H5Dwrite(job->dataset, job->type, in_memory, in_file, H5P_DEFAULT, cells));
-    H5Sclose(in_memory);
-    H5Sclose(in_file);
-}
-
-/* A rank that has failed still makes the calls that all must make together. */
-static void write_field(struct writing *job, hid_t file, int field)
-{
-    const struct incr_grid *grid = job->grid;
-    const struct dataset_name name = name_dataset(&grid->fields.list[field]);
-    job->dataset = check(job, H5Dopen2(file, name.path, H5P_DEFAULT));
-    incr_problem_check(&job->draft.problem,
-                       incr_cells_pass(grid, field, incr_parity(grid), STARPU_R, write_part, job));
-    check(job, H5Dclose(job->dataset));
-}
-
-static void add_dataset(struct writing *job, hid_t file, const struct incr_field *field)
-{
-    const struct dataset_name name = name_dataset(field);
+    const struct dataset_name name = name_dataset(&job->grid->fields.list[field]);
     const hid_t space = whole_space(&job->grid->geometry), options = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_alloc_time(options, H5D_ALLOC_TIME_EARLY);
     H5Pset_fill_time(options, H5D_FILL_TIME_NEVER);
-    check(job, H5Dclose(H5Dcreate2(file, name.path, job->type, space, H5P_DEFAULT, options,
-                                   H5P_DEFAULT)));
+    const hid_t dataset =
+        H5Dcreate2(file, name.path, job->type, space, H5P_DEFAULT, options, H5P_DEFAULT);
+    job->starts[field] = H5Dget_offset(dataset);
+    incr_problem_check(&job->draft.problem, job->starts[field] != HADDR_UNDEF);
+    check(job, H5Dclose(dataset));
     H5Pclose(options);
     H5Sclose(space);
 }
@@ -181,73 +159,85 @@ static void add_image(struct writing *job, hid_t file)
     H5Tclose(text);
 }
 
-/* Makes the file alone, or opens it with the other ranks. */
-static hid_t open_file(struct writing *job, bool is_new)
-{
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_sieve_buf_size(access, 0); /* so that a write fails at once, and not at the close */
-#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
-    H5Pset_file_locking(access, false, true); /* the draft is ours, and clusters may lack locks */
-#endif
-#ifdef INCR_HAVE_MPI
-    const struct incr_team *team = &job->grid->team;
-    if (!is_new && team->count > 1)
-        check(job, H5Pset_fapl_mpio(access, MPI_Comm_f2c(team->communicator), MPI_INFO_NULL));
-#endif
-    errno = 0;
-    const hid_t file =
-        check(job, is_new ? H5Fcreate(job->draft.path, H5F_ACC_TRUNC, H5P_DEFAULT, access)
-                          : H5Fopen(job->draft.path, H5F_ACC_RDWR, access));
-    H5Pclose(access);
-    return file;
-}
-
-static void lay_out(struct writing *job, double time)
+static void lay_out(struct writing *job, int memory, double time)
 {
     const struct incr_grid *grid = job->grid;
-    const hid_t file = open_file(job, true);
+    job->type = grid->geometry.cell_bytes == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+    char path[sizeof "/proc/self/fd/2147483647"];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", memory);
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_stdio(access); /* the default driver looks for the file's true name */
+    const hid_t file = check(job, H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    H5Pclose(access);
     write_attribute(job, file, "time", H5T_NATIVE_DOUBLE, 0, &time);
     write_attribute(job, file, "step", H5T_NATIVE_UINT64, 0,
                     &(uint64_t){incr_grid_step_count(grid)});
     H5Gclose(create_group(job, file, "fields"));
     for (int field = 0; field < grid->fields.count; field++)
         if (is_output(&grid->fields.list[field]))
-            add_dataset(job, file, &grid->fields.list[field]);
+            add_dataset(job, file, field);
     add_image(job, file);
     check(job, H5Fclose(file));
+}
+
+/* Copies all but the holes. Its pages reach into the cells, so they must be on the disk before
+ * another machine writes those. */
+static void copy_layout(struct incr_draft *draft, int memory)
+{
+    incr_problem_check(&draft->problem,
+                       ftruncate(draft->descriptor, lseek(memory, 0, SEEK_END)) == 0);
+    for (off_t at = 0; !draft->problem.status && (at = lseek(memory, at, SEEK_DATA)) >= 0;) {
+        char page[4096];
+        const ssize_t count = pread(memory, page, sizeof page, at);
+        incr_problem_check(&draft->problem, count > 0);
+        incr_draft_write(draft, page, (size_t)count, at);
+        at += count;
+    }
+    incr_problem_check(&draft->problem, errno == ENXIO);
+    incr_draft_flush(draft);
+}
+
+static void write_layout(struct writing *job, double time)
+{
+    const struct incr_grid *grid = job->grid;
+    double most_bytes = 1 << 16;
+    for (int field = 0; field < grid->fields.count; field++)
+        if (is_output(&grid->fields.list[field]))
+            most_bytes += incr_grid_bytes(&grid->geometry) / grid->fields.count;
+    /* The limit on a file's size holds in memory too, and HDF5 must not meet it. */
+    const int memory = memfd_create("frame", MFD_CLOEXEC);
+    incr_problem_check(&job->draft.problem,
+                       memory >= 0 && ftruncate(memory, (off_t)most_bytes) == 0);
+    if (!job->draft.problem.status) {
+        H5E_BEGIN_TRY lay_out(job, memory, time);
+        H5E_END_TRY;
+        copy_layout(&job->draft, memory);
+    }
+    if (memory >= 0)
+        close(memory);
+}
+
+static void write_part(void *cells, const struct incr_region *part, void *context)
+{
+    struct writing *job = context;
+    for (struct incr_run run = {0}; incr_next_run(&job->grid->geometry, part, &run);)
+        incr_draft_write(&job->draft, (const char *)cells + run.in_part, run.bytes,
+                         (off_t)job->starts[job->field] + run.in_array);
 }
 
 static void write_file(struct writing *job, double time)
 {
     const struct incr_grid *grid = job->grid;
-    job->type = grid->geometry.cell_bytes == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+    struct incr_problem *problem = &job->draft.problem;
     if (grid->team.rank == 0)
-        lay_out(job, time);
-    if (incr_team_status(&grid->team, job->draft.problem.status) != 0)
+        write_layout(job, time);
+    if (incr_team_status(&grid->team, problem->status) != 0)
         return;
-    const hid_t file = open_file(job, false);
-    for (int field = 0; field < grid->fields.count; field++)
-        if (is_output(&grid->fields.list[field]))
-            write_field(job, file, field);
-    check(job, H5Fclose(file));
-}
-
-/* HDF5 cannot close a file that it failed to extend, so the room is tried first. */
-static bool can_write(struct writing *job)
-{
-    const struct incr_grid *grid = job->grid;
-    const double header_bytes = 1 << 16;
-    double bytes = header_bytes;
-    for (int field = 0; field < grid->fields.count; field++)
-        if (is_output(&grid->fields.list[field]))
-            bytes += incr_grid_bytes(&grid->geometry) / grid->fields.count;
-    if (grid->team.rank == 0 && fallocate(job->draft.descriptor, 0, 0, (off_t)bytes) != 0)
-        incr_problem_check(&job->draft.problem,
-                           errno != ENOSPC && errno != EDQUOT && errno != EFBIG);
-    if (grid->team.count > 1 && !incr_draft_suits_mpi(&job->draft))
-        incr_problem_note(&job->draft.problem, EINVAL,
-                          "MPI-IO needs a path with no colon, and of under 200 bytes");
-    return incr_team_status(&grid->team, job->draft.problem.status) == 0;
+    incr_team_spread(&grid->team, job->starts, sizeof job->starts);
+    for (job->field = 0; !problem->status && job->field < grid->fields.count; job->field++)
+        if (is_output(&grid->fields.list[job->field]))
+            incr_problem_check(problem, incr_cells_pass(grid, job->field, incr_parity(grid),
+                                                        STARPU_R, write_part, job));
 }
 
 int incr_grid_write_frame(struct incr_grid *grid, const char *path, double time)
@@ -263,10 +253,8 @@ int incr_grid_write_frame(struct incr_grid *grid, const char *path, double time)
                               : incr_series_name_frame(frame, path, incr_grid_step_count(grid));
     if (mistake)
         incr_problem_note(&job.draft.problem, EINVAL, "%s", mistake);
-    if (incr_draft_begin(&job.draft, frame) && can_write(&job)) {
-        H5E_BEGIN_TRY write_file(&job, time);
-        H5E_END_TRY;
-    }
+    if (incr_draft_begin(&job.draft, frame))
+        write_file(&job, time);
     status = incr_draft_end(&job.draft, "write a frame of", path);
     if (status != 0)
         return status;

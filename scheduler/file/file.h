@@ -25,7 +25,7 @@ struct incr_file {
  * a pipe, a device, or an open descriptor such as /dev/stdout, whatever that leads to. */
 int incr_file_open(struct incr_file *file, const char *path);
 
-/* For MPI-IO, HDF5 and others that open `temporary_path` themselves: an empty file, which they may
+/* For MPI-IO and others that open `temporary_path` themselves: an empty file, which they may
  * lock. Other machines must flush and close it before the commit. Returns EINVAL for what would be
  * written straight. */
 int incr_file_reserve(struct incr_file *file, const char *path);

@@ -92,9 +92,9 @@ END
     mkdir one three
     run -0 --separate-stderr grid-cases frame 'one/a "run": 100%.vtkhdf.series' frame flat.vtkhdf.series
     assert_json "$output" '.cases == 2'
-    run -0 --separate-stderr on_ranks 3 grid-cases frame three/run.hdf.series
+    run -0 --separate-stderr on_ranks 3 grid-cases frame three/run:1.hdf.series
     assert_json "$output" '.cases == 1'
-    frames solid one/*.series flat.vtkhdf.series three/run.hdf.series
+    frames solid one/*.series flat.vtkhdf.series three/run:1.hdf.series
 }
 
 @test "a frame that cannot be written is an error with its cause, and leaves nothing" {
@@ -105,4 +105,56 @@ END
     run -0 --separate-stderr bash -c 'ulimit -f 2; trap "" XFSZ; grid-cases frame run.vtkhdf.series'
     assert_contains "$stderr" "run.vtkhdf.series: File too large"
     [ -z "$(ls)" ]
+}
+
+# In this copy of the program, one rank's disk fills in the second frame: $FULL is the rank, the
+# call that fails, and how often it succeeds first.
+@test "a full disk is an error on every rank, whenever it fills, and spoils no earlier frame" {
+    cat >full.c <<'END'
+#include <dlfcn.h>
+#include <errno.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+static int is_second, calls;
+static int fails(const char *call)
+{
+    int rank, successes;
+    char name[20];
+    return is_second && sscanf(getenv("FULL"), "%d %19s %d", &rank, name, &successes) == 3 &&
+           rank == atoi(getenv("OMPI_COMM_WORLD_RANK")) && strcmp(name, call) == 0 &&
+           calls++ >= successes && (errno = EDQUOT);
+}
+int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info info, MPI_File *file)
+{
+    is_second = strstr(name, ".hdf") && !strstr(name, ".000000.");
+    return PMPI_File_open(comm, name, mode, info, file);
+}
+int MPI_File_write_at(MPI_File file, MPI_Offset at, const void *cells, int count, MPI_Datatype type,
+                      MPI_Status *status)
+{
+    return fails("write") ? MPI_ERR_IO : PMPI_File_write_at(file, at, cells, count, type, status);
+}
+int MPI_File_close(MPI_File *file)
+{
+    const int status = PMPI_File_close(file);
+    return fails("close") ? MPI_ERR_IO : status;
+}
+int fsync(int file)
+{
+    return fails("fsync") ? -1 : ((int (*)(int))dlsym(RTLD_NEXT, "fsync"))(file);
+}
+END
+    build_shallow CFLAGS='-D_GNU_SOURCE full.c'
+    local full
+    for full in "0 write 0" "1 write 1" "0 close 0" "0 fsync 1"; do
+        mkdir "$full"
+        # shellcheck disable=SC2016 # for the ranks' shells
+        FULL=$full run -0 --separate-stderr on_ranks 2 -wdir "$full" sh -c '../shallow 23 2; echo "exit $?"'
+        [ "$(grep -cx 'exit 1' <<<"$output")" = 2 ]
+        assert_contains "$stderr" "cannot write a frame of tank.hdf.series: Disk quota exceeded"
+        [ "$(cd "$full" && echo tank.*hdf*)" = "tank.000000.hdf tank.hdf.series" ]
+    done
+    [ "$(frames shallow ./*/tank.hdf.series | xargs)" = "1 1 1 1" ]
 }
