@@ -55,9 +55,11 @@ static void print_text(json_t *fields)
     }
 }
 
+/* Only none is 0, and only all is 1. */
 static json_t *share(double part)
 {
-    return json_real(round(part * 1e4) / 1e4);
+    const double rounded = round(part * 1e4);
+    return json_real((part > 0 && part < 1 ? fmin(fmax(rounded, 1), 1e4 - 1) : rounded) / 1e4);
 }
 
 /* A loop has pieces in place of a tile. */

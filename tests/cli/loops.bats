@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Self-sizing loops in whole programs: transfers, small devices, policies and the applications.
-# shellcheck disable=SC2154 # `run --separate-stderr` sets $stderr
+# shellcheck disable=SC2016,SC2154 # the quoted variables are jq's; bats sets $stderr
 load helpers
 
 setup() {
@@ -12,16 +12,20 @@ setup() {
     opencl_only
     use_policy incremental
     run -0 --separate-stderr loop-repeat 4 5
-    assert_json "$output" '.moved[0] >= 1 and .moved[1:] == [0, 0, 0, 0] and .on_devices == 1'
+    assert_json "$output" '.runs[0].moved >= 1 and [.runs[1:][].moved] == [0, 0, 0, 0]'
+    assert_json "$output" '.on_devices == 1'
     assert_policy incremental
 }
 
-@test "a steady repeat on a core and a device moves under 5% of its data" {
+# How the split moves depends on measured times, so tests/unit/sizer.c tests that, on its own clock.
+# Whatever the times, a loop's first run gives every worker a piece.
+@test "a repeat on a core and a device moves only the items that change sides" {
     hybrid
     use_policy incremental
     run -0 --separate-stderr loop-repeat 4 40
-    assert_json "$output" '(.moved[10:] | sort | .[length / 2]) < 0.05'
-    assert_json "$output" '.moved[0] > 0 and .on_devices > 0 and .on_devices < 1'
+    assert_json "$output" '.runs[0] | .on_devices > 0 and .on_devices < 1 and .moved >= .on_devices'
+    assert_json "$output" '.runs as $runs | all(range(1; 40);
+        $runs[.].moved <= ($runs[.].on_devices - $runs[. - 1].on_devices | fabs) + 1e-6)'
     assert_policy incremental
 }
 
@@ -30,7 +34,7 @@ setup() {
     use_policy incremental
     STARPU_LIMIT_OPENCL_MEM=2 run -0 --separate-stderr loop-repeat 6 3
     # What is streamed goes there and back.
-    assert_json "$output" '.on_devices == 1 and all(.moved[1:][]; . > 1.33 and . < 1.9)'
+    assert_json "$output" '.on_devices == 1 and all(.runs[1:][].moved; . > 1.33 and . < 1.9)'
     assert_policy incremental
 }
 
@@ -105,11 +109,13 @@ solve_cg() {
     assert_json "$loops" '.device_share == 1 and .moved[0] > 1e6 and (.moved[5:] | max) <= 48'
 }
 
-@test "on a core and a device it moves those and the halo" {
+@test "on a core and a device it moves those, the halo, and the rows that change sides" {
     hybrid
     solve_cg
     assert_json "$loops" '.device_share > 0 and .device_share < 1'
-    assert_json "$loops" '(.moved | sort | .[length / 2]) <= 48 + 2 * 1024 * 8'
+    # A row has at most 320 bytes, and each array follows it when a loop next uses that array.
+    assert_json "$loops" '. as {$moved, $shifted} | all(range(1; .iterations);
+        $moved[.] <= 48 + 2 * 1024 * 8 + 320 * ($shifted[.] + $shifted[. - 1]))'
 }
 
 @test "the benchmark's direct launches solve the same system" {

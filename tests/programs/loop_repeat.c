@@ -1,8 +1,8 @@
 /* Usage: loop-repeat MEBIBYTES RUNS [parallel]
  *
- * Runs a loop over a kept array and checks the result. Prints, as JSON, the bytes that moved
- * in each run, as a part of the array, and the part of the items that devices ran. With
- * `parallel`, the cores become one parallel worker after the first run. */
+ * Runs a loop over a kept array and checks the result. Prints, as JSON and in parts of the array,
+ * what moved in each run and what devices ran, then what they ran in the mean. With `parallel`, the
+ * cores become one parallel worker after the first run. */
 #include <starpu_incremental.h>
 
 #include "tests/programs/moved.h"
@@ -79,14 +79,17 @@ int main(int argc, char **argv)
 
     unsigned parallel = 0;
     take_moved_bytes();
-    printf("{\"moved\": [");
+    printf("{\"runs\": [");
     for (long run = 0; run < runs; run++) {
         if (run == 1 && argc > 3)
             parallel = join_cores();
+        const size_t before = incr_loop_get_stats(loop).device_items;
         incr_loop_run(loop);
-        printf("%s%g", run ? ", " : "", take_moved_bytes() / (double)(count * sizeof *values));
+        printf("%s{\"moved\": %.12g, \"on_devices\": %.12g}", run ? ", " : "",
+               take_moved_bytes() / (double)(count * sizeof *values),
+               (double)(incr_loop_get_stats(loop).device_items - before) / (double)count);
     }
-    printf("], \"on_devices\": %g}\n",
+    printf("], \"on_devices\": %.12g}\n",
            (double)incr_loop_get_stats(loop).device_items / (double)count / (double)runs);
     incr_loop_destroy(loop);
     if (parallel)

@@ -580,27 +580,30 @@ static void a_cpu_function_can_fail_its_loop(void **state)
 }
 
 static pthread_t caller;
-static atomic_size_t callers_items;
+static atomic_size_t callers_items; /* since a core last ran any */
 
 static void count_up(const struct incr_piece *piece)
 {
     uint32_t *values = piece->arrays[0];
     for (size_t i = 0; i < piece->count; i++)
         values[i] += *(const uint32_t *)piece->arg;
-    callers_items += pthread_equal(pthread_self(), caller) ? piece->count : 0;
+    callers_items = pthread_equal(pthread_self(), caller) ? callers_items + piece->count : 0;
 }
 
-/* Calls of incr_for() that differ only in their addresses learn from each other. */
+/* Calls of incr_for() that differ only in their addresses learn from each other. A stall
+ * only makes that take more calls, of the 5,000 that there is room for. */
 static void a_brief_loop_comes_to_run_in_the_calling_thread(void **state)
 {
     enum {
         ITEMS = 200,
-        CALLS = 400
+        STREAK = 100
     };
     (void)state;
     caller = pthread_self();
     memset(words, 0, sizeof words);
-    for (uint32_t call = 0; call < CALLS; call++) {
+    uint32_t call = 0;
+    for (; callers_items < ITEMS * STREAK; call++) {
+        assert_true(call < DEVICE_WORDS / ITEMS);
         const struct incr_loop_spec spec = {
             .items = ITEMS,
             .arrays = {{words + call * ITEMS, 4, INCR_READ | INCR_WRITE}},
@@ -610,9 +613,8 @@ static void a_brief_loop_comes_to_run_in_the_calling_thread(void **state)
             .source = "__kernel void up(__global uint *v, uint n) { v[get_global_id(0)] += n; }"};
         assert_int_equal(incr_for(&spec), 0);
     }
-    for (size_t i = 0; i < ITEMS * CALLS; i++)
+    for (size_t i = 0; i < ITEMS * call; i++)
         assert_int_equal(words[i], i / ITEMS);
-    assert_true(callers_items > ITEMS * CALLS / 2);
 }
 
 static void nap(void *buffers[], void *arg)

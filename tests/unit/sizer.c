@@ -472,6 +472,26 @@ static void short_runs_do_not_wait_for_a_device(void **state)
     }
 }
 
+/* A busy machine: the core wakes only once the device has taken all but its first item, whose time
+ * is that of cold caches, or of a stall. The caller alone would be ten times quicker. */
+static void cores_are_not_judged_by_one_item(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 8; i++) {
+        struct machine machine = machine_of(gpu(0.01), 1, 0.01);
+        machine.units = 5003;
+        machine.models[0].room_units = i & 1 ? machine.units : 0;
+        machine.models[1].launch_us = 4000;
+        machine.models[1].cold_us = i & 2 ? 5 : 25;
+        machine.models[1].first_launch_us = i & 4 ? 3000 : 0;
+        struct replay replay = replay_start(&machine);
+        assert_int_equal(replay_run(&replay).units[1], 1);
+        double moved = 0;
+        assert_int_equal(repeat(&replay, 9, &moved).team_size, 1);
+        incr_sizer_destroy(replay.sizer);
+    }
+}
+
 /* A vector update beside a GPU, or without: tasks cost 60 us a run, a launch 10, and a member 0.3.
  */
 static struct machine updating_machine(uint64_t units, bool has_gpu, bool keeps)
@@ -593,6 +613,7 @@ int main(void)
         cmocka_unit_test(a_very_slow_first_launch_does_not_exile_a_device),
         cmocka_unit_test(a_device_that_was_useless_is_tried_again),
         cmocka_unit_test(short_runs_do_not_wait_for_a_device),
+        cmocka_unit_test(cores_are_not_judged_by_one_item),
         cmocka_unit_test(a_repeat_is_as_quick_as_the_best_way_at_every_size),
         cmocka_unit_test(work_that_grows_dear_leaves_the_caller_after_one_run_and_comes_back),
         cmocka_unit_test(covers_any_range_on_any_machine),

@@ -79,7 +79,7 @@ static double compute_us(struct replay *replay, const struct incr_order *order)
     if (machine->weight_up_to)
         weight =
             (machine->weight_up_to(from + units / all) - machine->weight_up_to(from)) * all / units;
-    double time_us = fmax(units, model->filling_units) * weight * model->cost_us;
+    double time_us = fmax(units, model->filling_units) * weight * model->cost_us + model->cold_us;
     time_us += replay->has_launched[order->worker] ? 0 : model->first_launch_us;
     replay->has_launched[order->worker] = true;
     return model->launch_us + time_us * noise(replay);

@@ -15,6 +15,7 @@ struct model {
     double cost_us;         /* for each unit of ordinary weight, at full throughput */
     double launch_us;       /* for each piece */
     double first_launch_us; /* more, once */
+    double cold_us;         /* more, inside each piece, where no clock tells it from the units */
     double filling_units;   /* a smaller piece takes as long as this */
     double allocation_us;   /* for each piece that does not stay */
     double send_us;         /* for each unit that is not there yet */

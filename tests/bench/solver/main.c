@@ -5,7 +5,7 @@
  *   direct   its kernels, launched on the device with StarPU paused; ROWS must be a multiple of 128
  *   serial   plain C
  * `residual` is the norm of b - A x over that of b. `moved` has the bytes that OpenCL moved in each
- * iteration. */
+ * iteration, and `shifted` the rows by which the devices' part changed from run to run. */
 #include "tests/bench/solver/direct.h"
 #include "tests/programs/moved.h"
 
@@ -32,17 +32,22 @@ enum {
 static struct {
     int runs;
     double device_items, loop_seconds;
-    double moved[MAX_ITERATIONS];
+    double last_rows; /* on devices */
+    double moved[MAX_ITERATIONS], shifted[MAX_ITERATIONS];
 } watched;
 
 static int watch_run(struct incr_loop *loop)
 {
+    const size_t before = incr_loop_get_stats(loop).device_items;
     const int status = incr_loop_run(loop);
+    const double rows = (double)(incr_loop_get_stats(loop).device_items - before);
     if (watched.runs == STEPS * MAX_ITERATIONS) {
         fputs("cg-contest: the loops do not converge\n", stderr);
         exit(1);
     }
     watched.moved[watched.runs / STEPS] += take_moved_bytes();
+    watched.shifted[watched.runs / STEPS] += fabs(rows - watched.last_rows);
+    watched.last_rows = rows;
     watched.runs++;
     return status;
 }
@@ -115,6 +120,14 @@ static const struct backend *device_backend(void)
     return NULL;
 }
 
+static void print_iterations(const char *name, const double *figures)
+{
+    printf(", \"%s\": [", name);
+    for (int i = 0; i < watched.runs / STEPS; i++)
+        printf("%s%.12g", i ? ", " : "", figures[i]);
+    putchar(']');
+}
+
 static void print_result(const char *name, double seconds, int iterations, const double *b,
                          double bb)
 {
@@ -125,16 +138,16 @@ static void print_result(const char *name, double seconds, int iterations, const
     }
     printf("{\"contender\": \"%s\", \"policy\": \"%s\", \"device\": \"%s\", \"seconds\": %g, "
            "\"loop_seconds\": %g, \"iterations\": %d, \"residual\": %g, \"mean\": %.12g, "
-           "\"device_share\": %.12g, \"moved\": [",
+           "\"device_share\": %.12g",
            name, starpu_sched_ctx_get_sched_policy(0)->policy_name,
            starpu_cuda_worker_get_count() > 0 ? "CUDA"
            : device_backend()                 ? "OpenCL"
                                               : "none",
            seconds, watched.loop_seconds, iterations, sqrt(rr / bb), sum / (double)n,
            watched.device_items / (double)n / fmax(watched.runs, 1));
-    for (int i = 0; i < watched.runs / STEPS; i++)
-        printf("%s%g", i ? ", " : "", watched.moved[i]);
-    puts("]}");
+    print_iterations("moved", watched.moved);
+    print_iterations("shifted", watched.shifted);
+    puts("}");
     fflush(stdout);
 }
 

@@ -134,6 +134,8 @@ struct incr_span incr_cut(const struct incr_sizer *sizer, const struct incr_lane
                           double now_us)
 {
     const double cost_us = incr_timing_unit_us(&lane->timing);
+    if (sizer->trial_units > 0 && !lane->traits.is_device)
+        return take_free(sizer, lane, (double)sizer->trial_units);
     if (cost_us == 0)
         return incr_cut_least(sizer, lane);
 

@@ -12,6 +12,11 @@
 static const double SHORTEST_US = 0.1;
 /* What cold caches add to a core's piece, however small, and the least part that is its own. */
 static const double COLD_US = 2, LEAST_WARM = 1.0 / 16;
+/* Cores that have computed for less than this in a run may have shown only a piece's fixed cost. */
+static const double TELLING_US = 100;
+/* A trial on a core is between these times the most that the cores have done, and at most this part
+ * of the range. */
+static const double LEAST_TRIAL_GROWTH = 4, MOST_TRIAL_GROWTH = 64, TRIAL_PART = 1.0 / 16;
 /* What each run leaves of the weight of those before it, so that a loop that has ceased to run
  * ceases to count. */
 static const double FADING = 31.0 / 32;
@@ -154,6 +159,31 @@ static void review_lane(const struct incr_sizer *sizer, struct incr_lane *lane, 
         lane->timing = (struct incr_timing){0};
 }
 
+/* Cores that wake late get an item each, whose time would rule out every team for good. So they get
+ * a trial that lasts a run at worst, until their time tells or they have had a fair part. */
+static void review_cores(struct incr_sizer *sizer, double run_us)
+{
+    const struct incr_point done = sizer->cores_work;
+    const double units = (double)sizer->units, cores = sizer->lane_count - sizer->device_count;
+    struct incr_average *alone_us = &sizer->alone_us[sizer->device_count];
+    if (done.time >= TELLING_US)
+        incr_average_add(alone_us, units * done.time / done.work);
+    else if (done.work > 0 &&
+             (!alone_us->samples || units * done.time / done.work < alone_us->mean))
+        incr_average_restart(alone_us, units * done.time / done.work);
+
+    const double trial = fmin(TRIAL_PART * units,
+                              done.work * fmin(MOST_TRIAL_GROWTH, run_us / (done.time + COLD_US)));
+    sizer->shown_units = fmax(sizer->shown_units, done.work);
+    sizer->trial_units = 0;
+    if (sizer->device_count == 0 || cores == 0 || sizer->accord->is_agreed)
+        return;
+    if (done.work > 0 && done.time < TELLING_US && trial >= LEAST_TRIAL_GROWTH * sizer->shown_units)
+        sizer->trial_units = (uint64_t)trial;
+    else if (sizer->runs == 1 && done.work <= cores)
+        sizer->trial_units = 1; /* a stall, or the devices' first pieces were all of the range */
+}
+
 /* Returns whether the shares are at rest. */
 static bool review_workers(struct incr_sizer *sizer, double run_us)
 {
@@ -164,10 +194,8 @@ static bool review_workers(struct incr_sizer *sizer, double run_us)
         if (sizer->records[d].largest.work > 0)
             incr_average_add(&sizer->alone_us[d], units * incr_compute_unit_us(sizer, d));
     }
-    if (sizer->cores_work.work > 0)
-        incr_average_add(&sizer->alone_us[sizer->device_count],
-                         units * sizer->cores_work.time / sizer->cores_work.work);
-    return !keeps_data(sizer) || incr_split_review(sizer, run_us);
+    review_cores(sizer, run_us);
+    return keeps_data(sizer) ? incr_split_review(sizer, run_us) : sizer->trial_units == 0;
 }
 
 void incr_sizer_end(struct incr_sizer *sizer, double run_us)
@@ -226,6 +254,8 @@ static struct incr_order order_free(struct incr_sizer *sizer, int worker, struct
         span.units = incr_at_most(span.units, reach - span.first);
         lane->share.units += span.units;
     }
+    if (!lane->traits.is_device)
+        sizer->trial_units = 0;
     sizer->free.first += span.first == sizer->free.first ? span.units : 0;
     sizer->free.units -= span.units;
     sizer->calibrated_us = fmax(sizer->calibrated_us, lane->grown_us);
@@ -267,7 +297,9 @@ bool incr_sizer_next(struct incr_sizer *sizer, double now_us, struct incr_order 
         return false;
     /* A device's first piece may be all of a short range, so then the cores go first next time. */
     const int start =
-        sizer->runs > 0 && !sizer->alone_us[sizer->device_count].samples ? sizer->device_count : 0;
+        sizer->trial_units > 0 || (sizer->runs > 0 && !sizer->alone_us[sizer->device_count].samples)
+            ? sizer->device_count
+            : 0;
     for (int turn = 0; turn < sizer->lane_count; turn++) {
         const int w = (start + turn) % sizer->lane_count;
         const struct incr_lane *lane = &sizer->lanes[w];

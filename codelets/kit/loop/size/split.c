@@ -256,12 +256,10 @@ bool incr_split_review(struct incr_sizer *sizer, double run_us)
     const struct split best = best_split(sizer), present = present_split(sizer);
     if (!accord->is_agreed) {
         is_too_early |= had_better_grow(sizer, &best, run_us);
-        /* The devices' first pieces may have been all of a short range. */
-        const bool are_cores_untried =
-            has_cores(sizer) && sizer->runs == 1 && !sizer->records[sizer->device_count].units;
+        uint64_t left = sizer->units - sizer->trial_units;
         for (int d = 0; d < sizer->device_count; d++)
-            accord->shares[d] = are_cores_untried ? 0 : sizer->lanes[d].share.units;
-        if (!is_too_early && !are_cores_untried)
+            left -= accord->shares[d] = incr_at_most(sizer->lanes[d].share.units, left);
+        if (!is_too_early && sizer->trial_units == 0)
             adopt(sizer, &best);
         return false;
     }

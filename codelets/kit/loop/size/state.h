@@ -84,6 +84,9 @@ struct incr_sizer {
         alone_us[INCR_MAX_DEVICES + 1];        /* computing all units there, or on one core */
     unsigned way_runs, way_samples, long_runs; /* since the way was taken */
 
+    uint64_t trial_units; /* a core gets such a piece in the next run, however slow it looks */
+    double shown_units;   /* the most that the cores have done in one run */
+
     double chosen_us; /* the loop's age at its latest choice of a way */
 
     uint64_t runs; /* that have ended */
