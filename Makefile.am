@@ -49,7 +49,7 @@ include tests/bench/solver/local.mk
 # For scripts/lint. Libraries' headers count as the system's, so that only our code is judged.
 lint_flags = $(DEFS) -I. $(AM_CPPFLAGS) $(AM_CFLAGS) -Wstrict-prototypes \
 	$(patsubst -I%,-isystem %,$(STARPU_CFLAGS) $(STARPUMPI_CFLAGS) $(HWLOC_CFLAGS) \
-	$(JANSSON_CFLAGS) $(XXHASH_CFLAGS) $(HDF5_CFLAGS) $(OPENCL_CFLAGS) $(PNG_CFLAGS) $(BLAS_CFLAGS) $(CMOCKA_CFLAGS)) \
+	$(JANSSON_CFLAGS) $(FFI_CFLAGS) $(XXHASH_CFLAGS) $(HDF5_CFLAGS) $(OPENCL_CFLAGS) $(PNG_CFLAGS) $(BLAS_CFLAGS) $(CMOCKA_CFLAGS)) \
 	$(LINT_CPPFLAGS)
 %.lint: %
 	$(CC) $(lint_flags) -O2 -Werror -S -o /dev/null $<

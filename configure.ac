@@ -34,6 +34,7 @@ INCR_TOOL_PARTS
 INCR_PART([BUILD_KIT], [the codelet kit], [
     INCR_NEED([test $starpu_has_simgrid = no], [this StarPU only simulates])
     INCR_NEED_DEVICES
+    INCR_NEED_MODULES([FFI], [libffi], [libffi-dev])
     INCR_NEED_MODULES([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])])
 INCR_PART([BUILD_APPS], [applications], [
     INCR_NEED([test "$enable_apps" != no], [--disable-apps])

@@ -74,26 +74,30 @@ static void tell_mismatch(const struct incr_codelet_spec *spec)
         incr_kit_message("%s runs without the GPU: %s", spec->name, mismatch);
 }
 
-static int create(const struct incr_codelet_spec *spec, struct starpu_codelet **codelet)
+static int add_devices(struct incr_kit_codelet *kit, const struct incr_codelet_spec *spec)
 {
-    struct incr_kit_codelet *kit = allocate_codelet(spec);
-    if (!kit || (has_opencl(spec) && incr_opencl_add(kit, spec) != 0)) {
-        incr_kit_message("%s: out of memory", spec->name);
-        free(kit);
+    if (has_opencl(spec) && incr_opencl_add(kit, spec) != 0)
         return -ENOMEM;
-    }
     if (spec->cuda)
         incr_cuda_add(kit, spec);
     tell_mismatch(spec);
-    if (kit->codelet.where & (STARPU_OPENCL | STARPU_CUDA)) {
-        incr_entry_open(kit);
-    } else if (!spec->cpu || starpu_cpu_worker_get_count() == 0) {
-        incr_kit_message("%s: none of StarPU's workers can run it", spec->name);
-        incr_codelet_destroy(&kit->codelet);
-        return -ENODEV;
+    if (kit->codelet.where & (STARPU_OPENCL | STARPU_CUDA))
+        return incr_entry_open(kit);
+    return spec->cpu && starpu_cpu_worker_get_count() > 0 ? 0 : -ENODEV;
+}
+
+static int create(const struct incr_codelet_spec *spec, struct starpu_codelet **codelet)
+{
+    struct incr_kit_codelet *kit = allocate_codelet(spec);
+    const int status = kit ? add_devices(kit, spec) : -ENOMEM;
+    if (status == 0) {
+        *codelet = &kit->codelet;
+        return 0;
     }
-    *codelet = &kit->codelet;
-    return 0;
+    incr_kit_message("%s: %s", spec->name,
+                     status == -ENOMEM ? "out of memory" : "none of StarPU's workers can run it");
+    incr_codelet_destroy((struct starpu_codelet *)kit);
+    return status;
 }
 
 int incr_codelet_create_sized(const struct incr_codelet_spec *spec, size_t spec_bytes,

@@ -11,7 +11,7 @@ struct incr_kit_codelet {
     size_t arg_size; /* if the kit itself passes a task's cl_arg to the kernel */
     /* By worker, the largest buffer. It is 0 for a device that cannot run the codelet. */
     double buffer_bytes[STARPU_NMAXWORKERS];
-    struct incr_kit_codelet *next; /* see entry.c */
+    struct incr_entry *run, *can_execute; /* see entry.c */
 };
 
 /* These set `where` and `buffer_bytes` for the devices that can run the codelet. On a StarPU

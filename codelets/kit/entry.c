@@ -1,23 +1,23 @@
 /* StarPU tells a function nothing of its codelet: a task may point at a copy, and a reduction's
- * initialiser runs within another codelet's task. So each codelet gets a function of its own. */
+ * initialiser runs within another codelet's task. So each codelet gets functions of its own, which
+ * libffi makes. */
 #include "codelets/kit/entry.h"
 
 #include "codelets/kit/message.h"
 #include "codelets/kit/region.h"
 
+#include <errno.h>
+#include <ffi.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    ENTRIES = 01000
+struct incr_entry {
+    ffi_closure closure; /* first, as libffi requires */
+    ffi_cif signature;
+    void *function;
 };
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static const struct incr_kit_codelet *_Atomic owners[ENTRIES]; /* written under lock */
-static struct incr_kit_codelet *others; /* under lock: those that found no entry free */
 
 /* NULL for an initialiser, whose buffer is no task's. */
 static struct starpu_task *task_of(void *const *buffers)
@@ -56,13 +56,11 @@ static void run_on_copies(const struct incr_kit_codelet *kit, const struct incr_
             incr_unpack(queue, buffers[i], &copies[i], is_written[i]);
 }
 
-__attribute__((noinline)) static void run(const struct incr_kit_codelet *kit, void *buffers[],
-                                          void *arg)
+static void run(const struct incr_kit_codelet *kit, void *buffers[], void *arg)
 {
     const int worker = starpu_worker_get_id();
-    if (!kit || kit->buffer_bytes[worker] == 0) {
-        incr_kit_message("a device was given a codelet that %s",
-                         kit ? "it cannot run" : "has been destroyed");
+    if (kit->buffer_bytes[worker] == 0) {
+        incr_kit_message("%s: it was given to a device that cannot run it", kit->codelet.name);
         abort();
     }
     const struct incr_queue queue = incr_driver_of(worker)->task_queue();
@@ -77,46 +75,6 @@ __attribute__((noinline)) static void run(const struct incr_kit_codelet *kit, vo
     /* StarPU does not wait for an initialiser, and the task that follows may use another queue. */
     if (!task)
         queue.driver->close(&queue);
-}
-
-/* clang-format off */
-#define EIGHT(DO, n) DO(n##0) DO(n##1) DO(n##2) DO(n##3) DO(n##4) DO(n##5) DO(n##6) DO(n##7)
-#define SIXTY_FOUR(DO, n) EIGHT(DO, n##0) EIGHT(DO, n##1) EIGHT(DO, n##2) EIGHT(DO, n##3) \
-                          EIGHT(DO, n##4) EIGHT(DO, n##5) EIGHT(DO, n##6) EIGHT(DO, n##7)
-#define EACH_ENTRY(DO) SIXTY_FOUR(DO, 00) SIXTY_FOUR(DO, 01) SIXTY_FOUR(DO, 02) SIXTY_FOUR(DO, 03) \
-                       SIXTY_FOUR(DO, 04) SIXTY_FOUR(DO, 05) SIXTY_FOUR(DO, 06) SIXTY_FOUR(DO, 07)
-#define DEFINE(octal) static void entry_##octal(void *buffers[], void *arg) \
-                      { run(owners[octal], buffers, arg); }
-#define NAME(octal) entry_##octal,
-EACH_ENTRY(DEFINE)
-static const starpu_cpu_func_t entries[ENTRIES] = {EACH_ENTRY(NAME)};
-/* clang-format on */
-
-/* NULL for a codelet whose device functions the program has replaced. */
-static const struct incr_kit_codelet *find_owner(const struct starpu_codelet *codelet)
-{
-    for (int i = 0; i < ENTRIES; i++)
-        if (codelet->opencl_funcs[0] == entries[i] || codelet->cuda_funcs[0] == entries[i])
-            return owners[i];
-    pthread_mutex_lock(&lock);
-    const struct incr_kit_codelet *kit = others;
-    while (kit && &kit->codelet != codelet)
-        kit = kit->next;
-    pthread_mutex_unlock(&lock);
-    return kit;
-}
-
-static void run_without_entry(void *buffers[], void *arg)
-{
-    const struct starpu_task *task = task_of(buffers);
-    const struct incr_kit_codelet *kit = task ? find_owner(task->cl) : NULL;
-    if (!kit) {
-        incr_kit_message("a codelet that was made while %d others existed can be neither copied "
-                         "nor a reduction's initialiser: destroy those that are done with",
-                         ENTRIES);
-        abort();
-    }
-    run(kit, buffers, arg);
 }
 
 /* StarPU would wait for ever for memory that the device does not have. */
@@ -160,13 +118,14 @@ static int refuse(const struct incr_kit_codelet *kit, atomic_flag *has_told, con
     return 0;
 }
 
-static int can_execute(unsigned worker, struct starpu_task *task, unsigned implementation)
+static int can_execute(const struct incr_kit_codelet *kit, unsigned worker,
+                       struct starpu_task *task)
 {
     static atomic_flag has_told_size = ATOMIC_FLAG_INIT, has_told_packing = ATOMIC_FLAG_INIT;
-    (void)implementation;
     const struct incr_driver *driver = incr_driver_of((int)worker);
-    const struct incr_kit_codelet *kit = driver ? find_owner(task->cl) : NULL;
-    if (!kit)
+    const starpu_cpu_func_t own = (starpu_cpu_func_t)kit->run->function;
+    /* The program may have replaced the device functions. */
+    if (!driver || (task->cl->opencl_funcs[0] != own && task->cl->cuda_funcs[0] != own))
         return 1;
     if (kit->buffer_bytes[worker] == 0)
         return 0;
@@ -178,43 +137,63 @@ static int can_execute(unsigned worker, struct starpu_task *task, unsigned imple
     return 1;
 }
 
-void incr_entry_open(struct incr_kit_codelet *kit)
+static void enter_run(ffi_cif *signature, void *result, void **values, void *kit)
 {
-    pthread_mutex_lock(&lock);
-    int index = 0;
-    while (index < ENTRIES && owners[index])
-        index++;
-    if (index < ENTRIES) {
-        owners[index] = kit;
-    } else {
-        kit->next = others;
-        others = kit;
-    }
-    pthread_mutex_unlock(&lock);
+    (void)signature, (void)result;
+    run(kit, *(void ***)values[0], *(void **)values[1]);
+}
+
+static void enter_can_execute(ffi_cif *signature, void *result, void **values, void *kit)
+{
+    (void)signature;
+    *(ffi_sarg *)result =
+        can_execute(kit, *(unsigned *)values[0], *(struct starpu_task **)values[1]);
+}
+
+/* A function of those types that passes `kit` to `enter`. Returns NULL if memory ran out. */
+static struct incr_entry *make_entry(struct incr_kit_codelet *kit,
+                                     void (*enter)(ffi_cif *, void *, void **, void *),
+                                     ffi_type *result, unsigned count, ffi_type **parameters)
+{
+    void *function = NULL;
+    struct incr_entry *entry = ffi_closure_alloc(sizeof *entry, &function);
+    if (!entry)
+        return NULL;
+    entry->function = function;
+    if (ffi_prep_cif(&entry->signature, FFI_DEFAULT_ABI, count, result, parameters) == FFI_OK &&
+        ffi_prep_closure_loc(&entry->closure, &entry->signature, enter, kit, function) == FFI_OK)
+        return entry;
+    ffi_closure_free(entry);
+    return NULL;
+}
+
+int incr_entry_open(struct incr_kit_codelet *kit)
+{
+    static ffi_type *of_run[] = {&ffi_type_pointer, &ffi_type_pointer};
+    static ffi_type *of_can_execute[] = {&ffi_type_uint, &ffi_type_pointer, &ffi_type_uint};
+    kit->run = make_entry(kit, enter_run, &ffi_type_void, 2, of_run);
+    kit->can_execute = make_entry(kit, enter_can_execute, &ffi_type_sint, 3, of_can_execute);
+    if (!kit->run || !kit->can_execute)
+        return -ENOMEM;
 
     struct starpu_codelet *codelet = &kit->codelet;
-    const starpu_cpu_func_t entry = index < ENTRIES ? entries[index] : run_without_entry;
-    codelet->can_execute = can_execute;
+    codelet->can_execute =
+        (int (*)(unsigned, struct starpu_task *, unsigned))kit->can_execute->function;
     if (codelet->where & STARPU_OPENCL) {
-        codelet->opencl_funcs[0] = entry;
+        codelet->opencl_funcs[0] = (starpu_opencl_func_t)kit->run->function;
         codelet->opencl_flags[0] = STARPU_OPENCL_ASYNC;
     }
     if (codelet->where & STARPU_CUDA) {
-        codelet->cuda_funcs[0] = entry;
+        codelet->cuda_funcs[0] = (starpu_cuda_func_t)kit->run->function;
         codelet->cuda_flags[0] = STARPU_CUDA_ASYNC;
     }
+    return 0;
 }
 
 void incr_entry_close(const struct incr_kit_codelet *kit)
 {
-    pthread_mutex_lock(&lock);
-    for (int i = 0; i < ENTRIES; i++)
-        if (owners[i] == kit)
-            owners[i] = NULL;
-    struct incr_kit_codelet **link = &others;
-    while (*link && *link != kit)
-        link = &(*link)->next;
-    if (*link)
-        *link = kit->next;
-    pthread_mutex_unlock(&lock);
+    if (kit->run)
+        ffi_closure_free(kit->run);
+    if (kit->can_execute)
+        ffi_closure_free(kit->can_execute);
 }

@@ -22,10 +22,10 @@ libstarpu_incremental_kit_la_SOURCES += \
 else
 libstarpu_incremental_kit_la_SOURCES += codelets/kit/no_opencl.c
 endif
-libstarpu_incremental_kit_la_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS)
+libstarpu_incremental_kit_la_CPPFLAGS = $(AM_CPPFLAGS) $(KIT_CPPFLAGS) $(FFI_CFLAGS)
 libstarpu_incremental_kit_la_LDFLAGS = -version-info $(LIBRARY_VERSION)
 libstarpu_incremental_kit_la_LIBADD = libincr-loop.la libincr-file.la \
-	$(STARPU_LIBS) $(OPENCL_LIBS) $(CUDA_LIBS)
+	$(STARPU_LIBS) $(OPENCL_LIBS) $(CUDA_LIBS) $(FFI_LIBS)
 endif
 
 if BUILD_KIT

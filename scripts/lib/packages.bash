@@ -4,7 +4,8 @@
 project_packages=(
     gcc g++ make libc6-dev autoconf automake libtool pkg-config help2man
     libhwloc-dev libjansson-dev                              # the policy
-    ocl-icd-opencl-dev libxxhash-dev libpng-dev libcsv-dev   # the kit and the applications
+    ocl-icd-opencl-dev libffi-dev libxxhash-dev              # the kit
+    libpng-dev libcsv-dev                                    # the applications
     libopenblas-dev liblapacke-dev libclblast-dev            # incr-cholesky
     libopenmpi-dev openmpi-bin libhdf5-openmpi-dev           # several machines
     libfxt-dev libjs-chart.js                                # traces and reports

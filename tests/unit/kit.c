@@ -174,22 +174,34 @@ static void note_call(struct incr_call *call)
     ++*(int *)call->arg;
 }
 
-static void any_number_of_codelets_can_exist(void **state)
+static void note_call_twice(struct incr_call *call)
 {
-    static struct starpu_codelet *codelets[600];
-    const int count = sizeof codelets / sizeof(struct starpu_codelet *);
-    int calls = 0;
-    (void)state;
-    for (int i = 0; i < count; i++) {
-        codelets[i] = create((struct incr_codelet_spec){"note", .opencl = note_call});
-        if (i % 100 == 99)
-            assert_int_equal(
-                starpu_task_insert(codelets[i], STARPU_CL_ARGS_NFREE, &calls, sizeof calls, 0), 0);
+    *(int *)call->arg += 2;
+}
+
+/* Each task points at a copy, and must reach its own codelet's function. */
+static void any_number_of_codelets_and_copies_can_exist(void **state)
+{
+    enum {
+        COUNT = 1100
+    };
+    static struct starpu_codelet *codelets[COUNT], copies[COUNT][2];
+    static int calls[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        codelets[i] = create(
+            (struct incr_codelet_spec){"note", .opencl = i % 3 ? note_call : note_call_twice});
+        for (int copy = 0; copy < 2; copy++) {
+            copies[i][copy] = *codelets[i];
+            assert_int_equal(starpu_task_insert(&copies[i][copy], STARPU_CL_ARGS_NFREE, &calls[i],
+                                                sizeof *calls, 0),
+                             0);
+        }
     }
-    starpu_task_wait_for_all();
-    assert_int_equal(calls, count / 100);
-    for (int i = 0; i < count; i++)
+    initialises_a_reduction(state);
+    for (int i = 0; i < COUNT; i++) {
+        assert_int_equal(calls[i], i % 3 ? 2 : 4);
         incr_codelet_destroy(codelets[i]);
+    }
 }
 
 static int insert_on_device(struct starpu_codelet *codelet, starpu_data_handle_t handle, int kind)
@@ -333,7 +345,7 @@ int main(void)
         cmocka_unit_test(runs_on_pieces_of_partitioned_data),
         cmocka_unit_test(works_when_copied),
         cmocka_unit_test(initialises_a_reduction),
-        cmocka_unit_test(any_number_of_codelets_can_exist),
+        cmocka_unit_test(any_number_of_codelets_and_copies_can_exist),
         cmocka_unit_test(a_device_gets_no_task_that_it_cannot_hold),
         cmocka_unit_test(a_kernel_never_takes_packed_values_for_its_argument),
         cmocka_unit_test(leaves_out_a_device_whose_warm_up_fails),

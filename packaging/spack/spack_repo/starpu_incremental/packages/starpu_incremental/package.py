@@ -41,6 +41,7 @@ class StarpuIncremental(AutotoolsPackage):  # type: ignore[misc]  # Spack is not
         depends_on(f"starpu~{option}", when=f"~{option}")
     depends_on("hwloc")
     depends_on("jansson")
+    depends_on("libffi")
     depends_on("xxhash@0.8:")
     depends_on("ocl-icd+headers", when="+opencl")
     depends_on("cuda", when="+cuda")
