@@ -7,6 +7,7 @@
 #define MATLAB_FILE "is a MATLAB file; save the matrix with writematrix, or as .npy through SciPy"
 #define UTF_16_FILE "is UTF-16; save it as UTF-8, or convert it with 'iconv -f UTF-16 -t UTF-8'"
 #define UTF_32_FILE "is UTF-32; save it as UTF-8, or convert it with 'iconv -f UTF-32 -t UTF-8'"
+#define RECODED_FILE "is a .npy file that was spoilt by being saved as text; copy it again"
 #define SAVE_IT "; save the array as CSV or .npy"
 #define AT(offset, magic) (offset), (magic), sizeof(magic) - 1
 
@@ -35,6 +36,13 @@ static const struct format {
     {AT(0, "CDF\x05"), "is a NetCDF file" SAVE_IT},
     {AT(0, "PAR1\x15"), "is a Parquet file" SAVE_IT},
     {AT(0, "\xD0\xCF\x11\xE0"), "is an Office file, such as .xls" SAVE_IT},
+    {AT(0, "\x80\x02\x63"), "is a Python pickle" SAVE_IT},
+    {AT(0, "\x80\x04\x95"), "is a Python pickle" SAVE_IT},
+    {AT(0, "\x80\x05\x95"), "is a Python pickle" SAVE_IT},
+    {AT(0, "version https://git-lfs."), "is only a Git LFS pointer; fetch it with 'git lfs pull'"},
+    {AT(1, "\x93NUMPY"), RECODED_FILE},
+    {AT(2, "\xBDNUMPY"), RECODED_FILE},
+    {AT(3, "\x93NUMPY"), RECODED_FILE},
     {AT(0, "\xFF\xFE\0\0"), UTF_32_FILE},
     {AT(0, "\0\0\xFE\xFF"), UTF_32_FILE},
     {AT(0, "\xFF\xFE"), UTF_16_FILE},

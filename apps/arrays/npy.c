@@ -101,13 +101,15 @@ static void parse_type(struct incr_array *array)
     const char *size = *kind ? kind + 1 : kind;
     size_t bytes = 0;
     incr_scan_count(&size, &bytes);
+    if (*type == '[')
+        incr_input_fail(&array->input, "holds structured values; save what "
+                                       "numpy.lib.recfunctions.structured_to_unstructured() gives");
     if (!(bytes == 1 && strchr("iub", *kind)) &&
         !((bytes == 2 || bytes == 4 || bytes == 8) && strchr("fiu", *kind)))
         incr_input_fail(&array->input,
-                        "holds %s values ('%.*s'), not floats or integers of up to 64 bits; "
+                        "holds values of type '%.*s', not floats or integers of up to 64 bits; "
                         "save it with .astype(float)",
-                        *type == '[' ? "structured" : "unsupported",
-                        (int)strcspn(type, *type == '[' ? "]" : "'\","), type);
+                        (int)strcspn(type, "'\","), type);
     npy->kind = *kind;
     npy->value_bytes = bytes;
     npy->big_endian = *type == '>';
@@ -202,6 +204,12 @@ void incr_open_npy(struct incr_array *array)
         incr_input_fail(&array->input,
                         "is cut short: its shape needs %zu bytes of values, and it has %zu",
                         needed_bytes, held_bytes);
+    /* NumPy would drop the rest, or read every value from the wrong place. */
+    if (held_bytes > needed_bytes)
+        incr_input_fail(&array->input,
+                        "has %zu bytes of values, and its shape needs only %zu: more was added to "
+                        "it, or it was copied as text; save one array in a new file",
+                        held_bytes, needed_bytes);
     incr_pick_columns(array, array->selection.columns, NULL);
 
     const size_t least = npy->fortran_order ? array->shape.planes : array->file_columns;

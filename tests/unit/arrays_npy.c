@@ -99,6 +99,7 @@ static void bad_files_are_refused_with_the_cause(void **state)
     } cases[] = {
         {"'<f4'", "(1, 2)", "row 1, column 2: inf is not a finite number"},
         {"'<f4'", "(3,)", "needs 12 bytes of values, and it has 8"},
+        {"'<f4'", "(1,)", "has 8 bytes of values, and its shape needs only 4"},
         {"'<f4'", "(0, 2)", "holds no values"},
         {"'<f4'", "()", "0 dimensions"},
         {"'<f4'", "(1, 1, 1, 1)", "4 dimensions"},
