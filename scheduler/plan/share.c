@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* ---- One job ---- */
 
@@ -202,8 +203,8 @@ static void start(struct tableau *tableau, const double *times, size_t jobs, siz
     pivot(tableau, busiest, 0);
 }
 
-double incr_best_split(const double *times, size_t jobs, size_t devices, double *shares,
-                       double *prices)
+static double solve(const double *times, size_t jobs, size_t devices, double *shares,
+                    double *prices)
 {
     for (size_t device = 0; prices && device < devices; device++)
         prices[device] = 1.0 / devices;
@@ -230,6 +231,81 @@ double incr_best_split(const double *times, size_t jobs, size_t devices, double 
     const double time = -row_at(&tableau, tableau.rows)[tableau.columns] * unit;
     free(tableau.cells);
     free(tableau.basis);
+    return time;
+}
+
+/* The tableau grows as the square of the jobs, so many jobs are solved in groups, each as one job.
+ * A solution's prices then divide the groups, until they prove that nothing better exists. */
+enum {
+    FEW_JOBS = 32
+};
+static const double NEGLIGIBLE_GAP = 1e-9;
+
+struct grouping {
+    size_t count;
+    size_t *of_job;
+    double *times, *shares; /* by group and device */
+    size_t *heirs; /* likewise: the new group, from 1, of the jobs that prefer the device */
+};
+
+/* Divides each group by its jobs' cheapest devices. Returns what all jobs cost there, which is a
+ * time that no split can beat. */
+static double divide(struct grouping *groups, const double *times, size_t jobs, size_t devices,
+                     const double *prices)
+{
+    memset(groups->heirs, 0, groups->count * devices * sizeof *groups->heirs);
+    memset(groups->times, 0, jobs * devices * sizeof *groups->times);
+    groups->count = 0;
+    double bound = 0;
+    for (size_t job = 0; job < jobs; job++) {
+        const double *own = times + job * devices;
+        size_t best = fastest(own, 0, devices);
+        for (size_t d = 0; d < devices; d++)
+            best = prices[d] * own[d] < prices[best] * own[best] ? d : best;
+        bound += prices[best] * own[best];
+        size_t *heir = &groups->heirs[groups->of_job[job] * devices + best];
+        *heir = *heir ? *heir : ++groups->count;
+        groups->of_job[job] = *heir - 1;
+        for (size_t d = 0; d < devices; d++)
+            groups->times[groups->of_job[job] * devices + d] += own[d];
+    }
+    return bound;
+}
+
+static double solve_in_groups(struct grouping *groups, const double *times, size_t jobs,
+                              size_t devices, double *shares, double *prices)
+{
+    for (size_t d = 0; d < devices; d++)
+        prices[d] = 1.0 / devices;
+    divide(groups, times, jobs, devices, prices);
+    for (;;) {
+        const size_t count = groups->count;
+        const double time = solve(groups->times, count, devices, groups->shares, prices);
+        for (size_t i = 0; shares && i < jobs * devices; i++)
+            shares[i] =
+                times[i] ? groups->shares[groups->of_job[i / devices] * devices + i % devices] : 0;
+        if (!isfinite(time) ||
+            divide(groups, times, jobs, devices, prices) >= (1 - NEGLIGIBLE_GAP) * time ||
+            groups->count == count)
+            return time;
+    }
+}
+
+double incr_best_split(const double *times, size_t jobs, size_t devices, double *shares,
+                       double *prices)
+{
+    if (jobs <= FEW_JOBS)
+        return solve(times, jobs, devices, shares, prices);
+    const size_t cells = jobs * devices;
+    double *figures = calloc(2 * cells + devices, sizeof *figures), time = NAN;
+    size_t *numbers = calloc(jobs + cells, sizeof *numbers);
+    if (figures && numbers) {
+        struct grouping groups = {1, numbers, figures, figures + cells, numbers + jobs};
+        time = solve_in_groups(&groups, times, jobs, devices, shares,
+                               prices ? prices : figures + 2 * cells);
+    }
+    free(figures);
+    free(numbers);
     return time;
 }
 

@@ -41,7 +41,7 @@ double incr_share_runs_to_come(double runs);
 
 /* ---- Several jobs, which can be cut anywhere ---- */
 
-/* With more jobs times devices than this, a solution takes long. */
+/* With more jobs times devices than this, a solution may take long. */
 enum {
     INCR_SPLIT_CELLS = 4096
 };

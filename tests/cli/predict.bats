@@ -143,6 +143,18 @@ END
     assert_contains "$output" "they have cpu,opencl0"
 }
 
+@test "a run's time is the same if its work is spread over 5,000 codelets, some of one name" {
+    make_report one.json
+    jq '.codelets[0] as $one | .codelets = [range(5000) as $i | $one | .id = $i | .name = "k\($i % 4000)"
+        | (.devices[] | .tasks, .sizes[].tasks) /= 5000]' one.json >many.json
+    run -0 incr predict one.json --scale 10 --json
+    local seconds
+    seconds=$(jq -c 'map(.seconds)' <<<"$output")
+    incr predict many.json --scale 10 --json >predicted.json
+    jq -e --argjson one "$seconds" '([map(.seconds), $one] | transpose | all(.[0] / .[1] - 1 | fabs < 1e-6))
+        and (.[0].split | length == 4000)' predicted.json
+}
+
 @test "transfers count, and two reports tell a fixed cost from a growing one" {
     make_report small.json cpu_tasks=0 gpu_tasks=100 wait_us=750 lost_us=50000
     make_report large.json cpu_tasks=0 gpu_tasks=400 wait_us=750 lost_us=50000

@@ -59,6 +59,41 @@ static void random_splits_meet_their_dual_bound(void **state)
     }
 }
 
+/* Shares that end in some time, and prices at which the jobs cost that much, prove it the best. */
+static void many_jobs_get_the_best_split_on_any_devices(void **state)
+{
+    enum {
+        JOBS = 20000,
+        MOST_DEVICES = 4
+    };
+    static double times[JOBS * MOST_DEVICES], shares[JOBS * MOST_DEVICES];
+    unsigned seed = 1;
+    (void)state;
+    for (int devices = 1; devices <= MOST_DEVICES; devices++) {
+        for (int i = 0; i < JOBS * devices; i++)
+            times[i] = i % devices && rand_r(&seed) % 8 == 0
+                           ? INFINITY
+                           : (1 + i % devices) * exp(rand_r(&seed) % 1000 / 300.0);
+        double prices[MOST_DEVICES], loads[MOST_DEVICES] = {0}, cost = 0, all_prices = 0;
+        const double best = incr_best_split(times, JOBS, devices, shares, prices);
+        for (int job = 0; job < JOBS; job++) {
+            double least = INFINITY, whole = 0;
+            for (int d = 0, i = job * devices; d < devices; d++, i++) {
+                least = fmin(least, prices[d] * times[i]);
+                loads[d] += shares[i] ? shares[i] * times[i] : 0;
+                whole += shares[i];
+            }
+            assert_float_equal(whole, 1, 1e-6);
+            cost += least;
+        }
+        for (int d = 0; d < devices; d++) {
+            assert_true(loads[d] <= (1 + 1e-6) * best);
+            all_prices += prices[d];
+        }
+        assert_float_equal(cost / all_prices / best, 1, 1e-6);
+    }
+}
+
 static void parties_end_whole_units_together_within_their_room(void **state)
 {
     (void)state;
@@ -138,6 +173,7 @@ int main(void)
         cmocka_unit_test(each_device_takes_what_it_is_relatively_best_at),
         cmocka_unit_test(a_job_that_nobody_can_do_never_ends),
         cmocka_unit_test(random_splits_meet_their_dual_bound),
+        cmocka_unit_test(many_jobs_get_the_best_split_on_any_devices),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

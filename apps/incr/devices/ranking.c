@@ -46,20 +46,12 @@ static json_t *environment_json(const struct incr_workload *workload, unsigned m
 static struct incr_load *loads_like(const struct incr_workload *workload,
                                     const struct incr_workload *first)
 {
-    struct incr_load *wanted = incr_loads_in(first, first->largest);
-    struct incr_load *loads = incr_allocate(workload->codelet_count, sizeof *loads);
-    for (size_t f = 0; f < first->codelet_count; f++) {
-        const char *name = first->codelets[f]->name;
-        size_t c = 0;
-        while (c < workload->codelet_count && strcmp(workload->codelets[c]->name, name) != 0)
-            c++;
-        if (c == workload->codelet_count)
+    for (size_t c = 0; c < first->codelet_count; c++)
+        if (!incr_workload_named(workload, first->codelets[c]->name))
             incr_fail("%s has no codelet '%s', as %s has: rank hosts by runs of one program",
-                      workload->largest->path, incr_printable(name).letters, first->largest->path);
-        loads[c] = wanted[f];
-    }
-    free(wanted);
-    return loads;
+                      workload->largest->path, incr_printable(first->codelets[c]->name).letters,
+                      first->largest->path);
+    return incr_loads_in(workload, first->largest);
 }
 
 static json_t *host_json(const struct incr_workload *workload, const struct incr_load *loads,

@@ -21,10 +21,8 @@ struct step {
 
 static void scale_sizes(struct incr_report *report, const char *name, double factor)
 {
-    for (size_t c = 0; c < report->codelet_count; c++) {
-        struct incr_report_codelet *codelet = &report->codelets[c];
-        if (strcmp(codelet->name, name) != 0)
-            continue;
+    for (struct incr_report_codelet *codelet = incr_report_named(report, name); codelet;
+         codelet = codelet->namesake) {
         codelet->unit = "size_base";
         for (size_t d = 0; d < report->device_count; d++) {
             codelet->rows[d].work *= factor;
@@ -45,6 +43,8 @@ void incr_size_tasks_by_run(struct incr_report *reports, size_t count, const dou
         return;
     for (size_t c = 0; c < reports[most].codelet_count; c++) {
         const char *name = reports[most].codelets[c].name;
+        if (incr_report_named(&reports[most], name) != &reports[most].codelets[c])
+            continue;
         const double work = incr_load_of(&reports[most], name).work;
         if (fabs(incr_load_of(&reports[least], name).work - work) < 1e-6 * work)
             for (size_t r = 0; r < count; r++)

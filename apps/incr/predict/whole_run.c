@@ -31,9 +31,7 @@ static struct incr_device_set parse_set(const struct incr_workload *workload, co
     unsigned mask = 0;
     for (char *workers; (workers = strsep(&rest, ","));) {
         const char *name = strsep(&workers, ":");
-        size_t d = 0;
-        while (d < workload->device_count && strcmp(workload->devices[d]->name, name) != 0)
-            d++;
+        size_t d = incr_device_index(workload, name);
         if (d == workload->device_count) {
             json_t *names = json_array();
             for (d = 0; d < workload->device_count; d++)

@@ -57,9 +57,10 @@ static struct pools gather(const struct incr_workload *workload, size_t codelet,
         if (d == report->device_count || (only_on && !incr_ran_on(workload, report, only_on)))
             continue;
         const double task_size = incr_load_of(report, name).task_size;
-        for (size_t c = 0; c < report->codelet_count; c++) {
-            const struct incr_report_row *row = &report->codelets[c].rows[d];
-            if (!row->work || strcmp(report->codelets[c].name, name) != 0)
+        for (const struct incr_report_codelet *named = incr_report_named(report, name); named;
+             named = named->namesake) {
+            const struct incr_report_row *row = &named->rows[d];
+            if (!row->work)
                 continue;
             struct pool *pool = pool_for(&pools, task_size);
             add_row(pool, &report->devices[d], row, cores_only);

@@ -34,6 +34,7 @@ static size_t move_codelet(struct incr_report *whole, size_t first_device,
     if (c == whole->codelet_count) {
         whole->codelets[whole->codelet_count++] = *codelet;
         whole->codelets[c].path_us = 0;
+        whole->codelets[c].namesake = NULL;
         whole->codelets[c].rows = incr_allocate(whole->device_count, sizeof *codelet->rows);
     }
     if (part->rank == whole->limits.rank)

@@ -182,6 +182,19 @@ static void read_codelets(struct incr_report *report, const json_t *list)
             read_row(report, json_array_get(rows, d), &codelet->rows[d]);
         incr_choose_typical_sizes(codelet, report->device_count);
     }
+    report->places = json_object();
+    for (size_t c = report->codelet_count; c-- > 0;) {
+        const char *name = report->codelets[c].name;
+        report->codelets[c].namesake = incr_report_named(report, name);
+        if (json_object_set_new(report->places, name, json_integer((json_int_t)c)) != 0)
+            incr_fail("out of memory");
+    }
+}
+
+struct incr_report_codelet *incr_report_named(const struct incr_report *report, const char *name)
+{
+    const json_t *place = json_object_get(report->places, name);
+    return place ? &report->codelets[json_integer_value(place)] : NULL;
 }
 
 struct incr_report_codelet *incr_report_codelet(const struct incr_report *report, int id)
@@ -304,6 +317,7 @@ void incr_report_free(struct incr_report *report)
     free(report->codelets);
     free(report->devices);
     free(report->notes);
+    json_decref(report->places);
     json_decref(report->strings);
 }
 

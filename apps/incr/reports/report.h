@@ -39,8 +39,9 @@ struct incr_report_codelet {
     const char *maker; /* "loop", "grid" or NULL */
     int id;
     double size;
-    double path_us;               /* its part of the critical path */
-    struct incr_report_row *rows; /* by device */
+    double path_us;                       /* its part of the critical path */
+    struct incr_report_row *rows;         /* by device */
+    struct incr_report_codelet *namesake; /* the next with this name, or NULL */
 };
 
 enum incr_event {
@@ -83,6 +84,7 @@ struct incr_report {
     struct incr_report_codelet *codelets;
     struct incr_report_note *notes;
     struct incr_report_limits limits;
+    json_t *places;  /* by name, the first codelet's index; NULL once ranks are merged */
     json_t *strings; /* owns every string above but `path` */
 };
 
@@ -102,6 +104,9 @@ bool incr_looks_like_report(const char *path);
 
 /* NULL if it has none with that id. */
 struct incr_report_codelet *incr_report_codelet(const struct incr_report *report, int id);
+
+/* The first with that name, or NULL. */
+struct incr_report_codelet *incr_report_named(const struct incr_report *report, const char *name);
 
 const char *incr_event_name(enum incr_event event);
 

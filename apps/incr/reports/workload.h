@@ -37,10 +37,17 @@ struct incr_load {
 struct incr_workload incr_workload_of(const struct incr_report *reports, size_t count);
 void incr_workload_free(struct incr_workload *workload);
 
+/* The first of that name in any report, or NULL. */
+const struct incr_report_codelet *incr_workload_named(const struct incr_workload *workload,
+                                                      const char *name);
+
+/* Returns `device_count` if there is none of that name. */
+size_t incr_device_index(const struct incr_workload *workload, const char *name);
+
 /* That of the codelets with this name; zero if the report has none. */
 struct incr_load incr_load_of(const struct incr_report *report, const char *name);
 
-/* That of each codelet, in one of the reports. To be released by free(). */
+/* That of each codelet, in a report. To be released by free(). */
 struct incr_load *incr_loads_in(const struct incr_workload *workload,
                                 const struct incr_report *report);
 
