@@ -241,7 +241,7 @@ int incr_loop_create_sized(const struct incr_loop_spec *spec, size_t spec_bytes,
  * results are in the arrays.
  *
  * Errors: -EINVAL for a wrong `spec`, -ENODEV if no worker can run it, -EDEADLK if called from a
- * task, piece or callback, -ENOMEM. The arrays are then untouched. It is not so after -ECANCELED,
+ * task, piece or callback. The arrays are then untouched. It is not so after -ENOMEM, -ECANCELED,
  * from incr_piece_fail(), or the -EINVAL for a kernel that reduces an array with the wrong
  * function. */
 static inline int incr_for(const struct incr_loop_spec *spec)

@@ -617,6 +617,46 @@ static void a_brief_loop_comes_to_run_in_the_calling_thread(void **state)
         assert_int_equal(words[i], i / ITEMS);
 }
 
+/* The argument is how long an item takes. Below 0, it fails. */
+static void count_slowly(const struct incr_piece *piece)
+{
+    const int item_us = *(const int *)piece->arg;
+    if (item_us < 0)
+        incr_piece_fail(piece, NULL);
+    if (item_us > 0)
+        usleep(item_us * piece->count);
+    for (size_t i = 0; i < piece->count; i++)
+        ((uint32_t *)piece->arrays[0])[i]++;
+    callers_items += pthread_equal(pthread_self(), caller) ? piece->count : 0;
+}
+
+static size_t callers_part_of_new_loop(size_t items, int item_us)
+{
+    caller = pthread_self();
+    callers_items = 0;
+    memset(words, 0, sizeof words);
+    assert_int_equal(
+        incr_for(&(struct incr_loop_spec){.items = items,
+                                          .arrays = {{words, 4, INCR_READ | INCR_WRITE}},
+                                          .arg = &item_us,
+                                          .arg_size = sizeof item_us,
+                                          .cpu = count_slowly}),
+        item_us < 0 ? -ECANCELED : 0);
+    for (size_t i = 0; item_us >= 0 && i <= items; i++)
+        assert_int_equal(words[i], i < items);
+    return callers_items;
+}
+
+static void a_new_loop_begins_in_the_calling_thread_unless_its_items_are_few(void **state)
+{
+    (void)state;
+    assert_int_equal(callers_part_of_new_loop(8, 1000), 0);
+    assert_int_equal(callers_part_of_new_loop(100, 200), 1);
+    assert_int_equal(callers_part_of_new_loop(101, -1), 1);
+    for (size_t items = 102; items < DEVICE_WORDS; items *= 3)
+        assert_true(callers_part_of_new_loop(items, 0) > 0);
+}
+
 static void nap(void *buffers[], void *arg)
 {
     (void)buffers, (void)arg;
@@ -744,6 +784,7 @@ int main(void)
         cmocka_unit_test(the_usual_guard_and_index_are_right_in_a_kernel),
         cmocka_unit_test(names_a_reduction_that_differs_from_its_array),
         cmocka_unit_test(a_cpu_function_can_fail_its_loop),
+        cmocka_unit_test(a_new_loop_begins_in_the_calling_thread_unless_its_items_are_few),
         cmocka_unit_test(runs_under_a_limit_on_submitted_tasks),
         cmocka_unit_test(a_brief_loop_comes_to_run_in_the_calling_thread),
         cmocka_unit_test(refuses_a_swap_of_unlike_arrays),

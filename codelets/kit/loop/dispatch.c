@@ -137,6 +137,8 @@ static int run(struct incr_loop *loop, struct incr_shortcut shortcut)
         incr_sizer_set_away(loop->sizer, w,
                             starpu_worker_is_blocked_in_parallel(loop->workers[w].id));
     incr_sizer_begin(loop->sizer, starpu_timing_now());
+    incr_sizer_skip(loop->sizer, loop->done_units);
+    loop->done_units = 0;
     if (!incr_shortcut_run(loop, shortcut))
         run_as_tasks(loop);
     return incr_reduce_end_run(loop);

@@ -21,6 +21,7 @@ libincr_loop_la_SOURCES = \
 	codelets/kit/loop/check.c codelets/kit/loop/check.h \
 	codelets/kit/loop/data.c codelets/kit/loop/data.h \
 	codelets/kit/loop/dispatch.c codelets/kit/loop/dispatch.h \
+	codelets/kit/loop/head_start.c codelets/kit/loop/head_start.h \
 	codelets/kit/loop/keep.c codelets/kit/loop/keep.h \
 	codelets/kit/loop/kernel.c codelets/kit/loop/kernel.h \
 	codelets/kit/loop/layout.c codelets/kit/loop/layout.h \

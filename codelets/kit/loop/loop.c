@@ -2,6 +2,7 @@
 #include "codelets/kit/loop/check.h"
 #include "codelets/kit/loop/data.h"
 #include "codelets/kit/loop/dispatch.h"
+#include "codelets/kit/loop/head_start.h"
 #include "codelets/kit/loop/keep.h"
 #include "codelets/kit/loop/kernel.h"
 #include "codelets/kit/loop/layout.h"
@@ -119,9 +120,9 @@ static int read_spec(struct incr_loop_spec *whole, const struct incr_loop_spec *
     return incr_loop_check(whole) ? 0 : -EINVAL;
 }
 
-static int make_loop(const struct incr_loop_spec *spec, struct incr_loop **loop)
+/* Takes over `made`, which is NULL if memory ran out. */
+static int finish_loop(struct incr_loop *made, struct incr_loop **loop)
 {
-    struct incr_loop *made = allocate_loop(spec);
     const int status = made ? prepare(made) : -ENOMEM;
     if (status == 0)
         *loop = made;
@@ -132,7 +133,7 @@ static int make_loop(const struct incr_loop_spec *spec, struct incr_loop **loop)
 
 static int create(const struct incr_loop_spec *spec, struct incr_loop **loop)
 {
-    const int status = make_loop(spec, loop);
+    const int status = finish_loop(allocate_loop(spec), loop);
     if (status == 0) {
         incr_roster_lock();
         incr_roster_add(*loop);
@@ -217,11 +218,26 @@ void incr_loop_destroy(struct incr_loop *loop)
     free_loop(loop);
 }
 
+/* Leaves `*loop` NULL if nothing is left to run. */
+static int start_unknown(const struct incr_loop_spec *spec, struct incr_loop **loop)
+{
+    struct incr_loop *made = allocate_loop(spec);
+    is_in_run = true;
+    if (made)
+        made->done_units = incr_head_start(made);
+    is_in_run = false;
+    if (!made || (made->done_units < made->units && !made->has_failed))
+        return finish_loop(made, loop);
+    const int status = made->has_failed ? -ECANCELED : 0;
+    free_loop(made);
+    return status;
+}
+
 /* Nothing can be swapped or fetched in the course of one run, so the loop stays off the roster. */
 static int run_recent(const struct incr_loop_spec *spec)
 {
     struct incr_loop *loop = incr_recent_take(spec);
-    int status = loop ? 0 : make_loop(spec, &loop);
+    int status = loop ? 0 : start_unknown(spec, &loop);
     if (!loop)
         return status;
     take_spec(loop, spec);

@@ -40,14 +40,14 @@ bool incr_recent_suits(const struct incr_loop_spec *spec)
     return suits;
 }
 
+/* In all but its addresses and its number of items. */
 static bool is_alike(const struct incr_loop *loop, const struct incr_loop_spec *spec)
 {
     const struct incr_loop_spec *own = &loop->spec;
     bool is_same = own->cpu == spec->cpu && own->opencl == spec->opencl &&
-                   own->cuda == spec->cuda && own->items == spec->items &&
-                   own->columns == spec->columns && own->align == spec->align &&
-                   own->arg_size == spec->arg_size && own->needs_fp64 == spec->needs_fp64 &&
-                   !own->source == !spec->source;
+                   own->cuda == spec->cuda && own->columns == spec->columns &&
+                   own->align == spec->align && own->arg_size == spec->arg_size &&
+                   own->needs_fp64 == spec->needs_fp64 && !own->source == !spec->source;
     for (int i = 0; is_same && i < INCR_LOOP_MAX_ARRAYS; i++)
         is_same = own->arrays[i].bytes == spec->arrays[i].bytes &&
                   own->arrays[i].flags == spec->arrays[i].flags && own->halos[i] == spec->halos[i];
@@ -62,13 +62,23 @@ struct incr_loop *incr_recent_take(const struct incr_loop_spec *spec)
     struct incr_loop *loop = NULL;
     pthread_mutex_lock(&lock);
     for (int i = 0; i < RECENT_LOOPS && !loop; i++) {
-        if (loops[i] && is_alike(loops[i], spec)) {
+        if (loops[i] && loops[i]->spec.items == spec->items && is_alike(loops[i], spec)) {
             loop = loops[i];
             loops[i] = NULL;
         }
     }
     pthread_mutex_unlock(&lock);
     return loop;
+}
+
+bool incr_recent_has_kernel(const struct incr_loop_spec *spec)
+{
+    bool has = false;
+    pthread_mutex_lock(&lock);
+    for (int i = 0; i < RECENT_LOOPS && !has; i++)
+        has = loops[i] && is_alike(loops[i], spec);
+    pthread_mutex_unlock(&lock);
+    return has;
 }
 
 struct incr_loop *incr_recent_put(struct incr_loop *loop, const struct incr_loop_spec *spec)

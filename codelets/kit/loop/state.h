@@ -92,6 +92,7 @@ struct incr_loop {
     struct incr_loop *next;       /* in the roster, under its lock */
     char *source, *build_options; /* copies, for recent.c */
     double starpu_start_us;       /* likewise */
+    uint64_t done_units;          /* at the end of the range, before the first run began */
     atomic_bool is_running, has_failed;
 
     pthread_mutex_t lock;

@@ -148,6 +148,12 @@ void incr_sizer_begin(struct incr_sizer *sizer, double now_us)
     }
 }
 
+void incr_sizer_skip(struct incr_sizer *sizer, uint64_t units)
+{
+    sizer->free.units -= units;
+    sizer->undone_units -= units;
+}
+
 /* Makes a worker untried again, if its only piece may have been a first launch, or if it has been
  * left out of the free units for long enough. */
 static void review_lane(const struct incr_sizer *sizer, struct incr_lane *lane, double run_us)

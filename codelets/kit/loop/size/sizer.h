@@ -83,6 +83,9 @@ struct incr_shortcut incr_sizer_shortcut(const struct incr_sizer *sizer);
 void incr_sizer_begin(struct incr_sizer *sizer, double now_us);
 bool incr_sizer_next(struct incr_sizer *sizer, double now_us, struct incr_order *order);
 
+/* Just after a run without shares or a shortcut has begun: its last `units` are done already. */
+void incr_sizer_skip(struct incr_sizer *sizer, uint64_t units);
+
 /* A piece is done when whatever must come home from it has arrived. `compute_us` is its time
  * without any transfer. */
 void incr_sizer_done(struct incr_sizer *sizer, const struct incr_order *order, double compute_us,
