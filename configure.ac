@@ -41,6 +41,7 @@ INCR_PART([BUILD_APPS], [applications], [
     INCR_NEED_PART([BUILD_KIT])
     INCR_NEED_MODULES([PNG], [libpng], [libpng-dev])
     INCR_NEED_PART([HAVE_CSV])])
+AS_IF([test "$enable_apps" = yes && test -n "$why_not"], [AC_MSG_ERROR([--enable-apps: $why_not])])
 INCR_PART([BUILD_CHOLESKY], [incr-cholesky], [
     INCR_NEED_PART([BUILD_APPS])
     AM_COND_IF([WITH_OPENCL], [clblast=clblast], [clblast=])

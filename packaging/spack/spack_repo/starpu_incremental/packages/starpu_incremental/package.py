@@ -23,6 +23,7 @@ class StarpuIncremental(AutotoolsPackage):  # type: ignore[misc]  # Spack is not
     variant("mpi", default=True, description="Grids on several machines")
     variant("fxt", default=False, description="Traces")
     variant("hdf5", default=False, description="Grids' output for ParaView")
+    variant("apps", default=False, description="The applications, and CSV files in incr predict")
     variant("python", default=False, description="The Python package")
 
     with default_args(type="build"):
@@ -46,8 +47,13 @@ class StarpuIncremental(AutotoolsPackage):  # type: ignore[misc]  # Spack is not
     depends_on("ocl-icd+headers", when="+opencl")
     depends_on("cuda", when="+cuda")
     depends_on("mpi", when="+mpi")
-    depends_on("hdf5+mpi", when="+hdf5+mpi")
+    depends_on("hdf5", when="+hdf5")
     depends_on("hdf5~mpi", when="+hdf5~mpi")
+    with default_args(when="+apps"):
+        depends_on("libcsv")
+        depends_on("libpng")
+        depends_on("openblas")
+    depends_on("clblast", when="+apps+opencl")
     extends("python", when="+python")
     with default_args(when="+python", type=("build", "run")):
         depends_on("python@3.9:")
@@ -55,12 +61,19 @@ class StarpuIncremental(AutotoolsPackage):  # type: ignore[misc]  # Spack is not
         depends_on("py-numpy@1.21:")
 
     conflicts("^starpu@:1.4.9", when="+cuda ^cuda@13:", msg="StarPU aborts in CUDA 13's cuSOLVER before 1.4.10")
-    conflicts("+python", when="~opencl~cuda", msg="loops and grids need a StarPU with OpenCL or CUDA")
-    conflicts("+hdf5", when="~opencl~cuda", msg="grids need a StarPU with OpenCL or CUDA")
+    for option in ("apps", "hdf5", "python"):
+        conflicts(f"+{option}", when="~opencl~cuda", msg="it needs a StarPU with OpenCL or CUDA")
 
     def configure_args(self) -> List[str]:
-        # The applications need libcsv, which Spack lacks. Nothing is taken from the system.
-        args = ["--disable-apps", "ac_cv_lib_csv_csv_parse=no", "--without-chartjs"]
+        # Nothing is taken from the system unasked.
+        args = ["--without-chartjs"]
+        if self.spec.satisfies("+apps"):
+            # This OpenBLAS has LAPACKE inside it, and no lapacke.pc.
+            blas = self.spec["openblas"]
+            libraries = blas.libs.ld_flags + (" -lclblast" if self.spec.satisfies("+opencl") else "")
+            args += ["--enable-apps", f"BLAS_CFLAGS={blas.headers.include_flags}", f"BLAS_LIBS={libraries}"]
+        else:
+            args += ["--disable-apps", "ac_cv_lib_csv_csv_parse=no"]
         args.append("--with-hdf5" if self.spec.satisfies("+hdf5") else "--without-hdf5")
         if self.spec.satisfies("+python"):
             python = self.spec["python"]
