@@ -136,8 +136,7 @@ struct incr_run factorise(struct matrix *matrix)
     if (starpu_opencl_worker_get_count() > 0)
         incr_progress_now(-1, "compiling OpenCL kernels");
     const int status = incr_cholesky_codelets_create(&tiling, graph.codelets);
-    if (status != 0)
-        incr_fail("cannot run the factorisation: %s", strerror(-status));
+    incr_require(status, "run the factorisation");
     register_tiles(&graph);
 
     incr_run_begin();

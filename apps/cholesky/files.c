@@ -113,7 +113,7 @@ struct right_sides read_right_sides(const char *path, size_t header_line, size_t
         incr_fail("%s: the right side is %zu x %zu, but the matrix needs one of %zu rows", path,
                   shape.rows, shape.columns, order);
 
-    const size_t value_bytes = single_precision ? sizeof(float) : sizeof(double);
+    const size_t value_bytes = incr_real_bytes(single_precision);
     const size_t count = shape.rows * shape.columns;
     incr_require_memory((double)count * (double)value_bytes, "the right sides");
     const struct incr_rows rows = {incr_allocate(count, value_bytes),

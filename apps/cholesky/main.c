@@ -44,7 +44,7 @@ static struct incr_options parse_options(int argc, char **argv, size_t *order,
         .tile_help = "Side of a tile",
         .output_help = "Write the solution or, without --rhs, the factor L (.npy, .mtx or CSV)",
     };
-    const struct incr_options options = incr_parse_options(argc, argv, &command, NULL);
+    const struct incr_options options = incr_parse_options(argc, argv, &command);
     if (options.path && *order)
         incr_fail_usage("--size is for the generated matrix; a FILE has its own");
     return options;
@@ -67,7 +67,8 @@ static struct matrix allocate_matrix(size_t order, const struct incr_options *op
     const size_t wanted = options->tile ? options->tile : default_tile(order);
     const size_t side = wanted < order ? wanted : order;
     /* As much of that square as the devices can take. */
-    const size_t area = incr_tiling(side * side, incr_real_bytes(options), SIZE_MAX).tile_items;
+    const size_t area =
+        incr_tiling(side * side, incr_real_bytes(options->single_precision), SIZE_MAX).tile_items;
     const struct matrix matrix =
         matrix_allocate(order, (size_t)sqrt((double)area), options->single_precision);
     if (count_tasks(&matrix) > MANY_TASKS)
@@ -126,8 +127,7 @@ int main(int argc, char **argv)
     const struct incr_options options = parse_options(argc, argv, &order, &rhs_path, &rhs_header);
     const size_t rhs_header_line = incr_parse_header("--rhs-header", rhs_header);
     struct incr_array *array =
-        options.path ? open_matrix(options.path, incr_selection_of(&options, options.columns))
-                     : NULL;
+        options.path ? open_matrix(options.path, incr_selection_of(&options)) : NULL;
     if (!order)
         order = array ? incr_array_shape(array)->rows : DEFAULT_ORDER;
     struct right_sides sides = {0};

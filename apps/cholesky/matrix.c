@@ -23,7 +23,7 @@ struct matrix matrix_allocate(size_t order, size_t tile, bool single_precision)
 
 size_t matrix_value_bytes(const struct matrix *matrix)
 {
-    return matrix->single_precision ? sizeof(float) : sizeof(double);
+    return incr_real_bytes(matrix->single_precision);
 }
 
 size_t matrix_tile_side(const struct matrix *matrix, size_t index)

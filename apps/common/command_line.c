@@ -14,14 +14,11 @@ struct parser {
     const struct incr_option *options[MAX_OPTIONS];
     struct argp_option help[MAX_OPTIONS + 1];
     int count;
-    void *input;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     const struct parser *parser = state->input;
-    if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = parser->input;
     int i = 0;
     while (i < parser->count && (!parser->help[i].name || parser->help[i].key != key))
         i++;
@@ -52,10 +49,9 @@ static void add_options(struct parser *parser, const struct incr_option *option)
 }
 
 static int parse(int argc, char **argv, const struct incr_option *options,
-                 const struct incr_option *more, const struct argp *argp, void *input,
-                 unsigned flags)
+                 const struct incr_option *more, const struct argp *argp, unsigned flags)
 {
-    struct parser parser = {.input = input};
+    struct parser parser = {0};
     add_options(&parser, options);
     add_options(&parser, more);
     const struct argp whole = {parser.help, parse_option,
@@ -69,13 +65,13 @@ static int parse(int argc, char **argv, const struct incr_option *options,
 }
 
 int incr_parse_command_line(int argc, char **argv, const struct incr_option *options,
-                            const struct incr_option *more, const struct argp *argp, void *input)
+                            const struct incr_option *more, const struct argp *argp)
 {
-    return parse(argc, argv, options, more, argp, input, 0);
+    return parse(argc, argv, options, more, argp, 0);
 }
 
 int incr_parse_leading_options(int argc, char **argv, const struct incr_option *options,
                                const struct argp *argp)
 {
-    return parse(argc, argv, options, NULL, argp, NULL, ARGP_IN_ORDER);
+    return parse(argc, argv, options, NULL, argp, ARGP_IN_ORDER);
 }

@@ -15,10 +15,10 @@ struct incr_option {
     char letter;
 };
 
-/* Takes the options of both lists; `more` may be NULL. `argp` has the description, and its parser,
- * if any, gets `input`. Returns the index of the first operand, with the others after it. */
+/* Takes the options of both lists; `more` may be NULL. `argp` has the description. Returns
+ * the index of the first operand, with the others after it. */
 int incr_parse_command_line(int argc, char **argv, const struct incr_option *options,
-                            const struct incr_option *more, const struct argp *argp, void *input);
+                            const struct incr_option *more, const struct argp *argp);
 
 /* The same, but options end at the first operand: what follows may be another program's. */
 int incr_parse_leading_options(int argc, char **argv, const struct incr_option *options,

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void (*failure_hook)(int status, const char *message);
 static void (*tidy_up)(void);
@@ -65,6 +66,12 @@ void incr_fail(const char *format, ...)
     va_list values;
     va_start(values, format);
     leave(EXIT_FAILURE, format, values);
+}
+
+void incr_require(int status, const char *action)
+{
+    if (status != 0)
+        incr_fail("cannot %s: %s", action, strerror(-status));
 }
 
 void incr_fail_usage(const char *format, ...)

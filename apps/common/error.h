@@ -18,7 +18,10 @@ void incr_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Exits with status 1. Safe while StarPU is running. */
 _Noreturn void incr_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* The same, for a wrong command line: the status is INCR_EXIT_USAGE. */
+/* Fails with "cannot ACTION: ..." unless `status`, a negative errno value, is 0. */
+void incr_require(int status, const char *action);
+
+/* As incr_fail(), for a wrong command line: the status is INCR_EXIT_USAGE. */
 _Noreturn void incr_fail_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* A failure skips exit handlers, and calls this one function instead. */

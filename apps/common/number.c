@@ -1,9 +1,11 @@
 #include "apps/common/number.h"
 
 #include "apps/common/error.h"
+#include "apps/common/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 size_t incr_parse_count(const char *option, const char *text, size_t min, size_t max)
 {
@@ -25,4 +27,14 @@ double incr_parse_real(const char *option, const char *text)
     if (end == text || *end || !isfinite(value))
         incr_fail_usage("%s needs a finite number, not '%s'", option, text);
     return value;
+}
+
+struct incr_reals incr_parse_reals(const char *option, const char *text)
+{
+    struct incr_reals list = {0, text ? incr_allocate(strlen(text), sizeof(double)) : NULL};
+    char *copy = text ? incr_format("%s", text) : NULL;
+    for (char *rest = copy; rest; list.count++)
+        list.values[list.count] = incr_parse_real(option, strsep(&rest, ","));
+    free(copy);
+    return list;
 }

@@ -10,4 +10,12 @@ size_t incr_parse_count(const char *option, const char *text, size_t min, size_t
 /* A finite number. */
 double incr_parse_real(const char *option, const char *text);
 
+struct incr_reals {
+    size_t count;
+    double *values; /* to be released by free() */
+};
+
+/* Finite numbers with commas between them; none for NULL. */
+struct incr_reals incr_parse_reals(const char *option, const char *text);
+
 #endif

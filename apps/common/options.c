@@ -22,8 +22,7 @@ static void print_version(FILE *stream, struct argp_state *state)
     fprintf(stream, "%s (%s) %s\n", state->name, PACKAGE_NAME, PACKAGE_VERSION);
 }
 
-struct incr_options incr_parse_options(int argc, char **argv, const struct incr_command *command,
-                                       void *settings)
+struct incr_options incr_parse_options(int argc, char **argv, const struct incr_command *command)
 {
     struct incr_options options = {0};
     const char *precision = "double", *header = NULL;
@@ -41,15 +40,14 @@ struct incr_options incr_parse_options(int argc, char **argv, const struct incr_
         *next++ =
             (struct incr_option){"self-sizing", NULL, "Run as a self-sizing loop, with no tiles",
                                  .flag = &options.self_sizing};
-    if (command->reads_table || command->columns_help)
+    if (command->columns_help) {
         *next++ = (struct incr_option){
             "header", "LINE|none", "The line of a table that names its columns", .text = &header};
-    if (command->columns_help)
         *next = (struct incr_option){"columns", "LIST", command->columns_help,
                                      .text = &options.columns};
+    }
     argp_program_version_hook = print_version;
-    int operand =
-        incr_parse_command_line(argc, argv, command->options, shared, command->argp, settings);
+    int operand = incr_parse_command_line(argc, argv, command->options, shared, command->argp);
 
     options.path = command->columns_help && operand < argc ? argv[operand++] : NULL;
     if (operand < argc)

@@ -4,6 +4,7 @@
 
 #include "apps/arrays/array.h"
 #include "apps/common/command_line.h"
+#include "apps/common/real.h"
 
 struct incr_options {
     bool json;
@@ -19,31 +20,24 @@ struct incr_options {
 
 /* An application's own part of the command line. */
 struct incr_command {
-    const struct argp *argp; /* its description, and any options that need a parser */
+    const struct argp *argp; /* its description */
     const struct incr_option *options;
-    const char *columns_help; /* it takes --columns and a FILE */
+    const char *columns_help; /* it takes a FILE, --columns and --header */
     const char *tile_help;    /* what --tile counts */
     const char *output_help;  /* what -o writes */
     bool has_loop;            /* it takes --self-sizing */
-    bool reads_table;         /* it takes --header */
 };
 
-/* Parses the command line, or exits. The application's parser gets `settings` as state->input. */
-struct incr_options incr_parse_options(int argc, char **argv, const struct incr_command *command,
-                                       void *settings);
+/* Parses the command line, or exits. */
+struct incr_options incr_parse_options(int argc, char **argv, const struct incr_command *command);
 
 /* The value of an option like --header: a line's number, "none", or NULL. */
 size_t incr_parse_header(const char *option, const char *text);
 
-static inline struct incr_selection incr_selection_of(const struct incr_options *options,
-                                                      const char *columns)
+static inline struct incr_selection incr_selection_of(const struct incr_options *options)
 {
-    return (struct incr_selection){.columns = columns, .header_line = options->header_line};
-}
-
-static inline size_t incr_real_bytes(const struct incr_options *options)
-{
-    return options->single_precision ? sizeof(float) : sizeof(double);
+    return (struct incr_selection){.columns = options->columns,
+                                   .header_line = options->header_line};
 }
 
 #endif

@@ -5,6 +5,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+static inline size_t incr_real_bytes(bool single_precision)
+{
+    return single_precision ? sizeof(float) : sizeof(double);
+}
+
 static inline double incr_real_get(const void *values, bool single_precision, size_t index)
 {
     return single_precision ? ((const float *)values)[index] : ((const double *)values)[index];

@@ -100,8 +100,7 @@ void incr_runtime_start(void)
     const int status = start_starpu(NULL);
     if (status == -ENODEV)
         incr_fail("StarPU has no worker: check STARPU_NCPU and STARPU_NOPENCL");
-    if (status != 0)
-        incr_fail("cannot start StarPU: %s", strerror(-status));
+    incr_require(status, "start StarPU");
     warn_without_device();
     incr_runtime_pause();
 }
@@ -177,8 +176,7 @@ void incr_submit(struct starpu_task *task)
     const int status = starpu_task_submit(task);
     if (status == -ENODEV)
         incr_fail("a task is too large for the devices' memory, and there is no CPU worker");
-    if (status != 0)
-        incr_fail("cannot submit a task: %s", strerror(-status));
+    incr_require(status, "submit a task");
 }
 
 void incr_wait_for_tasks(size_t task_count, const char *label)

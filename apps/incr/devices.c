@@ -47,7 +47,7 @@ int incr_command_devices(int argc, char **argv)
     const struct incr_option options[] = {{"json", NULL, "Print the result as JSON", .flag = &json},
                                           {0}};
     const bool program = has_program(argc, argv); /* before argp reorders the words */
-    const int first = incr_parse_command_line(argc, argv, options, NULL, &argp, NULL);
+    const int first = incr_parse_command_line(argc, argv, options, NULL, &argp);
     if (first < argc)
         print_ranking(argv + first, (size_t)(argc - first), program, json);
     else

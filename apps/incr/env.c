@@ -3,7 +3,7 @@
 #include "apps/incr/commands.h"
 #include "apps/incr/environment.h"
 #include "apps/incr/places.h"
-#include "scheduler/starpu/shell_word.h"
+#include "apps/incr/print.h"
 
 static const struct argp argp = {
     .doc = "Print shell commands that make the incremental policy available.\v"
@@ -21,21 +21,14 @@ int incr_command_env(int argc, char **argv)
          "Make programs stop at once if the policy does not load or a kernel does not compile",
          .flag = &strict},
         {0}};
-    if (incr_parse_command_line(argc, argv, options, NULL, &argp, NULL) < argc)
+    if (incr_parse_command_line(argc, argv, options, NULL, &argp) < argc)
         incr_fail_usage("incr env takes no argument");
     incr_environment_enforce(&environment, strict);
     incr_environment_offer_policy(&environment, INCR_OUR_POLICY);
     const struct incr_place site = incr_find_python_site();
     if (*site.path)
         incr_environment_append(&environment, "PYTHONPATH", site.path);
-    const char *name;
-    json_t *value;
-    json_object_foreach(environment.changes, name, value)
-    {
-        printf("export %s=", name);
-        incr_print_shell_word(stdout, json_string_value(value));
-        putchar('\n');
-    }
+    incr_print_exports(environment.changes);
     incr_environment_free(&environment);
     return 0;
 }

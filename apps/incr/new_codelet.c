@@ -127,7 +127,7 @@ int incr_command_new_codelet(int argc, char **argv)
     bool cuda = false;
     const struct incr_option options[] = {
         {"cuda", NULL, "Write the kernel in CUDA, as NAME.cu, not in OpenCL", .flag = &cuda}, {0}};
-    const int first = incr_parse_command_line(argc, argv, options, NULL, &argp, NULL);
+    const int first = incr_parse_command_line(argc, argv, options, NULL, &argp);
     if (first == argc)
         incr_fail_usage("no name given: use 'incr new-codelet NAME'");
     if (first + 1 < argc)

@@ -1,7 +1,6 @@
 /* incr predict: the time of a kernel, or of a whole run, that was not measured. */
 #include "apps/common/command_line.h"
 #include "apps/common/error.h"
-#include "apps/common/memory.h"
 #include "apps/common/number.h"
 #include "apps/incr/commands.h"
 #include "apps/incr/predict/bsp.h"
@@ -14,30 +13,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct numbers {
-    size_t count;
-    double *values;
-};
-
 struct settings {
     char **paths;
     size_t path_count;
-    struct numbers sizes, scales, run_sizes, run_seconds;
+    struct incr_reals sizes, scales, run_sizes, run_seconds;
     const char *devices;
     bool json, bsp;
 };
 
-static struct numbers parse_numbers(const char *option, const char *text)
+static struct incr_reals parse_numbers(const char *option, const char *text)
 {
-    struct numbers numbers = {0, text ? incr_allocate(strlen(text), sizeof(double)) : NULL};
-    char *copy = text ? incr_format("%s", text) : NULL, *rest = copy;
-    for (const char *word; (word = strsep(&rest, ","));) {
-        const double value = incr_parse_real(option, word);
-        if (value <= 0)
-            incr_fail_usage("%s must be above 0, not '%s'", option, word);
-        numbers.values[numbers.count++] = value;
-    }
-    free(copy);
+    const struct incr_reals numbers = incr_parse_reals(option, text);
+    for (size_t i = 0; i < numbers.count; i++)
+        if (numbers.values[i] <= 0)
+            incr_fail_usage("%s must be above 0, not '%g'", option, numbers.values[i]);
     return numbers;
 }
 
@@ -101,7 +90,7 @@ static struct settings parse_settings(int argc, char **argv)
          .text = &settings.devices},
         {0},
     };
-    const int first = incr_parse_command_line(argc, argv, options, NULL, &argp, NULL);
+    const int first = incr_parse_command_line(argc, argv, options, NULL, &argp);
     settings.paths = argv + first;
     settings.path_count = (size_t)(argc - first);
     settings.sizes = parse_numbers("--size", sizes);
@@ -159,7 +148,8 @@ static void predict_kernels(const struct settings *settings, json_t *predictions
 
 static void predict_runs(const struct settings *settings, json_t *predictions)
 {
-    const struct numbers *sizes = settings->run_sizes.count ? &settings->sizes : &settings->scales;
+    const struct incr_reals *sizes =
+        settings->run_sizes.count ? &settings->sizes : &settings->scales;
     struct incr_run_question question = {settings->paths,
                                          settings->path_count,
                                          settings->devices,

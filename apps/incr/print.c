@@ -1,6 +1,7 @@
 #include "apps/incr/print.h"
 
 #include "apps/common/error.h"
+#include "scheduler/starpu/shell_word.h"
 
 #include <math.h>
 #include <string.h>
@@ -58,6 +59,18 @@ void incr_json_insert(json_t *list, const char *key, enum incr_direction order, 
     while (order * incr_figure_in(json_array_get(list, place), key) <= figure)
         place++;
     insert_at(list, place, item);
+}
+
+void incr_print_exports(json_t *variables)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach(variables, name, value)
+    {
+        printf("export %s=", name);
+        incr_print_shell_word(stdout, json_string_value(value));
+        putchar('\n');
+    }
 }
 
 void incr_print_json(const json_t *value)

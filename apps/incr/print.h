@@ -25,6 +25,9 @@ enum incr_direction {
 /* Likewise, but keeps the list in order of the figure under `key`, with nulls last. */
 void incr_json_insert(json_t *list, const char *key, enum incr_direction order, json_t *item);
 
+/* Shell commands that set the variables of an object. */
+void incr_print_exports(json_t *variables);
+
 void incr_print_json(const json_t *value);
 
 #endif

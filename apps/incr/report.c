@@ -29,7 +29,7 @@ int incr_command_report(int argc, char **argv)
          .letter = 'o'},
         {"json", NULL, "Print the figures and advice; write a page only with -o", .flag = &json},
         {0}};
-    const int first = incr_parse_command_line(argc, argv, options, NULL, &argp, NULL);
+    const int first = incr_parse_command_line(argc, argv, options, NULL, &argp);
     const size_t count = argc - first;
     if (!count)
         incr_fail_usage("no report given: 'incr run --report FILE -- PROGRAM' writes one");

@@ -16,8 +16,8 @@ static const double MAX_CENTRE_VALUES = 1 << 30;
 static struct incr_array *open_file(const struct incr_kmeans_settings *settings)
 {
     incr_ranks_require_file(settings->common.path);
-    struct incr_array *array = incr_require_array(
-        settings->common.path, incr_selection_of(&settings->common, settings->common.columns));
+    struct incr_array *array =
+        incr_require_array(settings->common.path, incr_selection_of(&settings->common));
     if (incr_array_shape(array)->dimensions > 2)
         incr_fail("%s has 3 dimensions: reshape it to one row for each point",
                   settings->common.path);
@@ -46,7 +46,7 @@ static struct incr_points start_and_load(const struct incr_kmeans_settings *sett
     struct incr_points points = incr_points_of_rank(
         array ? incr_array_shape(array)->rows : settings->generated_points, incr_rank());
     points.dimensions = array ? incr_array_shape(array)->columns : settings->generated_dimensions;
-    points.real_bytes = incr_real_bytes(&settings->common);
+    points.real_bytes = incr_real_bytes(settings->common.single_precision);
     require_sensible_sizes(&points, settings->clusters);
     incr_ranks_proceed();
     incr_runtime_start();

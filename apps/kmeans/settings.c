@@ -77,7 +77,7 @@ struct incr_kmeans_settings incr_kmeans_parse_settings(int argc, char **argv)
         .output_help = "Write each point's label, from 0, as CSV or .npy",
         .has_loop = true,
     };
-    const struct incr_options common = incr_parse_options(argc, argv, &command, NULL);
+    const struct incr_options common = incr_parse_options(argc, argv, &command);
     own.common = common;
     complete(&own, init);
     return own;

@@ -19,7 +19,7 @@ static double cell_of(const struct check *check, size_t index)
 
 struct check *check_start(struct input *input, bool is_chebyshev)
 {
-    const size_t cell_bytes = input->single_precision ? sizeof(float) : sizeof(double);
+    const size_t cell_bytes = incr_real_bytes(input->single_precision);
     incr_require_memory((double)input->rows * (double)input->columns * (double)cell_bytes *
                             (1 + is_chebyshev),
                         "--check's copy of the grid");

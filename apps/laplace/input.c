@@ -15,15 +15,14 @@ struct input input_open(const struct settings *settings)
 {
     struct input input = {settings->size, settings->size, settings->common.single_precision, NULL,
                           0};
-    if (!settings->path)
+    if (!settings->common.path)
         return input;
-    incr_ranks_require_file(settings->path);
-    input.array =
-        incr_require_array(settings->path, incr_selection_of(&settings->common, settings->columns));
+    incr_ranks_require_file(settings->common.path);
+    input.array = incr_require_array(settings->common.path, incr_selection_of(&settings->common));
     const struct incr_array_shape *shape = incr_array_shape(input.array);
     if (shape->dimensions != 2)
-        incr_fail("%s has %d dimension%s, but a grid needs 2", settings->path, shape->dimensions,
-                  shape->dimensions == 1 ? "" : "s");
+        incr_fail("%s has %d dimension%s, but a grid needs 2", settings->common.path,
+                  shape->dimensions, shape->dimensions == 1 ? "" : "s");
     input.rows = shape->rows;
     input.columns = shape->columns;
     return input;
@@ -50,8 +49,7 @@ static void generate_row(const struct input *input, size_t row, void *cells)
 
 static void generate(const struct input *input, char *cells, size_t first, size_t count)
 {
-    const size_t row_bytes =
-        input->columns * (input->single_precision ? sizeof(float) : sizeof(double));
+    const size_t row_bytes = input->columns * incr_real_bytes(input->single_precision);
     for (size_t i = 0; i < count; i++)
         generate_row(input, first + i, cells + i * row_bytes);
 }

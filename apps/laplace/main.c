@@ -1,5 +1,6 @@
 /* incr-laplace, from its command line to its result. */
 #include "apps/arrays/array.h"
+#include "apps/arrays/foreign.h"
 #include "apps/common/error.h"
 #include "apps/common/memory.h"
 #include "apps/common/ranks.h"
@@ -11,8 +12,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 /* Where the rows of the result go, on rank 0. Any but `input` may be NULL. */
 struct sinks {
@@ -21,12 +20,6 @@ struct sinks {
     struct heat_map *heat_map;
     struct check *check;
 };
-
-static void require_success(int status, const char *action)
-{
-    if (status != 0)
-        incr_fail("cannot %s: %s", action, strerror(-status));
-}
 
 static size_t planned_steps(const struct settings *settings, const struct input *input)
 {
@@ -40,7 +33,8 @@ static size_t planned_steps(const struct settings *settings, const struct input 
 static struct incr_grid *start_and_load(const struct settings *settings, struct input *input)
 {
     const double cells = (double)input->rows * (double)input->columns;
-    incr_require_memory(2 * cells * (double)incr_real_bytes(&settings->common) / incr_rank_count(),
+    incr_require_memory(2 * cells * (double)incr_real_bytes(settings->common.single_precision) /
+                            incr_rank_count(),
                         "two copies of a %zu x %zu grid", input->rows, input->columns);
     incr_runtime_start();
     struct incr_grid_spec spec =
@@ -52,8 +46,8 @@ static struct incr_grid *start_and_load(const struct settings *settings, struct 
     spec.fixed_split = settings->fixed_split;
     spec.planned_steps = planned_steps(settings, input);
     struct incr_grid *grid = NULL;
-    require_success(incr_grid_create(&spec, &grid), "make the grid");
-    require_success(incr_grid_fill(grid, input_read, input), "fill the grid");
+    incr_require(incr_grid_create(&spec, &grid), "make the grid");
+    incr_require(incr_grid_fill(grid, input_read, input), "fill the grid");
     incr_ranks_merge(&input->edge_magnitude, 1, INCR_MERGE_MAX);
     return grid;
 }
@@ -94,7 +88,8 @@ static json_t *describe(struct incr_grid *grid, const struct input *input,
                   "max", outcome->look.highest,                                                 //
                   "ranks", incr_rank_count(),                                                   //
                   "tiles", tiles);
-    add_traffic(result, grid, (2 + settings->is_chebyshev) * incr_real_bytes(&settings->common));
+    add_traffic(result, grid,
+                (2 + settings->is_chebyshev) * incr_real_bytes(settings->common.single_precision));
     return result;
 }
 
@@ -113,19 +108,13 @@ static void take_rows(void *cells, size_t first, size_t count, void *context)
                                             count, input->columns});
 }
 
-static bool is_png(const struct incr_output *output)
-{
-    const char *extension = output ? strrchr(output->path, '.') : NULL;
-    return extension && strcasecmp(extension, ".png") == 0;
-}
-
 static void gather(struct incr_grid *grid, struct sinks *sinks, const struct outcome *outcome)
 {
-    if (is_png(sinks->output))
+    if (sinks->output && incr_has_extension(sinks->output->path, ".png"))
         sinks->heat_map = heat_map_start(sinks->input, outcome->look.lowest, outcome->look.highest);
     if (sinks->check)
         check_iterate(sinks->check, outcome->look.iterations);
-    require_success(incr_grid_gather(grid, take_rows, sinks), "gather the grid");
+    incr_require(incr_grid_gather(grid, take_rows, sinks), "gather the grid");
 }
 
 static void finish(const struct sinks *sinks, json_t *result)

@@ -6,14 +6,12 @@
 
 struct settings {
     struct incr_options common;
-    const char *path;    /* NULL: generate the grid */
-    const char *columns; /* NULL: all */
-    size_t size;         /* of the generated grid */
-    size_t iterations;   /* the most */
-    double tolerance;    /* on the change; negative: none */
-    double max_error;    /* negative: the default */
-    bool is_chebyshev;   /* it stops on the error; otherwise the method is Jacobi's */
-    double *shares;      /* one for each rank, to be released by free(); or NULL */
+    size_t size;       /* of the generated grid */
+    size_t iterations; /* the most */
+    double tolerance;  /* on the change; negative: none */
+    double max_error;  /* negative: the default */
+    bool is_chebyshev; /* it stops on the error; otherwise the method is Jacobi's */
+    double *shares;    /* one for each rank, to be released by free(); or NULL */
     bool fixed_split;
 };
 

@@ -6,18 +6,12 @@
 #include "apps/common/progress.h"
 
 #include <math.h>
-#include <string.h>
 
+static const char STEP[] = "step the grid";
 /* Steps between two looks at the progress. */
 static const size_t MAX_STRIDE = 256;
 /* The default goal, as a share of the solution's largest cell. Floats go on to their limit. */
 static const double DEFAULT_SHARE_DOUBLE = 1e-6, DEFAULT_SHARE_SINGLE = 1e-2;
-
-static void require_steps(int status)
-{
-    if (status != 0)
-        incr_fail("cannot step the grid: %s", strerror(-status));
-}
 
 static struct look look_at(struct incr_grid *grid)
 {
@@ -45,7 +39,7 @@ static void run_to_tolerance(struct incr_grid *grid, size_t limit, double tolera
     double change = INFINITY;
     while (done < limit) {
         stride = stride < limit - done ? stride : limit - done;
-        require_steps(incr_grid_step(grid, stride));
+        incr_require(incr_grid_step(grid, stride), STEP);
         done += stride;
         const double change_before = change;
         change = incr_grid_reduce(grid, INCR_GRID_MAX_CHANGE);
@@ -60,7 +54,8 @@ static void run_exactly(struct incr_grid *grid, size_t steps)
 {
     for (size_t done = 0; done < steps; done += MAX_STRIDE) {
         incr_progress((double)done / (double)steps, "iteration %zu", done);
-        require_steps(incr_grid_step(grid, steps - done < MAX_STRIDE ? steps - done : MAX_STRIDE));
+        incr_require(incr_grid_step(grid, steps - done < MAX_STRIDE ? steps - done : MAX_STRIDE),
+                     STEP);
     }
 }
 
@@ -70,7 +65,7 @@ static void step_chebyshev(struct incr_grid *grid, const struct convergence *con
     for (size_t done = incr_grid_step_count(grid); done < last; done++) {
         const double weight = chebyshev_weight(convergence, done);
         incr_grid_set_arg(grid, single_precision ? (const void *)&(float){(float)weight} : &weight);
-        require_steps(incr_grid_step(grid, 1));
+        incr_require(incr_grid_step(grid, 1), STEP);
     }
 }
 
@@ -118,7 +113,7 @@ struct outcome laplace_solve(struct incr_grid *grid, const struct input *input,
         run_to_tolerance(grid, settings->iterations, settings->tolerance);
     else
         run_exactly(grid, settings->iterations);
-    require_steps(incr_grid_wait(grid));
+    incr_require(incr_grid_wait(grid), STEP);
     return outcome;
 }
 

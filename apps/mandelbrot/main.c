@@ -11,7 +11,6 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     X_MIN,
@@ -37,19 +36,17 @@ struct settings {
 
 static void parse_region(const char *text, double region[REGION_LENGTH])
 {
-    char *copy = incr_format("%s", text);
-    char *rest = copy;
-    size_t count = 0;
-    for (; rest && count < REGION_LENGTH; count++) {
-        region[count] = incr_parse_real("--region", strsep(&rest, ","));
-        if (fabs(region[count]) > MAX_COORDINATE)
+    const struct incr_reals list = incr_parse_reals("--region", text);
+    if (list.count != REGION_LENGTH)
+        incr_fail_usage("--region needs four numbers, XMIN,XMAX,YMIN,YMAX, not '%s'", text);
+    for (size_t i = 0; i < REGION_LENGTH; i++) {
+        region[i] = list.values[i];
+        if (fabs(region[i]) > MAX_COORDINATE)
             incr_fail_usage("--region must lie within %g of 0, not '%s'", MAX_COORDINATE, text);
     }
-    if (rest || count < REGION_LENGTH)
-        incr_fail_usage("--region needs four numbers, XMIN,XMAX,YMIN,YMAX, not '%s'", text);
     if (region[X_MIN] >= region[X_MAX] || region[Y_MIN] >= region[Y_MAX])
         incr_fail_usage("--region %s is empty: the order is XMIN,XMAX,YMIN,YMAX", text);
-    free(copy);
+    free(list.values);
 }
 
 static const struct argp ARGP = {
@@ -79,7 +76,7 @@ static struct incr_options parse_options(int argc, char **argv, struct settings 
         .output_help = "Write the picture as PNG",
         .has_loop = true,
     };
-    const struct incr_options options = incr_parse_options(argc, argv, &command, NULL);
+    const struct incr_options options = incr_parse_options(argc, argv, &command);
     parse_region(region, settings->region);
     return options;
 }

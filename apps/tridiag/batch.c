@@ -75,7 +75,7 @@ struct batch_file batch_open(const char *path, struct incr_selection selection,
 
 size_t batch_value_bytes(const struct batch *batch)
 {
-    return batch->shape.single_precision ? sizeof(float) : sizeof(double);
+    return incr_real_bytes(batch->shape.single_precision);
 }
 
 double batch_get(const struct batch *batch, enum incr_tridiag_array array, size_t index)

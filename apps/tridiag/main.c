@@ -43,7 +43,7 @@ static struct incr_options parse_options(int argc, char **argv, struct incr_trid
         .output_help = "Write the solutions, of shape (systems, n), as .npy, .mtx or CSV",
         .has_loop = true,
     };
-    const struct incr_options options = incr_parse_options(argc, argv, &command, NULL);
+    const struct incr_options options = incr_parse_options(argc, argv, &command);
     if (options.path && (systems || rows))
         incr_fail_usage("--systems and --size are for the generated batch; a FILE has its own");
     *shape = (struct incr_tridiag_shape){.count = systems ? systems : DEFAULT_SYSTEMS,
@@ -59,7 +59,7 @@ int main(int argc, char **argv)
     const struct incr_options options = parse_options(argc, argv, &shape);
     struct batch_file file = {0};
     if (options.path)
-        file = batch_open(options.path, incr_selection_of(&options, options.columns), &shape);
+        file = batch_open(options.path, incr_selection_of(&options), &shape);
     struct incr_output *output = incr_output_open(options.output);
 
     incr_runtime_start();

@@ -1,11 +1,9 @@
 #include "apps/incr/devices/ranking.h"
 
 #include "apps/common/error.h"
-#include "apps/common/memory.h"
 #include "apps/incr/devices/selection.h"
 #include "apps/incr/print.h"
 #include "apps/incr/reports/cost.h"
-#include "scheduler/starpu/shell_word.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -126,14 +124,7 @@ static void print_host(const json_t *host)
         print_codelet(json_array_get(codelets, c));
     printf("\nBest set: %s, in about %s\n", incr_text_in(host, "best_set").letters,
            incr_duration(incr_figure_in(host, "seconds")).letters);
-    const char *name;
-    json_t *value;
-    json_object_foreach(json_object_get(host, "environment"), name, value)
-    {
-        printf("export %s=", name);
-        incr_print_shell_word(stdout, json_string_value(value));
-        putchar('\n');
-    }
+    incr_print_exports(json_object_get(host, "environment"));
 }
 
 void incr_ranking_print(const json_t *hosts)

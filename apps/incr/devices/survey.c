@@ -55,27 +55,25 @@ static char *run_once(struct survey *survey, struct incr_environment *environmen
 {
     incr_environment_select_policy(environment, INCR_OUR_POLICY);
     incr_scratch_ask_for_report(environment, "run");
-    char *log = incr_format("%s/log", survey->scratch);
-    char *report = incr_format("%s/run.json", survey->scratch);
+    const struct incr_place log = incr_place("%s/log", survey->scratch);
+    const struct incr_place report = incr_place("%s/run.json", survey->scratch);
     const struct incr_outcome outcome =
         incr_launch(&(struct incr_launch){.program = survey->program,
                                           .environment = environment,
                                           .background = true,
                                           .stdout_path = "/dev/null",
-                                          .stderr_path = log,
+                                          .stderr_path = log.path,
                                           .limit_s = survey->limit_s});
     incr_scratch_heed_signal(outcome.interruption);
     incr_outcome_explain_abort(&outcome);
-    char *failure = failure_of(&outcome, log, report);
+    char *failure = failure_of(&outcome, log.path, report.path);
     if (!failure) {
-        survey->reports[survey->count] = incr_report_read(report);
+        survey->reports[survey->count] = incr_report_read(report.path);
         survey->reports[survey->count++].path = survey->program[0];
     }
     if (!survey->limit_s)
         survey->limit_s = PATIENCE * outcome.seconds + GRACE_S;
-    unlink(report);
-    free(report);
-    free(log);
+    unlink(report.path);
     incr_environment_free(environment);
     return failure;
 }
@@ -83,16 +81,13 @@ static char *run_once(struct survey *survey, struct incr_environment *environmen
 /* Only a device that can run every codelet can run the program alone. */
 static bool needs_own_run(const struct incr_report *report, size_t device)
 {
-    double compute_us = 0;
-    for (size_t d = 0; d < report->device_count; d++)
-        compute_us += report->devices[d].compute_us;
     bool needed = false;
     for (size_t c = 0; c < report->codelet_count; c++) {
         const struct incr_report_codelet *codelet = &report->codelets[c];
         if (!incr_row_is_eligible(&codelet->rows[device]))
             return false;
         needed |= codelet->rows[device].tasks < ENOUGH_TASKS &&
-                  incr_codelet_compute_us(report, codelet) >= NOTABLE_SHARE * compute_us;
+                  incr_codelet_compute_us(report, codelet) >= NOTABLE_SHARE * report->compute_us;
     }
     return needed;
 }

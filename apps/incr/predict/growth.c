@@ -25,6 +25,7 @@ static void scale_sizes(struct incr_report *report, const char *name, double fac
          codelet = codelet->namesake) {
         codelet->unit = "size_base";
         for (size_t d = 0; d < report->device_count; d++) {
+            report->work += (factor - 1) * codelet->rows[d].work;
             codelet->rows[d].work *= factor;
             for (size_t s = 0; s < codelet->rows[d].size_count; s++)
                 codelet->rows[d].sizes[s].size *= factor;

@@ -185,21 +185,12 @@ static void predict_usual_sets(const struct target *target, json_t *predictions)
     }
 }
 
-static double work_in(const struct incr_workload *workload, const struct incr_report *report)
-{
-    double work = 0;
-    for (size_t c = 0; c < workload->codelet_count; c++)
-        work += incr_load_of(report, workload->codelets[c]->name).work;
-    return work;
-}
-
 /* Without `given` sizes, each report's is its work as a part of the largest one's. */
 static double *sizes_of_runs(const struct incr_workload *workload, const double *given)
 {
     double *sizes = incr_allocate(workload->report_count, sizeof *sizes);
-    const double most_work = work_in(workload, workload->largest);
     for (size_t r = 0; r < workload->report_count; r++)
-        sizes[r] = given ? given[r] : work_in(workload, &workload->reports[r]) / most_work;
+        sizes[r] = given ? given[r] : workload->reports[r].work / workload->largest->work;
     return sizes;
 }
 

@@ -99,14 +99,11 @@ static void advise_on_kernel(const struct adviser *self, const struct incr_repor
 {
     const struct incr_report *report = self->report;
     const char *device = unused_accelerator(report, codelet);
-    double compute_us = 0;
-    for (size_t d = 0; d < report->device_count; d++)
-        compute_us += report->devices[d].compute_us;
     advise(self, device ? "port_kernel" : "faster_kernel", gain_us,
            device ? json_sprintf("Port %s to %s", codelet->name, device)
                   : json_sprintf("Speed up %s", codelet->name),
            json_sprintf("It takes %.0f%% of the computing and %.0f%% of the critical path%s.%s",
-                        100 * incr_codelet_compute_us(report, codelet) / compute_us,
+                        100 * incr_codelet_compute_us(report, codelet) / report->compute_us,
                         100 * codelet->path_us / fmax(self->limits->path_us, 1e-9),
                         device ? ", and runs only on cores" : "",
                         device && codelet->maker ? " Give its spec a source or a cuda function."
@@ -172,12 +169,9 @@ static double lost_to_others(const struct adviser *self, const struct incr_repor
 static double room_to_grow(const struct adviser *self, const struct main_task *task)
 {
     const struct incr_report *report = self->report;
-    double compute_us = 0;
-    for (size_t d = 0; d < report->device_count; d++)
-        compute_us += report->devices[d].compute_us;
     if (is_made_by(self->main, "loop"))
         return MAX_GROWTH;
-    const double room = compute_us <= report->elapsed_us
+    const double room = report->compute_us <= report->elapsed_us
                             ? task->tasks
                             : report->elapsed_us / (2 * fmax(self->limits->path_us, task->time_us));
     return fmin(room, MAX_GROWTH);

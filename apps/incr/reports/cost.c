@@ -7,7 +7,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Sums over the runs whose tasks had about this size, which is their mean by work. */
 struct pool {
@@ -50,10 +49,7 @@ static struct pools gather(const struct incr_workload *workload, size_t codelet,
     const char *name = workload->codelets[codelet]->name;
     for (size_t r = 0; r < workload->report_count; r++) {
         const struct incr_report *report = &workload->reports[r];
-        size_t d = 0;
-        while (d < report->device_count &&
-               strcmp(report->devices[d].name, workload->devices[device]->name) != 0)
-            d++;
+        const size_t d = incr_report_device(report, workload->devices[device]->name);
         if (d == report->device_count || (only_on && !incr_ran_on(workload, report, only_on)))
             continue;
         const double task_size = incr_load_of(report, name).task_size;

@@ -133,12 +133,10 @@ void incr_limits_widen(struct incr_report *whole)
 
 struct incr_text incr_limits_meaning(const struct incr_report *report)
 {
-    double compute_us = 0, preempted_us = 0;
-    for (size_t d = 0; d < report->device_count; d++) {
-        compute_us += report->devices[d].compute_us;
+    double preempted_us = 0;
+    for (size_t d = 0; d < report->device_count; d++)
         preempted_us += report->devices[d].compute_us * report->devices[d].preempted;
-    }
-    return incr_cause_meaning(report->limits.cause, preempted_us / compute_us);
+    return incr_cause_meaning(report->limits.cause, preempted_us / report->compute_us);
 }
 
 json_t *incr_limits_json(const struct incr_report *report)

@@ -53,6 +53,8 @@ static void move_part(struct incr_report *whole, size_t first_device, struct inc
 {
     incr_json_append(whole->strings, json_incref(part->strings));
     whole->tasks += part->tasks;
+    whole->compute_us += part->compute_us;
+    whole->work += part->work;
     whole->cleaner |= part->cleaner;
     whole->elapsed_us = fmax(whole->elapsed_us, part->elapsed_us);
     for (size_t d = 0; d < part->device_count; d++) {

@@ -72,6 +72,7 @@ static void read_devices(struct incr_report *report, const json_t *list)
                            "preempted", &device->preempted, "shares_core", &device->shares_core);
         if (!device->workers)
             refuse(report, "a device", "it has no worker");
+        report->compute_us += device->compute_us;
     }
 }
 
@@ -181,6 +182,7 @@ static void read_codelets(struct incr_report *report, const json_t *list)
         for (size_t d = 0; d < report->device_count; d++)
             read_row(report, json_array_get(rows, d), &codelet->rows[d]);
         incr_choose_typical_sizes(codelet, report->device_count);
+        report->work += incr_codelet_work(report, codelet);
     }
     report->places = json_object();
     for (size_t c = report->codelet_count; c-- > 0;) {
@@ -195,6 +197,14 @@ struct incr_report_codelet *incr_report_named(const struct incr_report *report, 
 {
     const json_t *place = json_object_get(report->places, name);
     return place ? &report->codelets[json_integer_value(place)] : NULL;
+}
+
+size_t incr_report_device(const struct incr_report *report, const char *name)
+{
+    size_t d = 0;
+    while (d < report->device_count && strcmp(report->devices[d].name, name) != 0)
+        d++;
+    return d;
 }
 
 struct incr_report_codelet *incr_report_codelet(const struct incr_report *report, int id)
@@ -226,9 +236,7 @@ static bool read_note(struct incr_report *report, json_t *object, struct incr_re
     while (note->event < INCR_EVENT_COUNT && strcmp(event_names[note->event], event) != 0)
         note->event++;
     const struct incr_report_codelet *codelet = incr_report_codelet(report, id);
-    while (note->device < report->device_count &&
-           strcmp(report->devices[note->device].name, device) != 0)
-        note->device++;
+    note->device = incr_report_device(report, device);
     if (note->event == INCR_EVENT_COUNT || !codelet || note->device == report->device_count)
         return false;
 

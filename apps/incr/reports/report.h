@@ -79,6 +79,7 @@ struct incr_report {
     int rank; /* -1 without an MPI launcher */
     bool cleaner;
     double tasks, elapsed_us, backlog_us, program_us;
+    double compute_us, work; /* of all devices, and of all codelets */
     size_t device_count, codelet_count, note_count;
     struct incr_report_device *devices;
     struct incr_report_codelet *codelets;
@@ -101,6 +102,9 @@ void incr_reports_free(struct incr_report *reports, size_t count);
 
 /* Whether the file starts as a report does. A pipe is not looked into. */
 bool incr_looks_like_report(const char *path);
+
+/* Returns `device_count` if it has none of that name. */
+size_t incr_report_device(const struct incr_report *report, const char *name);
 
 /* NULL if it has none with that id. */
 struct incr_report_codelet *incr_report_codelet(const struct incr_report *report, int id);

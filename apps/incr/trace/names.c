@@ -73,9 +73,7 @@ static void add_name(struct incr_odd_names *names, const char *raw, size_t lengt
         free(safe);
         return;
     }
-    names->items = reallocarray(names->items, names->count + 1, sizeof *names->items);
-    if (!names->items)
-        incr_fail("out of memory");
+    names->items = incr_reallocate(names->items, names->count + 1, sizeof *names->items);
     names->items[names->count++] = (struct incr_odd_name){raw, length, safe};
 }
 
