@@ -9,9 +9,10 @@ setup() {
     export TMPDIR=$PWD/tmp
 }
 
-# compare EXPECTED_STATUS SCRIPT [OPTION...]: shares one bus calibration between the tests.
+# compare EXPECTED_STATUS SCRIPT [OPTION...]: shares one bus calibration between the tests. A run
+# may take any time, unless an option says otherwise.
 compare() {
-    run "-$1" --separate-stderr incr compare --keep "$BATS_FILE_TMPDIR" "${@:3}" -- sh -c "$2"
+    run "-$1" --separate-stderr incr compare --keep "$BATS_FILE_TMPDIR" --cutoff 0 "${@:3}" -- sh -c "$2"
 }
 
 column() {
@@ -87,10 +88,11 @@ column() {
 }
 
 @test "equal figures are within the noise, and a column far behind is not repeated" {
-    compare 0 'toy; echo "t $T"' --columns eager:T=1,lws:T=3.5,incremental:T=1 --figure '^t' --repeats 3
+    compare 0 'toy; echo "t $T"' --columns eager:T=1,lws:T=350,incremental:T=1 --figure '^t' \
+        --repeats 3 --cutoff 300
     assert_contains "$output" "eager:T=1, are within the noise"
     assert_contains "$output" "Its lead is within the noise over: incremental:T=1."
-    grep -E '^lws:T=3.5 +2\+0 +1 .* 3.50  far behind, not repeated' <<<"$output"
+    grep -E '^lws:T=350 +2\+0 +1 .* 350.00  far behind, not repeated' <<<"$output"
 }
 
 @test "a failure, a crash and a policy that did not run each get their reason" {
@@ -105,15 +107,15 @@ column() {
 }
 
 @test "a contender is stopped at the cutoff, with all that it started" {
-    compare 0 'toy; [ $STARPU_SCHED != eager ] || { sleep 60 & echo $! >pid; wait; }' \
-        --columns eager,incremental --repeats 2 --json
+    compare 0 '[ $STARPU_SCHED != eager ] || { sleep 200 & echo $! >pid; wait; }; toy' \
+        --columns eager,incremental --repeats 1 --cutoff 3 --json
     assert_json "$(column eager)" '.status == "stopped"'
     wait_for has_ended "$(<pid)"
 }
 
 @test "a program that hangs is tried twice, not once for each column" {
-    compare 1 'echo >>runs; exec sleep 60' --timeout 0.3
-    grep -E '^incremental +hung: .* 0.3 s' <<<"$output"
+    compare 1 'echo >>runs; exec sleep 60' --timeout 1.5
+    grep -E '^incremental +hung: .* 1.5 s' <<<"$output"
     [ "$(wc -l <runs)" -eq 2 ]
 }
 
@@ -128,7 +130,7 @@ column() {
 }
 
 @test "Ctrl-C leaves no child, no output and no temporary folder" {
-    env --default-signal=INT incr compare -- sh -c 'sleep 60 & echo $! >pid; wait' >out 3>&- &
+    env --default-signal=INT incr compare -- sh -c 'sleep 200 & echo $! >pid; wait' >out 3>&- &
     wait_for test -s pid
     kill -INT $!
     status=0

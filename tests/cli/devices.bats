@@ -3,6 +3,11 @@
 load helpers
 load reports
 
+setup() {
+    common_setup
+    export STARPU_PERF_MODEL_DIR=$BATS_FILE_TMPDIR
+}
+
 two_devices() {
     need_part OPENCL
     use_device 1

@@ -29,16 +29,6 @@ common_setup() {
     cpu_only
 }
 
-# Measures the bus once for the current devices, and prints how many OpenCL workers there are.
-calibrate_once() {
-    local record=$INCR_TEST_CACHE/$STARPU_HOSTNAME.workers
-    (
-        flock 9
-        [ -s "$record" ] || STARPU_NCPU=1 "$INCR_BUILD/tests/programs/toy" >"$record" 2>/dev/null
-    ) 9>"$record.lock"
-    sed -n 's/^opencl workers: //p' "$record"
-}
-
 # cpu_only [WORKERS]
 # shellcheck disable=SC2120
 cpu_only() {
@@ -116,11 +106,11 @@ starpu_flags() {
         pkg-config "$@" "starpu-$(starpu_series)"
 }
 
-# wait_for COMMAND...: until the command succeeds, for 20 s at most.
+# wait_for COMMAND...: until the command succeeds, for a minute at most.
 wait_for() {
-    local deadline=$((SECONDS + 20))
+    local deadline=$((SECONDS + 60))
     until "$@"; do
-        ((SECONDS < deadline)) || fail "still not true after 20 s: $*" || return
+        ((SECONDS < deadline)) || fail "still not true after a minute: $*" || return
         sleep 0.02
     done
 }

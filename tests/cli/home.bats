@@ -52,7 +52,7 @@ as_user() {
 
 @test "incr devices blames the folders, not the driver" {
     need_part OPENCL
-    XDG_CACHE_HOME=$INCR_TEST_CACHE run -0 as_user incr devices --json
+    XDG_CACHE_HOME=$PWD/cache run -0 as_user incr devices --json
     assert_json "$output" '.problems | all(.cause | test("could not start|no device") | not)'
     assert_contains "$output" "Portable Computing Language" || skip "needs PoCL"
     run -0 as_user incr devices

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What limits a run, and the advice that follows. tests/bench/advice follows each piece.
+# A run that must have a given limit sleeps for over a second, which no stall outweighs.
 # shellcheck disable=SC2154,SC2016 # bats sets $stderr, and the quoted variables are jq's
 load helpers
 load reports
@@ -38,12 +39,12 @@ with_limits() {
 }
 
 @test "a chain of tags, of declared dependencies or of data is named" {
-    analyse limited tiles=8 cpu=50000 tags=1
+    analyse limited tiles=8 cpu=150000 tags=1
     assert_contains "$summary" "in a chain of 8 tasks linked by tags"
-    assert_json "$output" '.limits.critical_path_us >= 4e5 and any(.advice[]; .kind == "chain")'
+    assert_json "$output" '.limits.critical_path_us >= 1.2e6 and any(.advice[]; .kind == "chain")'
     analyse limited tiles=8 cpu=50000 depend=1
     assert_json "$output" '.limits.chain == {tasks: 8, linked_by: "dependency", bytes: 0}'
-    analyse limited sweeps=8 tiles=1 bytes=24 cpu=50000
+    analyse limited sweeps=8 tiles=1 bytes=24 cpu=150000
     assert_json "$output" '.limits.chain == {tasks: 8, linked_by: "data", bytes: 24}'
     assert_contains "$summary" "Break the chain of update"
 }
@@ -73,8 +74,8 @@ END
 }
 
 @test "a batch is limited by its work, and a program that dawdles by submission" {
-    analyse limited tiles=12 cpu=100000
-    assert_json "$output" '.limited_by == "work" and .lower_bound_us >= 6e5'
+    analyse limited tiles=12 cpu=200000
+    assert_json "$output" '.limited_by == "work" and .lower_bound_us >= 1.2e6'
     assert_json "$output" '.advice | any(.kind == "faster_kernel")'
     analyse limited sweeps=3 tiles=2 cpu=1000 think=400000
     assert_json "$output" '.limited_by == "submission" and any(.advice[]; .kind == "few_ready_tasks")'
@@ -174,7 +175,7 @@ END
 @test "incr run --summary and incr report print the same advice, and names stay text" {
     mkdir tmp
     TMPDIR=$PWD/tmp run -3 --separate-stderr incr run --summary --report run.json -- \
-        sh -c 'paced --tasks=4 --cpu=100000 "$0"; exit 3' $'a\e[2Jb'
+        sh -c 'paced --tasks=4 --cpu=600000 "$0"; exit 3' $'a\e[2Jb'
     assert_policy incremental
     [ -z "$(ls -A tmp)" ]
     assert_contains "$stderr" ". Speed up a?[2Jb (gains at most "

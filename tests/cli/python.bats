@@ -29,7 +29,7 @@ setup() {
 import json, os, time, starpu_incremental as incr
 for steps in (1, 2):
     with incr.Runtime(report=True) as runtime:
-        incr.Grid((8, 8), halo=1, name="nap", cpu=lambda *_: time.sleep(0.05)).step(steps)
+        incr.Grid((8, 8), halo=1, name="nap", cpu=lambda *_: time.sleep(1 / steps)).step(steps)
     assert runtime.report == json.load(open("run.json"))
     assert runtime.report["codelets"][0]["name"] == "nap"
 assert "STARPU_NCUDA" not in os.environ or os.environ["STARPU_NCUDA"] == "0"

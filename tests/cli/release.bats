@@ -47,7 +47,7 @@ assert_fields_of() {
 @test "incr compare's JSON has every field of the release's" {
     unset STARPU_SCHED STARPU_SCHED_LIB LD_PRELOAD
     run -0 --separate-stderr incr compare --json --columns eager,incremental --repeats 1 \
-        --no-warm-up -- toy
+        --no-warm-up --cutoff 0 -- toy
     assert_fields_of "$kept/compare.json" "$output"
     assert_json "$output" '.format_version == 1 and all(.columns[]; .status == "ok")'
 }

@@ -72,7 +72,7 @@ open_page() {
 @test "in a browser the page draws its charts, and names stay text" {
     need_program chromium
     need_part CHARTJS
-    incr run --report run.json -- paced --chain --tasks=4 --cpu=50000 '</script><img src=x><!-- @CHART@'
+    incr run --report run.json -- paced --chain --tasks=4 --cpu=300000 '</script><img src=x><!-- @CHART@'
     assert_policy incremental
     incr report run.json -o page.html
     open_page page.html

@@ -77,7 +77,7 @@ load helpers
 }
 
 @test "the program does not outlive a killed incr run" {
-    TMPDIR=. incr run -- sh -c 'echo $$ >pid; exec sleep 60' 3>&- &
+    TMPDIR=. incr run -- sh -c 'echo $$ >pid; exec sleep 200' 3>&- &
     wait_for test -s pid
     kill -KILL $!
     wait_for has_ended "$(<pid)"

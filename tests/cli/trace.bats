@@ -18,20 +18,21 @@ assert_pj_dump_reads() {
 @test "the folder has the trace, StarPU's files and both reports, and the curves fit the tasks" {
     need_part FXT
     cpu_only 1
-    run -0 incr trace -o 'new/50% run' -- paced --tasks=24 --cpu=20000 --slow-down
+    run -0 incr trace -o 'new/50% run' -- paced --tasks=10 --cpu=50000 --slow-down
     refute_contains "$output" "warning: the"
     assert_policy incremental
     cd 'new/50% run'
     for file in tasks.rec dag.dot report.html prof_file_*_0; do [ -s "$file" ]; done
     [ -z "$(find . -name '.?*')" ]
-    assert_json "$(cat report.json)" '.tasks == 24'
+    assert_json "$(cat report.json)" '.tasks == 10'
     grep -q '"Learned speed (GFlop/s)"' paje.trace
     grep -q 'incr_change.*"Speed change"' paje.trace
     # The probe is marked between the first task's start and the third's. A task has 1e6 flops.
-    awk '$1 == 20 { start[++tasks] = $2 }
+    awk -v learned_us="$(jq '.codelets[0].devices[0].learned_us' report.json)" '
+         $1 == 20 { start[++tasks] = $2 }
          $3 == "incr_probe" && !probe { probe = $2 }
          $4 == "incr_speed0" { speed = $5 }
-         END { exit !(probe > start[1] && probe < start[3] && speed > 0.00125 && speed <= 0.0125) }' \
+         END { exit !(probe > start[1] && probe < start[3] && (speed * learned_us / 1e3 - 1) ^ 2 < 0.01) }' \
         paje.trace
 }
 
@@ -48,7 +49,7 @@ assert_pj_dump_reads() {
 @test "each task has its decision in the trace and in the CSV" {
     need_part FXT
     hybrid
-    incr trace -- paced --tasks=30 --cpu=9000 --opencl=3000 'a "b", c'
+    incr trace -- paced --tasks=30 --cpu=9000 --opencl=3000 --overlap 'a "b", c'
     assert_policy incremental
     [ "$(echo trace/*decisions*)" = trace/decisions.csv ]
     python3 - <<'END'
@@ -61,7 +62,7 @@ for task in tasks:
     assert row["codelet"] == 'a "b", c' and task[2] == "w" + row["worker"]
     assert f"Why here: {row['why']}." in task[6] and "," not in task[6]
     assert float(row["true_us"]) >= {"cpu": 9000, "opencl0": 3000}[row["device"]]
-    assert row["alternative"] != row["device"] and row["slack_us"]
+    assert row["alternative"] != row["device"] and bool(row["slack_us"]) == (row["reason"] != "pinned")
     assert not row["alternative"] or f"alternative: {row['alternative']} would" in task[6]
     assert row["reason"] not in ("soonest", "spares") or float(row["predicted_us"]) >= 3000
 assert any(row["alternative"] for row in rows.values())

@@ -24,7 +24,8 @@ setup() {
 @test "the installed incr runs and compares programs" {
     run -0 incr run -- toy
     assert_policy incremental
-    run -0 --separate-stderr incr compare --columns eager,incremental --repeats 1 --json -- toy
+    run -0 --separate-stderr incr compare --columns eager,incremental --repeats 1 --cutoff 0 \
+        --json -- toy
     assert_json "$output" 'all(.columns[]; .status == "ok")'
     assert_contains "$(incr env)" "=$(realpath "$PREFIX")/lib/libstarpu-incremental.so"
 }

@@ -3,12 +3,14 @@
  *   --tasks=N          for each codelet (default 24)
  *   --cpu=US           a task's time on a core (default 2000)
  *   --opencl=US,US     the same on OpenCL devices 0 and 1 (default: they take no task)
- *   --slow-down        the later half of the tasks take four times as long on the last device
+ *   --slow-down        the later half of the tasks take eight times as long on the last device
  *   --chain            each task waits for the one before
+ *   --overlap            the first task is tied to a core, and keeps it until the second starts
  *   --data=NAME        each task writes one small vector of that name, which may be empty
  *   --tracing=off      starts with tracing off, as Chameleon does
  *   --tracing=stop     stops tracing before the first task */
 #include <starpu.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,11 +21,18 @@ enum {
 };
 
 static long task_count = 24, cpu_us = 2000, opencl_us[2];
-static bool slow_down, chain, stop_tracing;
+static bool slow_down, chain, overlap, stop_tracing;
 static struct starpu_codelet codelets[MAX_CODELETS];
 static int codelet_count;
 static const char *data_name;
 static starpu_data_handle_t data;
+static atomic_long started;
+
+static void await_starts(long count)
+{
+    while (overlap && started < count)
+        usleep(100);
+}
 
 static void sleep_for_task(void *buffers[], void *late)
 {
@@ -33,8 +42,10 @@ static void sleep_for_task(void *buffers[], void *late)
     const long time_us = on_cpu ? cpu_us : opencl_us[starpu_worker_get_devid(worker) % 2];
     const int devices = starpu_opencl_worker_get_count();
     const bool on_last = on_cpu ? !devices : starpu_worker_get_devid(worker) == devices - 1;
+    started += overlap;
+    await_starts(2);
     if (time_us)
-        usleep(late && on_last ? 4 * time_us : time_us);
+        usleep(late && on_last ? 8 * time_us : time_us);
 }
 
 static void read_argument(const char *word)
@@ -55,6 +66,8 @@ static void read_argument(const char *word)
         slow_down = true;
     } else if (strcmp(word, "--chain") == 0) {
         chain = true;
+    } else if (strcmp(word, "--overlap") == 0) {
+        overlap = true;
     } else if (strcmp(word, "--tracing=off") == 0) {
         starpu_fxt_autostart_profiling(0);
     } else if (strcmp(word, "--tracing=stop") == 0) {
@@ -77,8 +90,11 @@ static bool run_tasks(struct starpu_codelet *codelet)
         task->handles[0] = data;
         task->flops = 1e6;
         task->synchronous = chain;
+        task->execute_on_a_specific_worker = overlap && !started;
+        task->workerid = starpu_worker_get_by_type(STARPU_CPU_WORKER, 0);
         if (starpu_task_submit(task) != 0)
             return false;
+        await_starts(1);
     }
     return true;
 }

@@ -115,7 +115,7 @@ int main(void)
     };
     setenv("STARPU_NCPU", "4", 1);
     setenv("STARPU_NOPENCL", "0", 1);
-    setenv("STARPU_HOSTNAME", "cpus", 1);
+    setenv("STARPU_HOSTNAME", "team", 1);
     unsetenv("STARPU_OPENCL_ON_CPUS");
     return cmocka_run_group_tests(tests, start_starpu, stop_starpu);
 }
