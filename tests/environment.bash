@@ -16,14 +16,14 @@ mkdir -p "$INCR_TEST_CACHE"
 
 # StarPU measures the bus again whenever the devices differ from those it recorded for the host,
 # and a program that reads those files meanwhile aborts. So each set of devices goes by its own host
-# name, and a test that mixes them up must set STARPU_PERF_MODEL_DIR to a folder of its own.
+# name, and a test that mixes them up needs a STARPU_HOME and an XDG_CACHE_HOME of its own.
 
 # Measures the bus once for the current devices, and prints how many OpenCL workers there are.
 calibrate_once() {
     local record=$INCR_TEST_CACHE/$STARPU_HOSTNAME.workers
     (
         flock 9
-        [ -s "$record" ] || STARPU_NCPU=1 STARPU_PERF_MODEL_DIR=$INCR_TEST_CACHE/.starpu/sampling \
+        [ -s "$record" ] || STARPU_NCPU=1 STARPU_HOME=$INCR_TEST_CACHE XDG_CACHE_HOME=$INCR_TEST_CACHE \
             "$INCR_BUILD/tests/programs/toy" >"$record" 2>/dev/null
     ) 9>"$record.lock"
     sed -n 's/^opencl workers: //p' "$record"

@@ -5,7 +5,7 @@ load reports
 
 setup() {
     common_setup
-    export STARPU_PERF_MODEL_DIR=$BATS_FILE_TMPDIR
+    export STARPU_HOME=$BATS_FILE_TMPDIR XDG_CACHE_HOME=$BATS_FILE_TMPDIR
 }
 
 two_devices() {

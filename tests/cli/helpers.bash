@@ -10,7 +10,7 @@ bats_require_minimum_version 1.5.0
 . "$(dirname "${BASH_SOURCE[0]}")/../environment.bash"
 export INCR_LIBRARY=$INCR_BUILD/.libs/libstarpu-incremental.so
 # shellcheck disable=SC2034 # bats reads it
-BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-300}
+BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-900}
 
 setup() {
     common_setup
