@@ -126,11 +126,20 @@ uint32_t incr_task_print(struct starpu_task *task)
     return hash >> 32 ? hash >> 32 : 1;
 }
 
+/* Counted from the first handle, an address is the same in every run of a program. */
+static uintptr_t offset_of(starpu_data_handle_t handle)
+{
+    static _Atomic uintptr_t first;
+    if (!atomic_load_explicit(&first, memory_order_relaxed))
+        atomic_store_explicit(&first, (uintptr_t)handle, memory_order_relaxed);
+    return (uintptr_t)handle - atomic_load_explicit(&first, memory_order_relaxed);
+}
+
 uint32_t incr_task_affinity(struct starpu_task *task, uint64_t sequence)
 {
     for (unsigned i = 0; i < STARPU_TASK_GET_NBUFFERS(task); i++)
         if (STARPU_TASK_GET_MODE(task, i) & STARPU_W)
-            return mix(mix(0, (uintptr_t)STARPU_TASK_GET_HANDLE(task, i)), 0) >> 32;
+            return mix(mix(0, offset_of(STARPU_TASK_GET_HANDLE(task, i))), 0) >> 32;
     return mix(0, sequence) >> 32;
 }
 
