@@ -20,6 +20,7 @@ static void resume(struct incr_datum *datum, const struct incr_use *use)
     const bool temporary = use->home < 0 && !use->reads;
     if (datum->weight && datum->bytes == use->bytes && datum->home == use->home && !temporary) {
         datum->rounds += datum->rounds < UINT8_MAX;
+        datum->tangled = false;
         return;
     }
     free(datum->whereabouts);
@@ -61,6 +62,15 @@ static int choose_anchor(const struct incr_task *task)
     return anchor;
 }
 
+static void note_tangle(const struct incr_graph *graph, const struct incr_task *task)
+{
+    int commuting = 0;
+    for (int i = 0; i < task->use_count; i++)
+        commuting += task->uses[i].order == INCR_ORDER_COMMUTE;
+    for (int i = 0; commuting > 1 && i < task->use_count; i++)
+        incr_datum_of(graph, task->uses[i])->tangled |= task->uses[i].order == INCR_ORDER_COMMUTE;
+}
+
 void incr_graph_add(struct incr_graph *graph, struct incr_task *task)
 {
     task->older = graph->newest;
@@ -78,6 +88,7 @@ void incr_graph_add(struct incr_graph *graph, struct incr_task *task)
     for (int i = 0; i < count; i++)
         add_use(graph, task, task->uses[i]);
     task->anchor = choose_anchor(task);
+    note_tangle(graph, task);
 }
 
 void incr_graph_advance(struct incr_graph *graph, struct incr_task *task,

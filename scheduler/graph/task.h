@@ -41,6 +41,7 @@ struct incr_datum {
     float weight;          /* how much dearer than usual its tasks have been ... */
     uint16_t weight_class; /* ... in this class */
     uint8_t weight_samples;
+    bool tangled;   /* since it was last idle, a task has commuted on it and on other data */
     uint8_t rounds; /* how often the program came back to it after its last task */
     int8_t home;    /* its memory node, or -1 */
     int8_t owner;   /* the memory that it was last written in, or fetched to for writing */

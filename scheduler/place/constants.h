@@ -27,8 +27,10 @@ static const double BEND_SHARE = 0.05;
 static const double STOCK_FETCHES = 100;
 /* It takes a task from another accelerator whose backlog is longer by this many times the fetch. */
 static const double STEAL_FETCHES = 7;
-/* A link's time counts this many times an accelerator's, since its queue is what others wait in. */
-static const double LINK_WEIGHT = 5;
+/* A link's time counts this many times an accelerator's, since its queue is what others wait in, */
+static const double LINK_WEIGHT = 10;
+/* unless the transfer is below this share of the task's time, and hides behind it. */
+static const double HIDDEN_SHARE = 0.3;
 /* Data that is still being written may fill this share of a memory. The rest is for inputs. */
 static const double MEMORY_SHARE = 0.6;
 

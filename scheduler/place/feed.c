@@ -93,11 +93,12 @@ void incr_feed_note_cores(struct incr_planner *planner, struct incr_task *task)
     incr_graph_arrive(&planner->graph, task, node);
 }
 
-static void drop(struct incr_planner *planner, struct incr_prefetches *prefetches, int index,
-                 double now_us)
+static void drop(struct incr_planner *planner, int device, int index, double now_us)
 {
+    struct incr_prefetches *prefetches = &planner->devices[device].prefetches;
     const struct incr_task *task = prefetches->tasks[index];
     incr_graph_arrive(&planner->graph, task, task->fetched_to);
+    incr_load_relieve(&planner->devices[device].load, now_us);
     prefetches->count--;
     for (int i = index; i < prefetches->count; i++)
         prefetches->tasks[i] = prefetches->tasks[i + 1];
@@ -115,7 +116,7 @@ double incr_feed_forget(struct incr_planner *planner, const struct incr_task *ta
         for (int i = prefetches->count; i-- > 0;)
             if (prefetches->tasks[i] == task) {
                 ahead_us = fmax(0, now_us - prefetches->since_us);
-                drop(planner, prefetches, i, now_us);
+                drop(planner, d, i, now_us);
             }
     }
     return ahead_us;
@@ -132,7 +133,7 @@ static void land(const struct incr_view *view, struct incr_prefetches *prefetche
         if (i == 0 && prefetches->timed)
             incr_observe_fetch(planner, view->node, task,
                                fmin(task->fetch_us, view->now_us - prefetches->since_us));
-        drop(planner, prefetches, i, view->now_us);
+        drop(planner, view->device, i, view->now_us);
     }
 }
 
@@ -166,11 +167,17 @@ static void watch_memory(const struct incr_view *view, struct incr_prefetches *p
         prefetches->full = false;
 }
 
+static bool outranks_stock(const struct incr_view *view, const struct incr_task *task)
+{
+    return task->priority > view->stock_priority && view->stock_priority > INT64_MIN;
+}
+
 static bool overflows(const struct incr_view *view, const struct incr_task *task)
 {
     const struct incr_datum *anchor = incr_anchor_of(&view->planner->graph, task);
     return view->planner->devices[view->device].prefetches.full && !view->starved && anchor &&
-           !(anchor->nodes & INCR_BIT(view->node));
+           !(anchor->nodes & INCR_BIT(view->node)) &&
+           (!outranks_stock(view, task) || incr_may_be_overtaken(view, task));
 }
 
 /* An accelerator fetches while its stock of runnable work is short, or of a lower priority, but
@@ -179,10 +186,10 @@ static bool overflows(const struct incr_view *view, const struct incr_task *task
 static bool is_timely(const struct incr_view *view, const struct incr_task *task, double fetch_us)
 {
     const struct incr_ready *ready = &view->planner->ready;
-    const bool urgent = task->priority > view->stock_priority && view->stock_priority > INT64_MIN;
     const double stock_us = view->starved ? 0 : ready->stock_us[view->node][INCR_COMPLETE];
     const int filed = incr_filed_node(task);
-    if ((!urgent && stock_us > fmin(STOCK_FETCHES * fetch_us, view->horizon.end_us)) ||
+    if ((!outranks_stock(view, task) &&
+         stock_us > fmin(STOCK_FETCHES * fetch_us, view->horizon.end_us)) ||
         overflows(view, task))
         return false;
     if (filed == INCR_HOST || filed == view->node)
@@ -292,7 +299,8 @@ static struct incr_offer best_fetch(const struct incr_view *view,
             continue;
         const double time_us = candidate->time_us;
         const double link_us = candidate->fetch_us * time_us / unlocked_us(view, task);
-        const double busy_us = time_us + LINK_WEIGHT * link_us;
+        const double busy_us =
+            time_us + LINK_WEIGHT * link_us * link_us / (link_us + HIDDEN_SHARE * time_us);
         struct incr_offer rough = {.task = task,
                                    .device = view->device,
                                    .time_us = time_us,
@@ -338,6 +346,8 @@ void incr_feed(const struct incr_view *view)
                 prefetches->timed = true;
             }
             prefetches->tasks[prefetches->count++] = best.task;
+            incr_load_occupy(&planner->devices[view->device].load,
+                             incr_plan_recent_us(&planner->plan), view->now_us);
             prefetch(planner, &best, view->worker);
         }
         refile_unlocked(view, &candidates);

@@ -1,6 +1,7 @@
 /* Costs here are in microseconds of the whole run. */
 #include "scheduler/place/judge.h"
 
+#include "scheduler/estimate/constants.h"
 #include "scheduler/estimate/forecast.h"
 #include "scheduler/estimate/probe.h"
 #include "scheduler/estimate/sample.h"
@@ -161,7 +162,7 @@ static double own_cost_us(const struct incr_view *view, const struct incr_offer 
 }
 
 /* Cores that only help leave as many free as the tasks that need a core keep busy, unless the help
- * is briefer than those. */
+ * is briefer than those. Like a probe, that is a bet, and may waste as much of the machine. */
 static bool is_reserved(const struct incr_view *view, const struct incr_offer *offer)
 {
     const struct incr_planner *planner = view->planner;
@@ -170,7 +171,10 @@ static bool is_reserved(const struct incr_view *view, const struct incr_offer *o
         !incr_is_helper(offer->task->group, view->device) ||
         offer->time_us * planner->plan.core_tasks < planner->plan.core_work_us)
         return false;
-    const double needed = ceil(planner->plan.core_work_us / view->horizon.end_us);
+    const double worth =
+        offer->task->group->fluid_us_per_work * incr_effort(offer->task) / offer->time_us;
+    const double needed =
+        fmin(ceil(planner->plan.core_work_us / view->horizon.end_us), PROBE_BUDGET / worth);
     return members - planner->devices[view->device].load.held <= fmin(needed, members - 1);
 }
 

@@ -16,18 +16,30 @@ static double expected_end_us(const struct incr_placed *placed)
 
 double incr_load_idle_share(const struct incr_load *load, double recent_us, double now_us)
 {
-    const double open_us = load->held || !load->emptied_us ? 0 : fabs(now_us - load->emptied_us);
+    const double open_us =
+        load->occupations || !load->emptied_us ? 0 : fabs(now_us - load->emptied_us);
     return (load->gaps_us * exp(-fabs(now_us - load->refilled_us) / recent_us) + open_us) /
            recent_us;
 }
 
+void incr_load_occupy(struct incr_load *load, double recent_us, double now_us)
+{
+    if (!load->occupations) {
+        load->gaps_us = recent_us * fmin(1, incr_load_idle_share(load, recent_us, now_us));
+        load->refilled_us = now_us;
+    }
+    load->occupations++;
+}
+
+void incr_load_relieve(struct incr_load *load, double now_us)
+{
+    load->occupations--;
+    load->emptied_us = now_us;
+}
+
 void incr_load_add(struct incr_load *load, struct incr_task *task, double recent_us)
 {
-    if (!load->held) {
-        load->gaps_us =
-            recent_us * fmin(1, incr_load_idle_share(load, recent_us, task->placed.at_us));
-        load->refilled_us = task->placed.at_us;
-    }
+    incr_load_occupy(load, recent_us, task->placed.at_us);
     task->placed.neighbours[INCR_FRONT] = load->newest;
     *(load->newest ? &load->newest->placed.neighbours[INCR_BACK] : &load->oldest) = task;
     load->newest = task;
@@ -37,7 +49,7 @@ void incr_load_add(struct incr_load *load, struct incr_task *task, double recent
 
 void incr_load_remove(struct incr_load *load, struct incr_task *task, double now_us)
 {
-    load->emptied_us = now_us;
+    incr_load_relieve(load, now_us);
     struct incr_task *before = task->placed.neighbours[INCR_FRONT];
     struct incr_task *after = task->placed.neighbours[INCR_BACK];
     *(before ? &before->placed.neighbours[INCR_BACK] : &load->oldest) = after;

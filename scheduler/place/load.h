@@ -9,9 +9,10 @@
 struct incr_load {
     struct incr_task *oldest, *newest; /* its placed tasks */
     int held;
+    int occupations;    /* those, and the fetches under way */
     double ends_us;     /* the sum of their ends, as expected when they were placed */
-    double emptied_us;  /* when a task last ended */
-    double gaps_us;     /* its times without a task, the older ones faded ... */
+    double emptied_us;  /* when one of them last ended */
+    double gaps_us;     /* its times without any, the older ones faded ... */
     double refilled_us; /* ... as of the end of the latest */
 };
 
@@ -20,7 +21,12 @@ struct incr_backlog {
     double wait_us; /* until one of its workers could start another */
 };
 
-/* Set the task's `placed` first. Gaps fade over `recent_us`. */
+/* A fetch begins, or ends: a device that waits for its link does not lack work. Gaps fade over
+ * `recent_us`. */
+void incr_load_occupy(struct incr_load *load, double recent_us, double now_us);
+void incr_load_relieve(struct incr_load *load, double now_us);
+
+/* Set the task's `placed` first. */
 void incr_load_add(struct incr_load *load, struct incr_task *task, double recent_us);
 void incr_load_remove(struct incr_load *load, struct incr_task *task, double now_us);
 
@@ -29,7 +35,7 @@ struct incr_backlog incr_load_backlog(const struct incr_load *load,
                                       const struct incr_machine *machine, int device, int members,
                                       double now_us);
 
-/* About what share of the last `recent_us` the device had no task. */
+/* About what share of the last `recent_us` the device had nothing to run or to fetch. */
 double incr_load_idle_share(const struct incr_load *load, double recent_us, double now_us);
 
 #endif

@@ -35,11 +35,10 @@ static double trial_bonus(const struct incr_view *view, const struct incr_task *
  * being late or breaking the promise of its priority. */
 static bool can_wait(const struct incr_view *view, const struct incr_offer *offer, double worth)
 {
-    const struct incr_planner *planner = view->planner;
     const struct incr_task *task = offer->task;
     const int other = task->group->fastest[!view->accelerator];
     if (other < 0 || worth * HELPER_RATIO > 1 || task->group->cheapest != other ||
-        planner->takes - task->queued.takes >= OVERTAKINGS * planner->machine->worker_count)
+        !incr_may_be_overtaken(view, task))
         return false;
     const struct incr_forecast *forecast = &task->group->class->forecasts[other];
     return !view->accelerator || (forecast->basis == INCR_BASIS_MEASURED &&

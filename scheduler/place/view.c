@@ -83,10 +83,29 @@ void incr_view_open(struct incr_view *view, struct incr_planner *planner, int wo
     view->us_per_turn = view->horizon.work_us / planner->graph.live;
 }
 
-/* A task that the plan has not reached yet may be critical. */
+/* A task that commutes on several pieces of data holds some while it waits for the rest. So any
+ * number of tasks may be queued behind a ready one on such data, in an order that nothing shows. */
+static bool may_head_convoy(const struct incr_graph *graph, const struct incr_task *task)
+{
+    for (int i = 0; i < task->use_count; i++) {
+        const struct incr_datum *datum = incr_datum_of(graph, task->uses[i]);
+        if (task->uses[i].order == INCR_ORDER_COMMUTE && datum->tangled && datum->writers > 1)
+            return true;
+    }
+    return false;
+}
+
+/* A task whose successors the plan does not know may be critical. */
 double incr_due_us(const struct incr_view *view, const struct incr_task *task)
 {
-    if (!task->dated && view->planner->graph.waiting > 1)
-        return view->horizon.end_us - incr_best_us(task);
+    const struct incr_graph *graph = &view->planner->graph;
+    if (task->dated ? may_head_convoy(graph, task) : graph->waiting > 1)
+        return fmax(task->due_us, view->horizon.end_us - incr_best_us(task));
     return task->due_us > view->horizon.unseen_us ? task->due_us : view->horizon.unseen_us;
+}
+
+bool incr_may_be_overtaken(const struct incr_view *view, const struct incr_task *task)
+{
+    const struct incr_planner *planner = view->planner;
+    return planner->takes - task->queued.takes < OVERTAKINGS * planner->machine->worker_count;
 }

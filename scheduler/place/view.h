@@ -24,4 +24,7 @@ void incr_view_open(struct incr_view *view, struct incr_planner *planner, int wo
 /* How long before the end of the run the task has to end. */
 double incr_due_us(const struct incr_view *view, const struct incr_task *task);
 
+/* Whether more tasks of lower priority may start before this ready one. */
+bool incr_may_be_overtaken(const struct incr_view *view, const struct incr_task *task);
+
 #endif

@@ -81,6 +81,29 @@ TEST(a_priority_goes_before_any_lack_of_slack)
     }
 }
 
+/* The accelerator's memory is full of tiles that each have 200 tasks to come. */
+TEST(a_full_memory_does_not_keep_a_priority_out)
+{
+    static const struct replay_speeds speeds = {
+        .cores = 1, .core_us = {1e6, 1e6}, .gpu_us = {300, 300}};
+    const double tile_bytes = 1e6;
+    struct replay *replay = replay_machine(&speeds);
+    replay->knowledge->machine.nodes[1].capacity_bytes = 10 * tile_bytes;
+    const int first = replay->datum_count;
+    for (int i = 0; i < 9; i++)
+        replay_datum(replay, tile_bytes);
+    for (int i = 0; i < 8 * 200; i++)
+        replay_submit(replay, (struct replay_task){.operands = {{first + i % 8, .writes = true}}});
+    replay_submit(replay, (struct replay_task){.codelet = 1,
+                                               .priority = 1,
+                                               .follows = 8 * 190,
+                                               .operands = {{first + 8, .writes = true}}});
+    replay_run(replay);
+    const struct replay_task *urgent = &replay->tasks[8 * 200], *before = urgent - urgent->follows;
+    assert_at_most(urgent->start_us - before->end_us, 12 * 300);
+    replay_destroy(replay);
+}
+
 /* Each round has 28 tasks, and then one that all must wait for. The GPU alone would need 70 ms. */
 TEST(cores_share_the_wide_part_of_each_round)
 {
@@ -108,6 +131,7 @@ int main(void)
         cmocka_unit_test(a_long_chain_that_is_submitted_last_starts_in_time),
         cmocka_unit_test(so_does_one_whose_dependencies_are_declared),
         cmocka_unit_test(a_priority_goes_before_any_lack_of_slack),
+        cmocka_unit_test(a_full_memory_does_not_keep_a_priority_out),
         cmocka_unit_test(cores_share_the_wide_part_of_each_round),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

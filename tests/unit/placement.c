@@ -208,6 +208,23 @@ TEST(a_core_is_kept_for_what_only_cores_can_run)
     assert_at_most(replay_finish(replay), 1.15 * 100 * 10000);
 }
 
+/* Half of the cores' time goes to tasks that need a core, but none is ready for a long while. */
+TEST(cores_that_would_be_missed_are_not_kept)
+{
+    static const struct replay_speeds speeds = {
+        .cores = 16, .core_us = {20000, 10000}, .gpu_us = {5000}};
+    struct replay *replay = replay_machine(&speeds);
+    const int gate = replay_datum(replay, SMALL_BYTES);
+    for (int i = 0; i < 2 * 400; i++)
+        replay_submit(replay,
+                      (struct replay_task){
+                          .codelet = i >= 400,
+                          .cores_only = i >= 400,
+                          .operands = {{.datum = replay_datum(replay, SMALL_BYTES), .writes = true},
+                                       {.datum = gate, .writes = i == 400}}});
+    assert_at_most(replay_finish(replay), 1.12 * (400 * 20000 / 20 + 400 * 10000 / 16));
+}
+
 /* The times are those of a 1920 x 1920 tile on an H200 and its host. */
 TEST(a_giant_gpu_keeps_a_graph_to_itself)
 {
@@ -365,6 +382,7 @@ int main(void)
         cmocka_unit_test(a_full_gpu_finishes_what_it_has),
         cmocka_unit_test(a_chain_stays_on_the_core_that_has_its_data),
         cmocka_unit_test(a_core_is_kept_for_what_only_cores_can_run),
+        cmocka_unit_test(cores_that_would_be_missed_are_not_kept),
         cmocka_unit_test(a_giant_gpu_keeps_a_graph_to_itself),
         cmocka_unit_test(a_slow_start_does_not_draw_cores_in),
         cmocka_unit_test(cores_help_a_modest_gpu_with_a_graph),
