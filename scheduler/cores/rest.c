@@ -12,6 +12,8 @@ static const double REVIEW_US = 2 * BRIEF_US, LINGER_US = 20 * BRIEF_US;
 /* StarPU needs up to this long for a submission, so a thread that keeps this pace does little else.
  */
 static const double SUBMISSION_US = 25;
+/* The lead that the program may have on two cores. On sixteen that makes 27,000 tasks. */
+static const double AHEAD_TASKS = 8;
 
 #define LOAD(field) atomic_load_explicit(&(field), memory_order_relaxed)
 #define STORE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
@@ -108,6 +110,15 @@ static int cores_wanted(const struct incr_rest *rest, const struct spell *spell,
     return wanted - (spell->paced && spell->awake > 1 && spell->idle > 1);
 }
 
+/* A program that outruns the cores only fills memory, so the worker on its core is better at work.
+ * But the more cores there are, the less it adds, and the more of them wait whenever it loses its
+ * core in the middle of a task. */
+static bool is_far_ahead(const struct incr_rest *rest, const struct spell *spell)
+{
+    const double others = rest->cores->count - 1;
+    return spell->backlog && spell->ahead > AHEAD_TASKS * others * others * others;
+}
+
 bool incr_rest_review(struct incr_rest *rest, double now_us)
 {
     double due_us = LOAD(rest->review_us);
@@ -116,7 +127,8 @@ bool incr_rest_review(struct incr_rest *rest, double now_us)
     const struct spell spell = close_spell(rest, now_us);
     const int before = LOAD(rest->cores->wanted), busy_before = LOAD(rest->busy_cpu);
     const int wanted = cores_wanted(rest, &spell, now_us);
-    const int busy_cpu = spell.paced && !spell.stuck ? LOAD(rest->program_cpu) : -1;
+    const int busy_cpu =
+        spell.paced && !spell.stuck && !is_far_ahead(rest, &spell) ? LOAD(rest->program_cpu) : -1;
     if (wanted != before && wanted > 0)
         STORE(rest->cores->wanted, wanted);
     STORE(rest->busy_cpu, busy_cpu);

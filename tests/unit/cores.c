@@ -157,6 +157,13 @@ TEST(as_many_cores_stay_awake_as_keep_up_with_the_program)
     assert_int_equal(run_for(1000, INT32_MAX, 200), CORES);
 }
 
+/* The program gains on the cores by 400 tasks a millisecond. */
+TEST(a_program_that_is_far_ahead_shares_its_core_again)
+{
+    assert_int_equal(run_for(20000, 2, 150), CORES - 1);
+    assert_int_equal(run_for(60000, 2, 150), CORES);
+}
+
 TEST(a_program_that_submits_slowly_keeps_every_core)
 {
     assert_int_equal(run_for(10000, 100, BRIEF_TASK_US), CORES);
@@ -182,6 +189,7 @@ int main(void)
         CASE(a_core_follows_its_data_but_only_so_far),
         CASE(a_task_just_released_is_left_to_its_core_for_a_moment),
         CASE(as_many_cores_stay_awake_as_keep_up_with_the_program),
+        CASE(a_program_that_is_far_ahead_shares_its_core_again),
         CASE(a_program_that_submits_slowly_keeps_every_core),
         CASE(no_task_waits_long_for_cores_that_stand_aside),
     };
