@@ -17,7 +17,7 @@ libincr_estimate_la_LIBADD = -lm
 libincr_place_la_SOURCES = \
 	scheduler/graph/data.c scheduler/graph/data.h \
 	scheduler/graph/graph.c scheduler/graph/graph.h \
-	scheduler/graph/group.c scheduler/graph/group.h \
+	scheduler/graph/group.c scheduler/graph/group.h scheduler/graph/hash.h \
 	scheduler/graph/log.c scheduler/graph/log.h \
 	scheduler/graph/meter.c scheduler/graph/meter.h \
 	scheduler/graph/path.c scheduler/graph/path.h \

@@ -13,7 +13,8 @@ int incr_machine_add_device(struct incr_machine *machine, int kind, int node, bo
     machine->nodes[node].remote = accelerator && node != 0;
     machine->nodes[node].device = machine->device_count;
     machine->remote_nodes |= machine->nodes[node].remote ? INCR_BIT(node) : 0;
-    machine->accelerators |= accelerator ? INCR_BIT(machine->device_count) : 0;
+    machine->core_nodes |= accelerator ? 0 : INCR_BIT(node);
+    *(accelerator ? &machine->accelerators : &machine->cores) |= INCR_BIT(machine->device_count);
     return machine->device_count++;
 }
 

@@ -74,8 +74,8 @@ struct incr_node {
 
 struct incr_machine {
     int device_count, node_count, worker_count;
-    uint32_t accelerators; /* a mask of devices */
-    uint32_t remote_nodes; /* and one of their own memories */
+    uint32_t accelerators, cores;      /* masks of devices */
+    uint32_t remote_nodes, core_nodes; /* and of the memories that are their own */
     struct incr_device devices[INCR_MAX_DEVICES];
     struct incr_node nodes[INCR_MAX_NODES];
     struct incr_link links[INCR_MAX_NODES][INCR_MAX_NODES]; /* [from][to] */

@@ -1,5 +1,7 @@
 #include "scheduler/graph/data.h"
 
+#include "scheduler/graph/hash.h"
+
 #include <stdlib.h>
 
 enum {
@@ -13,8 +15,7 @@ enum {
 
 static uint32_t *bucket_of(const struct incr_data *table, const void *data)
 {
-    return &table->buckets[((uintptr_t)data * UINT64_C(0x9E3779B97F4A7C15) >> 32) &
-                           (table->room - 1)];
+    return &table->buckets[incr_hash((uintptr_t)data) & (table->room - 1)];
 }
 
 static void link_record(struct incr_data *table, uint32_t number)

@@ -1,6 +1,7 @@
 #include "scheduler/place/events.h"
 
 #include "scheduler/estimate/sample.h"
+#include "scheduler/graph/hash.h"
 #include "scheduler/graph/meter.h"
 #include "scheduler/place/feed.h"
 #include "scheduler/place/idle.h"
@@ -35,7 +36,7 @@ static struct incr_size_guess *guess_for(struct incr_planner *planner, const str
                                          bool by_shape, uint64_t *key)
 {
     *key = task->signature.codelet_key ^ (by_shape ? task->signature.shape + UINT64_C(1) : 0);
-    return &planner->guesses[(*key * UINT64_C(0x9E3779B97F4A7C15) >> 32) % INCR_SIZE_GUESSES];
+    return &planner->guesses[incr_hash(*key) % INCR_SIZE_GUESSES];
 }
 
 static void guess_size(struct incr_planner *planner, struct incr_task *task)

@@ -143,17 +143,15 @@ struct incr_feeding incr_data_feed_cores(struct starpu_task *task,
                                          int disk_tasks)
 {
     struct incr_feeding feeding = {.node = -1};
-    const uint32_t cores = devices & ~machine->accelerators;
+    const uint32_t cores = devices & machine->cores;
     const unsigned node_count = starpu_memory_nodes_get_count();
     if (node_count == 1 || !cores)
         return feeding;
-    uint32_t near = devices & machine->accelerators ? machine->remote_nodes : 0, disks = 0, all = 0;
-    INCR_EACH_BIT (d, cores)
-        near |= INCR_BIT(machine->devices[d].node);
-    for (unsigned node = 0; node < node_count && node < INCR_MAX_NODES; node++) {
-        all |= INCR_BIT(node);
+    const uint32_t all = node_count < INCR_MAX_NODES ? INCR_BIT(node_count) - 1 : UINT32_MAX;
+    const uint32_t near = machine->core_nodes | (devices == cores ? 0 : machine->remote_nodes);
+    uint32_t disks = 0; /* a program may add one at any time */
+    INCR_EACH_BIT (node, all & ~machine->core_nodes & ~machine->remote_nodes)
         disks |= starpu_node_get_kind(node) == STARPU_DISK_RAM ? INCR_BIT(node) : 0;
-    }
     bool fetches = disks && devices == cores;
     for (unsigned i = 0; near != all && i < STARPU_TASK_GET_NBUFFERS(task); i++) {
         starpu_data_handle_t handle = STARPU_TASK_GET_HANDLE(task, i);

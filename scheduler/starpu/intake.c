@@ -1,5 +1,6 @@
 #include "scheduler/starpu/intake.h"
 
+#include "scheduler/graph/hash.h"
 #include "scheduler/starpu/compat.h"
 #include "scheduler/starpu/data.h"
 #include "scheduler/starpu/describe.h"
@@ -49,7 +50,7 @@ static uint64_t next_sequence(struct incr_context *context)
 /* A hash picks the samples, so that no pattern of tasks hides one of its kinds. */
 static bool is_sample(uint64_t sequence)
 {
-    return (sequence * UINT64_C(0x9E3779B97F4A7C15) >> 32) < UINT32_MAX / INCR_SAMPLING;
+    return incr_hash(sequence) < UINT32_MAX / INCR_SAMPLING;
 }
 
 void incr_intake_submit(struct incr_context *context, struct starpu_task *task)
@@ -125,11 +126,6 @@ static void narrow(const struct incr_context *context, struct starpu_task *task,
         *record->choice = choice;
 }
 
-static uint32_t core_devices(const struct incr_machine *machine)
-{
-    return (UINT32_MAX >> (32 - machine->device_count)) & ~machine->accelerators;
-}
-
 /* StarPU's own tasks go first among their equals, since all else waits for them. */
 void incr_intake_push(struct incr_context *context, struct starpu_task *task)
 {
@@ -143,7 +139,7 @@ void incr_intake_push(struct incr_context *context, struct starpu_task *task)
         incr_context_spill(context, task);
         return;
     }
-    uint32_t devices = core_devices(context->machine);
+    uint32_t devices = context->machine->cores;
     if (job.task) {
         narrow(context, task, job.task);
         devices = incr_ability_of(job.task)->devices;

@@ -25,10 +25,7 @@ bool incr_naps_init(struct incr_naps *naps, struct incr_cores *cores,
         pthread_cond_init(&naps->naps[w].call, &steady);
     }
     pthread_condattr_destroy(&steady);
-    uint32_t nodes = 0;
-    for (int d = 0; d < machine->device_count; d++)
-        nodes |= machine->devices[d].accelerator ? 0 : INCR_BIT(machine->devices[d].node);
-    naps->possible = cores->count > 1 && __builtin_popcount(nodes) == 1;
+    naps->possible = cores->count > 1 && __builtin_popcount(machine->core_nodes) == 1;
     return true;
 }
 
