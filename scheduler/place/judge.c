@@ -104,13 +104,12 @@ static double rival_cost_us(const struct incr_view *view, const struct incr_offe
     const bool accelerator = planner->machine->devices[rival->device].accelerator;
     const double late_us = end_us + incr_due_us(view, rival->task) - view->horizon.end_us;
     double price = prices->worker[rival->device];
+    const double spared_us = rival->time_us * exp(-idle_share(view, rival->device) / IDLE_SHARE);
     if (accelerator == view->accelerator)
-        return fmax(late_us, price * rival->time_us) + rival->home_us;
+        return fmax(late_us, price * spared_us) + rival->home_us;
     price /= fmax(price, accelerator ? prices->accelerator_share : 1 - prices->accelerator_share);
-    if (accelerator)
-        price *= exp(-idle_share(view, rival->device) / IDLE_SHARE);
     const double queue_us = view->accelerator ? 0 : queue_late_us(view, rival);
-    return fmax(fmax(late_us, queue_us), price * rival->time_us) + rival->toll_us + rival->home_us;
+    return fmax(fmax(late_us, queue_us), price * spared_us) + rival->toll_us + rival->home_us;
 }
 
 /* A helper's time is in doubt by its figure's uncertainty. Where costs drift from task to task, the
@@ -148,17 +147,20 @@ static double moving_cost_us(const struct incr_view *view, const struct incr_off
 }
 
 /* What the run loses if the asking worker gets the task. Its own time is free, since it would idle.
- * But slack is uncertain, so a helper's delay may hold up the tasks that wait for this one: the
- * more likely, the more the rival has lately been waiting for tasks. */
+ * But slack is uncertain, so a delay, by a helper or by a move between accelerators, may hold up
+ * the tasks that wait for this one: the more likely, the more the rival has lately been waiting for
+ * tasks. */
 static double own_cost_us(const struct incr_view *view, const struct incr_offer *offer,
                           double end_us)
 {
     const double due_us = incr_due_us(view, offer->task);
     const double late_us = end_us + offer->return_us - window_us(view, due_us);
     const double chance = due_us ? DELAY_CHANCE + idle_share(view, offer->rival) / 2 : 0;
-    const double risk_us = DECISION_US + chance * fmax(0, end_us - offer->rival_us);
     const bool helper = incr_is_helper(offer->task->group, offer->device);
-    return fmax(late_us, helper ? risk_us : 0) + moving_cost_us(view, offer);
+    const bool moves =
+        view->accelerator && view->planner->machine->devices[offer->rival].accelerator;
+    const double risk_us = helper || moves ? chance * fmax(0, end_us - offer->rival_us) : 0;
+    return fmax(late_us, risk_us + helper * DECISION_US) + moving_cost_us(view, offer);
 }
 
 /* Cores that only help leave as many free as the tasks that need a core keep busy, unless the help
