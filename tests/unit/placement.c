@@ -222,7 +222,7 @@ TEST(cores_that_would_be_missed_are_not_kept)
                           .cores_only = i >= 400,
                           .operands = {{.datum = replay_datum(replay, SMALL_BYTES), .writes = true},
                                        {.datum = gate, .writes = i == 400}}});
-    assert_at_most(replay_finish(replay), 1.12 * (400 * 20000 / 20 + 400 * 10000 / 16));
+    assert_at_most(replay_finish(replay), 1.12 * (400 * 20e3 / 20 + 400 * 10e3 / 16));
 }
 
 /* The times are those of a 1920 x 1920 tile on an H200 and its host. */
