@@ -78,8 +78,9 @@ enum incr_reason {
 /* While the task is ready, and not in a core's queue. */
 struct incr_queued {
     struct incr_task *parent, *children[2]; /* in its queue */
-    float stock_us;                         /* its time on the accelerator that has its data */
-    uint32_t takes;                         /* the planner's count when it became ready */
+    double since_us;
+    float stock_us; /* its time on the accelerator that has its data */
+    uint32_t takes; /* the planner's count when it became ready */
     uint8_t lane, queue;
 };
 

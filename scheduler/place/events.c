@@ -183,6 +183,7 @@ static void readied(struct incr_planner *planner, struct incr_task *task, double
     incr_events_locate(planner, task);
     incr_ready_add(&planner->ready, &planner->graph, planner->machine, task);
     task->queued.takes = planner->takes;
+    task->queued.since_us = now_us;
     incr_idle_stir(planner, incr_idle_suited(task), now_us);
 }
 
@@ -193,6 +194,7 @@ void incr_events_place(struct incr_planner *planner, const struct incr_offer *of
     incr_graph_advance(&planner->graph, task, INCR_TASK_PLACED);
     planner->placed++;
     planner->takes++;
+    planner->taken_priority = task->priority;
     if (task->on_disk)
         planner->disk_tasks--;
     if (was_ready && !backlog_of(planner))

@@ -180,15 +180,28 @@ static bool is_reserved(const struct incr_view *view, const struct incr_offer *o
     return members - planner->devices[view->device].load.held <= fmin(needed, members - 1);
 }
 
-/* An accelerator runs one guess of a codelet at a time, since any of them may take far longer. */
+/* An accelerator runs one guess of a codelet at a time, since any of them may take far longer. The
+ * next stays open to the other devices, even if they have no use for it now. */
 static bool awaits_probe(const struct incr_view *view, const struct incr_offer *offer)
 {
     const struct incr_task *task = offer->task,
                            *held = view->planner->devices[view->device].load.newest;
-    return !offer->fetch_us && view->planner->workers[view->worker].held &&
+    const uint32_t able =
+        task->group->eligibility.ability.devices & view->planner->plan.prices.devices;
+    return !offer->fetch_us && !view->free && (able & ~INCR_BIT(view->device)) &&
            held->group->class->codelet == task->group->class->codelet &&
            forecast_of(held, view->device)->basis != INCR_BASIS_MEASURED &&
            forecast_of(task, view->device)->basis != INCR_BASIS_MEASURED;
+}
+
+/* A task is left to a rival in the belief that it is next there. Once too many have overtaken it,
+ * and it has waited for as long as leaving it would gain, that belief is given up. */
+static bool is_neglected(const struct incr_view *view, const struct incr_offer *offer,
+                         double end_us)
+{
+    const struct incr_task *task = offer->task;
+    return task->priority > view->planner->taken_priority && !incr_may_be_overtaken(view, task) &&
+           end_us - offer->rival_us <= view->now_us - task->queued.since_us;
 }
 
 /* A fresh figure is taken to stay of use for as long as the old one has stood, but the part of that
@@ -266,13 +279,17 @@ bool incr_judge(const struct incr_view *view, struct incr_offer *offer)
     offer->slack_us =
         view->horizon.end_us - incr_due_us(view, offer->task) - start_us - offer->time_us;
     offer->reason = INCR_REASON_ONLY;
+    if (awaits_probe(view, offer))
+        return false;
     const double rival_us = find_rival(view, offer);
     if (offer->rival < 0)
         return true;
-    if (awaits_probe(view, offer))
-        return false;
     const double end_us = start_us + worst_us(view, offer);
     const bool soonest = end_us <= offer->rival_us;
+    if (is_neglected(view, offer, end_us)) {
+        offer->reason = INCR_REASON_SOONEST;
+        return true;
+    }
     if (!soonest && is_reserved(view, offer))
         return refuse(view, offer, INCR_REFUSAL_RESERVED);
 

@@ -82,6 +82,7 @@ struct incr_planner {
     double ready_since_us;          /* when `ready` was last empty */
     double backlog_since_us;        /* likewise with the cores' queues */
     uint32_t takes;                 /* counts the tasks that workers were given */
+    int taken_priority;             /* that of the latest */
     uint32_t placed;                /* tasks that workers hold */
     uint32_t look;                  /* counts the times that prefetching went through the queues */
     struct incr_errands errands;

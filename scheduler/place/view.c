@@ -2,6 +2,7 @@
 
 #include "scheduler/place/constants.h"
 #include "scheduler/place/idle.h"
+#include "scheduler/plan/constants.h"
 
 #include <math.h>
 
@@ -27,6 +28,18 @@ static double most_urgent_us(struct incr_view *view, int node)
                 view->first_turn = incr_turn_of(first);
         }
     return most_us;
+}
+
+static double ready_work_us(const struct incr_ready *ready)
+{
+    double work_us = 0;
+    INCR_EACH_BIT (lane, ready->lanes_in_use) {
+        const struct incr_group *group = ready->lanes[lane].group;
+        if (group->unplaced)
+            work_us +=
+                group->unplaced_work * group->ready / group->unplaced * group->fluid_us_per_work;
+    }
+    return work_us;
 }
 
 /* StarPU does not say when a kernel is done whose end the program holds back. After this long, it
@@ -80,6 +93,7 @@ void incr_view_open(struct incr_view *view, struct incr_planner *planner, int wo
                          : incr_ready_fullest(&planner->ready, machine, view->node);
     view->horizon =
         incr_plan_horizon(&planner->plan, running_us, most_urgent_us(view, node), now_us);
+    view->ready_us = ready_work_us(&planner->ready);
     view->us_per_turn = view->horizon.work_us / planner->graph.live;
 }
 
@@ -95,13 +109,16 @@ static bool may_head_convoy(const struct incr_graph *graph, const struct incr_ta
     return false;
 }
 
-/* A task whose successors the plan does not know may be critical. */
+/* A task whose successors the plan does not know may be critical. But no ready task waits for it,
+ * so all of their work can be done in the meantime, as far as the path behind it allows. */
 double incr_due_us(const struct incr_view *view, const struct incr_task *task)
 {
     const struct incr_graph *graph = &view->planner->graph;
     if (task->dated ? may_head_convoy(graph, task) : graph->waiting > 1)
         return fmax(task->due_us, view->horizon.end_us - incr_best_us(task));
-    return task->due_us > view->horizon.unseen_us ? task->due_us : view->horizon.unseen_us;
+    const double behind_us =
+        fmax(PATH_MARGIN * task->path_us, view->horizon.work_us - view->ready_us);
+    return fmax(fmin(task->due_us, behind_us), view->horizon.unseen_us);
 }
 
 bool incr_may_be_overtaken(const struct incr_view *view, const struct incr_task *task)

@@ -15,6 +15,7 @@ struct incr_view {
     int64_t stock_priority;         /* the highest among the tasks whose data an accelerator has */
     double first_turn, us_per_turn; /* the earliest of the ready tasks, and the machine's pace */
     struct incr_horizon horizon;
+    double ready_us;                  /* the part of the horizon's work that is ready */
     double wait_us[INCR_MAX_DEVICES]; /* until each device could start a further task */
 };
 

@@ -104,6 +104,34 @@ TEST(a_full_memory_does_not_keep_a_priority_out)
     replay_destroy(replay);
 }
 
+/* Only the second accelerator is good at the urgent codelet. */
+static double unequal_us(const struct replay *replay, const struct replay_task *task, double now_us)
+{
+    (void)now_us;
+    const int device = replay_device_of(replay, task);
+    return device == CORES ? 1e6 : device == GPU && task->priority ? 32 * 300 : 300;
+}
+
+/* Each accelerator has chains enough of its own, and so no reason to fetch from the other. */
+TEST(a_priority_is_not_left_to_a_device_that_ignores_it)
+{
+    struct replay *replay = replay_create(unequal_us, NULL);
+    replay_cores(replay, 1);
+    replay_accelerator(replay, false);
+    replay_accelerator(replay, false);
+    const int first = replay->datum_count;
+    for (int i = 0; i < 16; i++)
+        replay_datum(replay, 1e5);
+    for (int i = 0; i < 16 * 100; i++)
+        replay_submit(replay, (struct replay_task){.codelet = i % 67 == 66,
+                                                   .priority = i % 67 == 66,
+                                                   .operands = {{first + i % 16, .writes = true}}});
+    replay_run(replay);
+    for (int i = 6 * 67 - 1; i < 16 * 100; i += 67)
+        assert_at_most(replay->tasks[i].start_us - replay->tasks[i - 16].end_us, 2 * 32 * 300);
+    replay_destroy(replay);
+}
+
 /* Each round has 28 tasks, and then one that all must wait for. The GPU alone would need 70 ms. */
 TEST(cores_share_the_wide_part_of_each_round)
 {
@@ -132,6 +160,7 @@ int main(void)
         cmocka_unit_test(so_does_one_whose_dependencies_are_declared),
         cmocka_unit_test(a_priority_goes_before_any_lack_of_slack),
         cmocka_unit_test(a_full_memory_does_not_keep_a_priority_out),
+        cmocka_unit_test(a_priority_is_not_left_to_a_device_that_ignores_it),
         cmocka_unit_test(cores_share_the_wide_part_of_each_round),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -66,6 +66,16 @@ TEST(many_sizes_do_not_hide_a_slow_gpu)
     assert_at_most(many_sizes_ratio(&speeds), 1.05);
 }
 
+TEST(no_task_queues_behind_a_first_call)
+{
+    static const struct replay_speeds speeds = {.cores = 4, .core_us = {1000}, .gpu_us = {50000}};
+    struct replay *replay = replay_machine(&speeds);
+    replay_rounds(replay, 12, SMALL_BYTES, 1, PLAIN);
+    replay_run(replay);
+    assert_int_equal(replay_tasks_on(replay, GPU), 1);
+    replay_destroy(replay);
+}
+
 TEST(slow_cores_are_tried_on_small_tasks)
 {
     static const struct replay_speeds speeds = {.cores = 8, .core_us = {4000}, .gpu_us = {20}};
@@ -372,6 +382,7 @@ int main(void)
         cmocka_unit_test(some_cores_share_the_last_tasks),
         cmocka_unit_test(each_device_takes_what_it_is_best_at),
         cmocka_unit_test(many_sizes_do_not_hide_a_slow_gpu),
+        cmocka_unit_test(no_task_queues_behind_a_first_call),
         cmocka_unit_test(slow_cores_are_tried_on_small_tasks),
         cmocka_unit_test(priorities_are_honoured_across_codelets),
         cmocka_unit_test(a_gpu_behind_a_slow_bus_does_no_harm),
