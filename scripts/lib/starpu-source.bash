@@ -80,12 +80,19 @@ get_tarball() {
     downloaded_tarball
 }
 
+# An eviction that finds one part of a partitioned handle busy gives up, but keeps the handle's lock.
+# Unpartitioning then hangs, under any policy. A source that lacks this fault is left as it is.
+mend_eviction() {
+    sed -i -z -E 's/(Some child is busy[^;]*;\s*)(return 0;)/\1_starpu_spin_unlock(\&handle->header_lock); \2/' \
+        "$1/source/src/datawizard/memalloc.c"
+}
+
 unpack() {
     local tarball=$1 tree=$2
     rm -rf "$tree" && mkdir -p "$tree/source" &&
         tar -xf "$tarball" -C "$tree/source" --strip-components=1 --no-same-owner &&
         { [ -f "$tree/source/include/starpu.h" ] || ! echo "$tarball is not StarPU's source"; } &&
-        { [ -z "$cuda_dir" ] || adapt_to_cuda "$tree"; }
+        mend_eviction "$tree" && { [ -z "$cuda_dir" ] || adapt_to_cuda "$tree"; }
 }
 
 configure_starpu() {
