@@ -20,6 +20,7 @@ run_under() {
     folder=$(mktemp -d "$work/run.XXXXXX")
     : >"$3.witness"
     (
+        unset XDG_CACHE_HOME # it would outrank the STARPU_HOME that one of the programs sets
         cd "$folder" && ulimit -c 0 && TMPDIR=$folder STARPU_SCHED=$1 INCR_PRIVATE_WITNESS=$3.witness \
             timeout --foreground -k 5 "$time_limit_s" "${launcher[@]}" env LD_PRELOAD="$preload" "$2"
     ) >"$3" 2>&1 </dev/null || status=$?
