@@ -80,11 +80,16 @@ get_tarball() {
     downloaded_tarball
 }
 
-# An eviction that finds one part of a partitioned handle busy gives up, but keeps the handle's lock.
-# Unpartitioning then hangs, under any policy. A source that lacks this fault is left as it is.
-mend_eviction() {
+# Two faults of StarPU's that show under any policy. A source that lacks them is left as it is.
+mend_starpu() {
+    local source=$1/source/src
+    # An eviction that finds one part of a partitioned handle busy gives up, but keeps the handle's lock.
     sed -i -z -E 's/(Some child is busy[^;]*;\s*)(return 0;)/\1_starpu_spin_unlock(\&handle->header_lock); \2/' \
-        "$1/source/src/datawizard/memalloc.c"
+        "$source/datawizard/memalloc.c" || return
+    # A dependency that is declared on a task while that ends is met twice: by the declaration, and by
+    # the task's walk over its successors. So the walk covers only those that it began with.
+    sed -i -z -E 's/(terminated = 1;[^;]*)(for \(succ = 0;)/\1unsigned left = successors->nsuccs; \2 left-- \&\&/' \
+        "$source/core/dependencies/cg.c"
 }
 
 unpack() {
@@ -92,7 +97,7 @@ unpack() {
     rm -rf "$tree" && mkdir -p "$tree/source" &&
         tar -xf "$tarball" -C "$tree/source" --strip-components=1 --no-same-owner &&
         { [ -f "$tree/source/include/starpu.h" ] || ! echo "$tarball is not StarPU's source"; } &&
-        mend_eviction "$tree" && { [ -z "$cuda_dir" ] || adapt_to_cuda "$tree"; }
+        mend_starpu "$tree" && { [ -z "$cuda_dir" ] || adapt_to_cuda "$tree"; }
 }
 
 configure_starpu() {

@@ -22,8 +22,8 @@ pretend_starpu() {
 
 # A source archive whose `make install` installs a pretend StarPU.
 pretend_tarball() {
-    mkdir -p starpu/include starpu/src/datawizard
-    touch starpu/include/starpu.h starpu/src/datawizard/memalloc.c
+    mkdir -p starpu/include starpu/src/{datawizard,core/dependencies}
+    touch starpu/include/starpu.h starpu/src/{datawizard/memalloc,core/dependencies/cg}.c
     stand_in starpu/configure 'printf "all:\ninstall:\n\tbash source/install ${1#*=}\n" >Makefile'
     echo "$(declare -f pretend_starpu); pretend_starpu \$1 1.4.9; mkdir -p \$1/share/starpu" >starpu/install
     tar -czf "$1" starpu
